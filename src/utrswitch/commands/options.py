@@ -1,0 +1,46 @@
+"""Turns a group of settings into click options."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from utrswitch.settings.base import Group, flag, is_list, value_type
+
+Callback = Callable[..., None]
+PATH = click.Path(path_type=Path, readable=False)  # readers check files themselves, so that all fail alike
+
+
+def path_option(*names: str, help: str, required: bool = True, **details: Any) -> Callable[[Callback], Callback]:
+    return click.option(*names, type=PATH, required=required, help=help, **details)
+
+
+def settings_options(group: type[Group]) -> Callable[[Callback], Callback]:
+    """Add the group's options to a command, which receives them as one `settings` argument."""
+
+    def decorate(callback: Callback) -> Callback:
+        @functools.wraps(callback)
+        def with_settings(**values: Any) -> None:
+            settings = group(**{setting.name: values.pop(setting.name) for setting in fields(group)})
+            callback(settings=settings, **values)
+
+        command: Callback = with_settings
+        for setting in reversed(fields(group)):
+            details, kind = setting.metadata["option"], value_type(setting)
+            command = click.option(
+                *map(flag, (setting.name, *details.aliases)),
+                setting.name,
+                type=PATH if kind is Path else kind,
+                is_flag=kind is bool,
+                multiple=is_list(setting),
+                default=setting.default,
+                show_default=setting.default not in (None, ()) and kind is not bool,
+                metavar=f"[{'|'.join(details.choices)}]" if details.choices else None,
+                help=details.help,
+            )(command)
+        return command
+
+    return decorate

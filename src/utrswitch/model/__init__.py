@@ -1,0 +1,1 @@
+"""The values that steps hand to each other."""

@@ -1,0 +1,1 @@
+"""The files that utrswitch writes, and reads back."""

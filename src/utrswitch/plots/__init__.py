@@ -1,0 +1,1 @@
+"""Matplotlib figures, usable from any notebook."""

@@ -1,0 +1,27 @@
+"""Options of the change-point test and of the calls made from it."""
+
+from dataclasses import dataclass
+
+from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, MethodSettings, ThreadSettings, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, ThreadSettings):
+    events: tuple[str, ...] = option(
+        ("tandem",),
+        "Kinds of switch to test, separated by commas.",
+        choices=("tandem", "last_exon", "intronic"),
+    )
+    min_reads: int = option(20, "Fewest fragments that a region needs on each side of a contrast.", minimum=1)
+    max_extension: int = option(
+        5000, "How far to follow coverage past a gene's annotated end, in nt.", minimum=0, maximum=20_000
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallSettings(AlphaSettings):
+    min_odds_ratio: float | None = option(
+        None, "Call only changes in odds shown to be above this fold. Default: 1.1; 1 if published.", minimum=1
+    )
+    min_delta_usage: float = option(0.0, "Call only changes in usage at least this large.", minimum=0, maximum=1)
+    direction: str = option("both", "Which way a call may point.", choices=("both", "shortening", "lengthening"))
