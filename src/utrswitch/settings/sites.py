@@ -1,0 +1,20 @@
+"""Options of poly(A)-site calling from 3'-end reads."""
+
+from dataclasses import dataclass
+
+from utrswitch.settings.base import AtlasSettings, GenomeSettings, MethodSettings, ThreadSettings, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class SiteSettings(MethodSettings, GenomeSettings, AtlasSettings, ThreadSettings):
+    cluster_radius: int = option(
+        20, "Read ends this close to a poly(A) site count as that site, in nt.", minimum=0, maximum=500
+    )
+    min_site_reads: int = option(5, "Fewest reads that a poly(A) site needs, over all samples.", minimum=1)
+    min_site_share: float = option(
+        0.01, "Smallest share of its gene's reads that a poly(A) site needs, in some condition.", minimum=0, maximum=1
+    )
+    max_downstream: int = option(
+        5000, "How far past a gene's annotated end a poly(A) site may lie, in nt.", minimum=0, maximum=20_000
+    )
+    known_sites_only: bool = option(False, "Count at the sites of --polya-sites alone, and call no new ones.")
