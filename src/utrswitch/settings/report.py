@@ -1,0 +1,33 @@
+"""Options of the steps that say what the calls mean: enrichment, comparison, exports, plots and the report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, Group, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnrichSettings(AlphaSettings):
+    gene_sets: tuple[Path, ...] = option(
+        (), "GMT file of gene sets to test the called genes against. Repeat it, or separate several by commas."
+    )
+    enrichment_test: str = option(
+        "corrected",
+        "corrected allows for deep and long 3'UTRs being easier to call. hypergeometric takes all genes as equal.",
+        choices=("corrected", "hypergeometric"),
+    )
+    min_set_size: int = option(1, "Skip gene sets with fewer tested genes than this.", minimum=1)
+    max_set_size: int | None = option(None, "Skip gene sets with more tested genes than this.", minimum=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportSettings(GenomeSettings, AtlasSettings):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportSettings(Group):
+    report_genes: int = option(6, "Top genes to draw in the report, for each contrast.", minimum=0, maximum=100)
+    plain_report: bool = option(
+        False, "Write the report without scripts or styles, and its figures as separate PNG files, as Galaxy needs."
+    )
