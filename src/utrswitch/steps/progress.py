@@ -1,0 +1,23 @@
+"""Progress of long work. It is logged, and the command draws it only on a terminal."""
+
+import logging
+import threading
+
+progress_log = logging.getLogger("utrswitch.progress")
+
+
+class Progress:
+    """Call it, from any thread, with each further amount of work done."""
+
+    def __init__(self, label: str, total: int) -> None:
+        self._label, self._total = label, max(total, 1)
+        self._done, self._shown = 0, -1
+        self._lock = threading.Lock()
+
+    def __call__(self, amount: int) -> None:
+        with self._lock:
+            self._done += amount
+            percent = min(100, 100 * self._done // self._total)
+            if percent > self._shown:
+                self._shown = percent
+                progress_log.info("%s [%-25s] %d%%", self._label, "#" * (percent // 4), percent)
