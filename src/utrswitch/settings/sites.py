@@ -12,9 +12,9 @@ class SiteSettings(MethodSettings, GenomeSettings, AtlasSettings, ThreadSettings
     )
     min_site_reads: int = option(5, "Fewest reads that a poly(A) site needs, over all samples.", minimum=1)
     min_site_share: float = option(
-        0.01, "Smallest share of its gene's reads that a poly(A) site needs, in some condition.", minimum=0, maximum=1
+        0.01, "Smallest share of its gene's reads that a poly(A) site needs, over all samples.", minimum=0, maximum=1
     )
     max_downstream: int = option(
         5000, "How far past a gene's annotated end a poly(A) site may lie, in nt.", minimum=0, maximum=20_000
     )
-    known_sites_only: bool = option(False, "Count at the sites of --polya-sites alone, and call no new ones.")
+    keep_novel_sites: bool = option(False, "With --polya-sites, also keep the sites that it does not list.")
