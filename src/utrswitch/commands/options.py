@@ -15,7 +15,19 @@ PATH = click.Path(path_type=Path, readable=False)  # readers check files themsel
 
 
 def path_option(*names: str, help: str, required: bool = True, **details: Any) -> Callable[[Callback], Callback]:
-    return click.option(*names, type=PATH, required=required, help=help, **details)
+    return click.option(*names, type=PATH, required=required, help=help, **{"callback": _check_path, **details})
+
+
+def _check_path(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
+    """Refuse an --output that is also an input, whichever of the two comes first."""
+    paths = {
+        key: [path for path in (given if isinstance(given, tuple) else [given]) if isinstance(path, Path)]
+        for key, given in {**context.params, parameter.name: value}.items()
+    }
+    for output in filter(Path.is_file, paths.pop("output", [])):
+        if any(path.is_file() and path.samefile(output) for given in paths.values() for path in given):
+            raise click.UsageError(f"--output {output} is also an input, and would be lost. Choose another name.")
+    return value
 
 
 def settings_options(group: type[Group]) -> Callable[[Callback], Callback]:
@@ -40,6 +52,7 @@ def settings_options(group: type[Group]) -> Callable[[Callback], Callback]:
                 show_default=setting.default not in (None, ()) and kind is not bool,
                 metavar=f"[{'|'.join(details.choices)}]" if details.choices else None,
                 help=details.help,
+                callback=_check_path if kind is Path else None,
             )(command)
         return command
 

@@ -33,6 +33,7 @@ class Contrast:
     strata: tuple[int, ...]  # codes from 0 of the blocking factor with the most levels; all 0 without one
     covariates: tuple[tuple[float, ...], ...]  # samples by other nuisance columns; no intercept
     tested: tuple[tuple[float, ...], ...]  # samples by tested columns; a unit step goes from reference to target
+    interaction: tuple[str, ...] = ()  # the second column, its reference and its target; `side` marks the diagonals
 
 
 @dataclass(frozen=True)
@@ -41,3 +42,4 @@ class Plan:
     samples: tuple[Sample, ...]  # sorted by name, so the sheet's row order cannot matter
     contrasts: tuple[Contrast, ...]  # empty for a sheet with one condition
     shards: int  # set by the number of samples, never by the thread count
+    warnings: tuple[str, ...] = ()  # about how the sheet and the design were read

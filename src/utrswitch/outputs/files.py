@@ -1,38 +1,65 @@
 """Files that appear whole or not at all."""
 
+import errno
 import json
+import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from utrswitch.errors import InputError
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place only if the block succeeds."""
+    if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, which must stay what it is
+        yield path
+        return
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "", str(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno in _NO_ROOM or error.filename == str(scratch):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_json(path: Path, content: dict[str, Any], format_version: int) -> None:
     with replacing(path) as scratch:
-        text = json.dumps({"format_version": format_version, **content}, indent=1, allow_nan=False)
+        text = json.dumps(_plain({"format_version": format_version, **content}), indent=1)
         scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no paths, numpy values, NaN or infinity. The last two become null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value
 
 
 def read_json(path: Path, format_version: int) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
         found = content.pop("format_version")
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise InputError(f"{path}: this is not a JSON file that utrswitch wrote. Check the path.") from None
     check_version(path, found, format_version)
     return content

@@ -20,7 +20,7 @@ def read_plan(path: Path) -> Plan:
     try:
         samples = tuple(Sample(**_frozen(sample)) for sample in content["samples"])
         contrasts = tuple(Contrast(**_frozen(contrast)) for contrast in content["contrasts"])
-        return Plan(content["assay"], samples, contrasts, content["shards"])
+        return Plan(content["assay"], samples, contrasts, content["shards"], tuple(content["warnings"]))
     except (KeyError, TypeError):
         raise InputError(f"{path}: this is not a plan. Give the file that `utrswitch plan` wrote.") from None
 

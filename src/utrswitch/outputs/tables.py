@@ -1,9 +1,11 @@
 """Result tables: tab-separated, NA for missing, and safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError
@@ -15,17 +17,53 @@ NAME_COLUMNS = frozenset(
 )
 
 # A spreadsheet runs a cell that starts like a formula, so such text gets a leading apostrophe. A lone sign is a strand.
-_FORMULA = r"'*(?:[=@]|[-+].)"
+_FORMULA = re.compile(r"'*\s*(?:[=@]|(?!-[0-9.]+\Z)[-+].)", re.DOTALL)
+_NEEDS_QUOTES = re.compile(r'[\t\n\r"]')
+_NEEDS_CARE = re.compile(r"""[\t\n\r"]|\0(?:['\s=@]|[-+][^\0])""")
+_CELLS_AT_ONCE = 1_000_000
 
 
 def write_table(table: pd.DataFrame, path: Path, digits: int = 6) -> None:
-    table = table.rename(columns=_guard)
-    for column in table.columns:
-        if not pd.api.types.is_numeric_dtype(table[column]):
-            text = table[column].astype("string")
-            table[column] = text.mask(text.str.match(_FORMULA).fillna(False), "'" + text)
-    with replacing(path) as scratch:
-        table.to_csv(scratch, sep="\t", index=False, na_rep="NA", float_format=f"%.{digits}g", lineterminator="\n")
+    """Fractions get `digits` significant digits. A column of whole numbers, such as positions, keeps them all."""
+    write_pieces([table], path, digits)
+
+
+def write_pieces(pieces: Iterable[pd.DataFrame], path: Path, digits: int = 6) -> None:
+    """Write one table from one or more runs of its rows, so that the whole need never be in memory."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        for index, piece in enumerate(pieces):
+            if index == 0:
+                file.write("\t".join(_cell(str(name)) for name in piece.columns) + "\n")
+            step = max(1, _CELLS_AT_ONCE // max(1, piece.shape[1]))
+            for start in range(0, len(piece), step):
+                file.write(_lines(piece.iloc[start : start + step].infer_objects(), digits))
+
+
+def _lines(table: pd.DataFrame, digits: int) -> str:
+    """Neighbouring columns of numbers are formatted together, with one call a row."""
+    parts: list[list[str]] = []
+    start = 0
+    for numeric, run in groupby(dtype.kind in "iuf" for dtype in table.dtypes):
+        block = table.iloc[:, start : (start := start + len(list(run)))]
+        parts += [_numbers(block, digits)] if numeric else [_texts(column) for _, column in block.items()]
+    return "\n".join(map("\t".join, zip(*parts, strict=True))) + "\n"
+
+
+def _numbers(block: pd.DataFrame, digits: int) -> list[str]:
+    values = block.to_numpy(float, na_value=np.nan) + 0.0  # adding 0 turns -0 into 0
+    whole = (((values == np.round(values)) & (np.abs(values) < 2**53)) | np.isnan(values)).all(axis=0)
+    row_format = "\t".join(np.where(whole, "%.16g", f"%.{digits}g"))
+    return [(row_format % tuple(row)).replace("nan", "NA") for row in values.tolist()]
+
+
+def _texts(column: pd.Series) -> list[str]:
+    texts = list(map(str, column.astype(object).where(column.notna(), "NA").tolist()))
+    return list(map(_cell, texts)) if _NEEDS_CARE.search("\0" + "\0".join(texts)) else texts
+
+
+def _cell(text: str) -> str:
+    text = "'" + text if _FORMULA.match(text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def read_table(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
@@ -40,15 +78,11 @@ def read_table(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
     except ValueError as error:
         raise InputError(f"{path}: this is not a table that utrswitch wrote ({str(error).strip()}).") from None
     for column in table.columns:
-        if pd.api.types.is_string_dtype(table[column]):
-            table[column] = table[column].str.replace(f"^'({_FORMULA})", r"\1", regex=True)
+        if pd.api.types.is_string_dtype(table[column].dtype) and table[column].astype(str).str.startswith("'").any():
+            table[column] = table[column].map(unguard, na_action="ignore")
     return table.rename(columns=unguard)
-
-
-def _guard(text: str) -> str:
-    return "'" + text if re.match(_FORMULA, text) else text
 
 
 def unguard(text: str) -> str:
     """Undo the apostrophe that keeps a name from running as a formula."""
-    return text[1:] if re.match("'" + _FORMULA, text) else text
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,5 +1,6 @@
 """How an option is declared and checked. Imports stay light, since `--help` reads this."""
 
+import math
 import os
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
@@ -48,26 +49,38 @@ class Group:
         for setting in fields(self):
             value = getattr(self, setting.name)
             if is_list(setting):
-                value = tuple(_checked(setting, item) for item in _items(value))
+                value = tuple(_checked(setting, item) for item in _items(value, value_type(setting)))
             elif value is not None:
                 value = _checked(setting, value)
             object.__setattr__(self, setting.name, value)
 
 
-def _items(value: Any) -> list[Any]:
-    """Lists come as sequences, as comma-separated text, or as both."""
+def _items(value: Any, kind: Any) -> list[Any]:
+    """Lists come as sequences, as comma-separated text, or as both. A file's own name may hold a comma."""
     items: list[Any] = []
     for item in [value] if isinstance(value, str | os.PathLike) else value or ():
-        items += [part.strip() for part in item.split(",") if part.strip()] if isinstance(item, str) else [item]
+        if isinstance(item, str | os.PathLike) and not (kind is Path and os.path.lexists(item)):
+            items += [part.strip() for part in os.fspath(item).split(",") if part.strip()]
+        else:
+            items.append(item)
     return items
+
+
+def _converted(value: Any, kind: Any) -> Any:
+    """Refuses what the type's own constructor would bend: 2.5 threads, or "false" as true."""
+    converted = kind(value)
+    bent = converted != value and (kind is bool or (kind is int and isinstance(value, float)))
+    if bent or (kind is float and not math.isfinite(converted)):
+        raise ValueError(value)
+    return converted
 
 
 def _checked(setting: Field[Any], value: Any) -> Any:
     details: Option = setting.metadata["option"]
     name = flag(setting.name)
     try:
-        value = value_type(setting)(value)
-    except (TypeError, ValueError):
+        value = _converted(value, value_type(setting))
+    except (TypeError, ValueError, OverflowError):
         raise UsageError(f"{name} cannot be {value!r}: give a value of type {value_type(setting).__name__}.") from None
     if details.choices:
         value = value.lower()
