@@ -18,12 +18,15 @@ class Region:
     start: int
     end: int
     strand: str  # "+" or "-"
-    event: str  # "tandem", or "intronic" where the end runs on from an exon that another isoform splices
+    event: str  # "tandem", or "intronic" where a shorter product runs on from an exon that another isoform splices
     stop_codon: int | None  # last base of the coding sequence, stop included; it may lie in an upstream exon
-    annotated_ends: tuple[int, ...]  # last bases of the kept transcripts that end here, ascending
+    annotated_ends: tuple[int, ...]  # last bases of the kept transcripts that end here, ascending; see `room`
     exons: Blocks  # all of the main transcript upstream of the region, so exons + region is one spliced RNA
     introns: Blocks  # the parts of that transcript's introns that no transcript of this gene has as exon
     variable: Blocks  # the parts of `exons` that some kept transcript reaching that far lacks, or ends in
     sense_neighbours: Blocks  # other genes' exons on this strand, from the first exon to MAX_ROOM past the end
     antisense_neighbours: Blocks  # the same on the other strand
-    room: int  # bases past the end before any kept exon on this strand, this gene's too; at most MAX_ROOM
+    # Bases past the end before any kept exon on this strand, this gene's too; at most MAX_ROOM. Where a later exon of
+    # the gene covers an annotated end, the region stops before that exon: room is 0, and that end lies past the region.
+    room: int
+    shared_with: tuple[str, ...] = ()  # ids of other genes with this very last exon, which get no region for it

@@ -1,0 +1,1 @@
+"""Gene models from GTF, GFF3, BED, genePred and refFlat files."""

@@ -1,0 +1,68 @@
+"""An annotation's lines, a few megabytes at a time, as Arrow strings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from utrswitch.errors import InputError
+from utrswitch.inputs.text import MAX_LINE, open_text
+
+BLOCK_SIZE = 2**23  # characters
+MAX_LINES = 200_000_000
+MAX_POSITION = 2**40
+
+_FEATURE_LINE = re.compile(r"([^\t]*\t){3} *\d+ *\t *\d+ *\t[^\t]*\t *[-+.?*] *\t[^\t]*\t")
+
+
+@dataclass(frozen=True)
+class LineBlock:
+    first: int  # number of its first line in the file
+    lines: pa.StringArray  # each with its newline
+
+    def numbered(self) -> Iterator[tuple[int, str]]:
+        for offset in range(0, len(self.lines), 1000):
+            yield from enumerate(self.lines[offset : offset + 1000].to_pylist(), self.first + offset)
+
+    def from_line(self, number: int) -> "LineBlock":
+        return LineBlock(number, self.lines[number - self.first :])
+
+
+def line_blocks(path: Path) -> Iterator[LineBlock]:
+    """Yield the lines, up to the sequence that may follow a GFF3 file's features."""
+    first = 1
+    with open_text(path) as stream:
+        while text := stream.read(BLOCK_SIZE):
+            rest = stream.readline(MAX_LINE)
+            if len(rest) == MAX_LINE:
+                raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE:,} characters.")
+            if "\0" in text:
+                raise InputError(f"{path}: this holds a NUL byte, so it is not a text file of gene models.")
+            content = np.frombuffer((text + (rest if rest.endswith("\n") else rest + "\n")).encode(), np.uint8)
+            offsets = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
+            lines = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content))
+            headers = np.flatnonzero(content[offsets[:-1]] == ord(">"))
+            if len(headers) and first + headers[0] == 1:
+                raise InputError(f"{path}: this is a FASTA file. Give the gene models: GTF, GFF3, BED or genePred.")
+            yield LineBlock(first, lines[: headers[0]] if len(headers) else lines)
+            if len(headers):
+                return
+            first += len(lines)
+            if first > MAX_LINES:
+                raise InputError(f"{path}: more than the limit of {MAX_LINES:,} lines. Is it the right file?")
+
+
+def is_feature_line(line: str) -> bool:
+    """Is it from a GTF or GFF file?"""
+    return _FEATURE_LINE.match(line) is not None
+
+
+def split_cells(line: str) -> list[str]:
+    """Split a line of a BED or genePred file. A spreadsheet puts quotes around the lists of exons."""
+    cells = [cell.strip(' "\n') for cell in line.split("\t" if "\t" in line else None)]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

@@ -1,0 +1,33 @@
+"""What BED-like tables of sites and features have in common."""
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.errors import InputError, listed
+from utrswitch.inputs.tables import UserTable
+
+_WHOLE_NUMBER = r"\d{1,15}"
+
+
+def data_rows(table: UserTable) -> pd.DataFrame:
+    """The rows from the first that has two positions. Titles, headers and track lines come before it."""
+    cells = table.cells
+    numbers = sum(cells[column].str.fullmatch(_WHOLE_NUMBER).to_numpy(int) for column in cells.columns[1:5])
+    found = np.flatnonzero((numbers >= 2) & ~cells.iloc[:, 0].str.startswith("#").to_numpy(bool))
+    if not len(found):
+        raise InputError(f"{table.path}: no row has a chromosome, a start and an end. Give a BED file.")
+    rows = cells.iloc[found[0] :]
+    return rows[~rows.iloc[:, 0].str.match(r"#|(track|browser)\b")]
+
+
+def whole_numbers(table: UserTable, text: pd.Series) -> np.ndarray:
+    wrong = text[~text.str.fullmatch(_WHOLE_NUMBER)]
+    if len(wrong):
+        raise table.error(wrong.index[0], f"the position {listed(wrong[:1])} is not a plain whole number.")
+    return np.asarray(text.astype("int64[pyarrow]"), np.int64)
+
+
+def check_strands(table: UserTable, strands: pd.Series, allowed: tuple[str, ...]) -> None:
+    wrong = strands[~strands.isin(allowed)]
+    if len(wrong):
+        raise table.error(wrong.index[0], f"the strand is {listed(wrong[:1])}. It must be + or -.")

@@ -1,0 +1,1 @@
+"""From transcripts to the 3' ends that are tested."""

@@ -1,0 +1,95 @@
+"""A gene's 3' ends, and what lies upstream of each. Coordinates grow from 5' to 3'."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from utrswitch.model.blocks import clip, merge, subtract, total_length
+from utrswitch.model.regions import Blocks
+from utrswitch.model.transcripts import Transcript
+from utrswitch.regions.genes import Gene
+
+
+@dataclass(slots=True)
+class LastExon:
+    start: int
+    end: int
+    event: str
+    ending: list[Transcript]  # the kept transcripts that end in it
+    main: Transcript
+    exons: Blocks
+    introns: Blocks
+    variable: Blocks
+
+
+def last_exons(gene: Gene, skipped: Counter[str]) -> Iterator[LastExon]:
+    """One for each run of overlapping last exons, from 5' to 3'."""
+    inner = set(chain.from_iterable([transcript.exons[:-1] for transcript in gene.kept]))
+    spliced_on, donors = merge(inner), sorted({end for _, end in inner})
+    for group in _overlapping(gene.kept):
+        start, end = _free_stretch(group, spliced_on)
+        ending = [transcript for transcript in group if transcript.exons[-1][1] > start] if start < end else []
+        skipped["ends_in_a_spliced_exon"] += len(group) - len(ending)
+        if not ending:
+            continue
+        main = max(ending, key=lambda one: (one.gene_id == gene.id, _size(one), one.exons, one.cds or ()))
+        exons = clip(main.exons, main.exons[0][0], start)
+        runs_on = donors[bisect_left(donors, start) :][:1] == [start]
+        event = "intronic" if runs_on and _is_premature(gene, ending, start) else "tandem"
+        introns = subtract(((main.exons[0][0], start),), gene.exons)
+        yield LastExon(start, end, event, ending, main, exons, introns, _variable(gene, main, exons))
+
+
+def _overlapping(transcripts: list[Transcript]) -> list[list[Transcript]]:
+    groups: list[list[Transcript]] = []
+    reach = 0
+    for transcript in sorted(transcripts, key=lambda one: one.exons[-1]):
+        start, end = transcript.exons[-1]
+        if not groups or start >= reach:
+            groups.append([])
+            reach = end
+        groups[-1].append(transcript)
+        reach = max(reach, end)
+    return groups
+
+
+def _free_stretch(group: list[Transcript], spliced_on: Blocks) -> tuple[int, int]:
+    """The last stretch of the group's last exons that no isoform enters or leaves, other than by ending."""
+    low, high = group[0].exons[-1][0], max([transcript.exons[-1][1] for transcript in group])
+    free = subtract(((low, high),), spliced_on)
+    if not free:
+        return high, high
+    start, end = free[-1]
+    return max([start] + [one.exons[-1][0] for one in group if one.exons[-1][0] < end]), end
+
+
+def _size(transcript: Transcript) -> tuple[int, int]:
+    """The lengths of the coding sequence and of the RNA."""
+    return total_length(clip(transcript.exons, *transcript.cds)) if transcript.cds else 0, total_length(
+        transcript.exons
+    )
+
+
+def _is_premature(gene: Gene, ending: list[Transcript], donor: int) -> bool:
+    """Does splicing on from the donor make a longer product? If not, this is the gene's own 3'UTR."""
+    here = max(map(_size, ending))
+    further = max(_size(one) for one in gene.kept if any(end == donor for _, end in one.exons[:-1]))
+    return further[0] > here[0] if here[0] or further[0] else further[1] > here[1]
+
+
+def _variable(gene: Gene, main: Transcript, exons: Blocks) -> Blocks:
+    if not exons or len(gene.kept) == 1:
+        return ()
+    low, high = exons[0][0], main.exons[-1][1]
+    parts: set[tuple[int, int]] = set()
+    for other in gene.kept:
+        reach = other.exons[-1][1]
+        if other is main or reach <= low or other.exons[0][0] >= high:
+            continue
+        if reach > exons[-1][1]:
+            parts.update(subtract(exons, other.exons))
+        else:
+            parts.update(subtract(clip(exons, low, reach), other.exons[:-1]))
+    return merge(parts)
