@@ -1,0 +1,84 @@
+"""Read ends on one strand of one chromosome.
+
+Positions here are "along the transcript": genomic on the plus strand and negated on the minus strand. Downstream is
+then always upward, and no algorithm needs to know the strand.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from utrswitch.inputs.library import Library, Reads
+from utrswitch.model.ends import group_starts
+
+SIGN = {"+": 1, "-": -1}
+
+
+@dataclass(frozen=True)
+class Tally:
+    position: np.ndarray  # ascending and distinct
+    reads: np.ndarray
+
+    def between(self, first: ArrayLike, last: ArrayLike) -> np.ndarray:
+        """The reads from `first` to `last`, both included."""
+        return (
+            self._cumulative[np.searchsorted(self.position, last, "right")]
+            - self._cumulative[np.searchsorted(self.position, first)]
+        )
+
+    def around(self, centre: np.ndarray, radius: int) -> np.ndarray:
+        return self.between(centre - radius, centre + radius)
+
+    @cached_property
+    def _cumulative(self) -> np.ndarray:
+        return np.concatenate([[0], np.cumsum(self.reads)])
+
+
+NO_READS = Tally(np.empty(0, np.int64), np.empty(0, np.int64))
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """All samples together."""
+
+    ends: Tally
+    tails: Tally  # those of the ends at which a poly(A) tail was clipped
+
+
+def cleavage_ends(reads: Reads, strand: str) -> Tally:
+    return _along(*reads.cleavage_ends(strand), strand)
+
+
+def pool(libraries: Sequence[Library], chrom: str) -> dict[str, Pooled]:
+    """Add up the libraries on each strand, holding one of them at a time."""
+    pooled = dict.fromkeys(SIGN, Pooled(NO_READS, NO_READS))
+    for library in libraries:
+        reads = library.read(chrom)
+        for strand, so_far in pooled.items():
+            ends, tails = cleavage_ends(reads, strand), _along(*reads.tail_ends(strand), strand)
+            pooled[strand] = Pooled(summed([so_far.ends, ends]), summed([so_far.tails, tails]))
+    return pooled
+
+
+def summed(tallies: Iterable[Tally]) -> Tally:
+    position, reads = map(np.concatenate, zip(*((tally.position, tally.reads) for tally in tallies), strict=True))
+    if not len(position):
+        return NO_READS
+    order = np.argsort(position, kind="stable")  # merges sorted runs in linear time
+    position = position[order]
+    starts = group_starts(position)
+    return Tally(position[starts], np.add.reduceat(reads[order], starts))
+
+
+def nearest(sorted_positions: np.ndarray, position: np.ndarray) -> np.ndarray:
+    """The closest of `sorted_positions` to each position; far away if there are none."""
+    padded = np.concatenate([[-(1 << 60)], sorted_positions, [1 << 60]]).astype(np.int64)
+    after = np.searchsorted(padded, position)
+    return np.where(padded[after] - position <= position - padded[after - 1], padded[after], padded[after - 1])
+
+
+def _along(position: np.ndarray, reads: np.ndarray, strand: str) -> Tally:
+    return Tally(position, reads) if strand == "+" else Tally(-position[::-1], reads[::-1].copy())

@@ -1,0 +1,36 @@
+"""Which candidates have the reads to be called sites."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from utrswitch.sites.ends import Tally
+
+SMALL_GROUP = 4  # up to this many libraries, all must show a site
+LARGE_GROUP_SHARE = 0.75
+NEIGHBOURHOOD = 1000  # stands in for the gene of a site that has none
+
+
+def libraries_needed(size: int) -> int:
+    return min(size, max(SMALL_GROUP, math.ceil(LARGE_GROUP_SHARE * size)))
+
+
+def replicated(counts: np.ndarray, conditions: Sequence[str]) -> np.ndarray:
+    """Whether each row is seen in every library of some condition, or in most of a large one."""
+    labels = np.array(conditions, dtype=object)
+    kept = np.zeros(len(counts), bool)
+    for condition in set(conditions):
+        members = labels == condition
+        kept |= np.count_nonzero(counts[:, members], axis=1) >= libraries_needed(int(members.sum()))
+    return kept
+
+
+def gene_shares(position: np.ndarray, reads: np.ndarray, gene: np.ndarray) -> np.ndarray:
+    """Each site's share of its gene's reads. It is blind to conditions, so that it cannot favour a difference.
+
+    Positions ascend, and `gene` is a code, or -1 for none.
+    """
+    of_gene = np.bincount(gene + 1, reads)[gene + 1]
+    nearby = Tally(position, reads).around(position, NEIGHBOURHOOD)
+    return reads / np.maximum(np.where(gene >= 0, of_gene, nearby), 1)

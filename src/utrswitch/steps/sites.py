@@ -1,0 +1,99 @@
+"""Call poly(A) sites from 3'-end reads, and count each sample at them."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from utrswitch.errors import InputError, UsageError
+from utrswitch.inputs.atlas import read_atlas
+from utrswitch.inputs.genome import Genome
+from utrswitch.inputs.library import Library
+from utrswitch.model.regions import Region
+from utrswitch.outputs.coverage_file import read_groups
+from utrswitch.outputs.notes import Notes, write_notes
+from utrswitch.outputs.plan_file import read_plan
+from utrswitch.outputs.regions_file import read_regions
+from utrswitch.outputs.tables import write_table
+from utrswitch.settings.sites import SiteSettings
+from utrswitch.sites.calling import Called, Caller
+from utrswitch.sites.notes import site_notes
+from utrswitch.sites.spread import learn_spread
+from utrswitch.sites.table import site_table
+from utrswitch.steps.libraries import load_libraries
+from utrswitch.steps.progress import Progress
+
+log = logging.getLogger(__name__)
+
+MAX_WORKERS = 8  # each holds one chromosome's pooled ends
+
+
+def call_sites(
+    plan: Path,
+    coverage: Path,
+    regions: Path | None,
+    outdir: Path,
+    settings: SiteSettings,
+    libraries: Path | None = None,
+) -> Notes:
+    """Write `sites.tsv` and the notes on it."""
+    planned = read_plan(plan)
+    if planned.assay != "3prime":
+        raise UsageError(f"{plan}: sites are called from 3'-end reads. Make the plan with --assay 3prime.")
+    genes = read_regions(regions) if regions else []
+    loaded, inspected = load_libraries(planned, genes, coverage, libraries, settings)
+    chroms = _chromosomes_with_reads(loaded)
+    genome = Genome(settings.fasta, settings.chrom_aliases) if settings.fasta else None
+    if genome is not None and genes:
+        genome.check_covers(genes)
+    atlas = read_atlas(settings.polya_sites, chroms, settings.chrom_aliases) if settings.polya_sites else None
+    spread = None if settings.method == "published" else learn_spread(loaded, chroms, settings.cluster_radius)
+    conditions = [sample.condition for sample in planned.samples]
+    caller = Caller(loaded, conditions, _by_strand(genes), genome, atlas, spread, settings)
+    called = _call_all(caller, chroms)
+    facts = sum((part.facts for part in called), Counter[str]())
+    if 0 < facts["sites_checked"] == facts["sites_without_sequence"]:
+        raise InputError(
+            f"{settings.fasta}: it has no sequence at any site. Give the genome that the reads were aligned to."
+        )
+    names = [sample.name for sample in planned.samples]
+    table = site_table(called, names, genome is not None, atlas is not None)
+    notes = site_notes(caller, table, facts, np.sum([part.library_reads for part in called], axis=0))
+    notes.warnings[:0] = inspected.warnings
+    write_table(table, outdir / "sites.tsv")
+    write_notes(outdir, "sites", notes)
+    log.info("Called %s poly(A) sites.", f"{len(table):,}")
+    return notes
+
+
+def _chromosomes_with_reads(libraries: Sequence[Library]) -> list[str]:
+    """Assemblies list thousands of contigs that no read is on."""
+    chroms: set[str] = set()
+    for library in libraries:
+        used = {number for rows in read_groups(library.path) for number in np.unique(rows["contig"]).tolist()}
+        chroms.update(chrom for chrom, contig in library.contigs.items() if contig.number in used)
+    if not chroms:
+        raise InputError("No sample has any aligned reads, so there are no sites to call. Check the alignments.")
+    return sorted(chroms)
+
+
+def _by_strand(regions: Sequence[Region]) -> dict[tuple[str, str], list[Region]]:
+    grouped = defaultdict(list)
+    for region in regions:
+        grouped[region.chrom, region.strand].append(region)
+    return dict(grouped)
+
+
+def _call_all(caller: Caller, chroms: Sequence[str]) -> list[Called]:
+    progress = Progress("Calling sites", len(chroms))
+
+    def call(chrom: str) -> Called:
+        called = caller.call(chrom)
+        progress(1)
+        return called
+
+    with ThreadPoolExecutor(min(caller.settings.workers, MAX_WORKERS)) as pool:
+        return list(pool.map(call, chroms))
