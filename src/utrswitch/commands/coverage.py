@@ -1,0 +1,31 @@
+"""`utrswitch coverage`."""
+
+from pathlib import Path
+
+import click
+
+from utrswitch.commands.options import path_option, settings_options
+from utrswitch.settings.coverage import CoverageSettings
+
+
+@click.command()
+@path_option(
+    "--bam",
+    "--track",
+    "files",
+    multiple=True,
+    help="BAM, CRAM, SAM, bigWig or bedGraph, whatever its name. Repeat it to add up several files of one sample.",
+)
+@path_option("--output", help="Per-sample file to write, such as sample.parquet.")
+@settings_options(CoverageSettings)
+def command(files: tuple[Path, ...], output: Path, settings: CoverageSettings) -> None:
+    """Reduce one sample's alignments or track to a small file.
+
+    One pass counts where fragments end, and notes poly(A) tails and UMIs. Alignments need no index and no sorting.
+    Secondary, supplementary, failed and multi-mapped reads are left out. The file knows no annotation, so any later
+    run can use it: name it in the sample sheet's coverage column.
+    """
+    from utrswitch.steps.coverage import extract_coverage
+    from utrswitch.steps.progress import Progress
+
+    extract_coverage(files, output, settings, Progress("Reading", sum(path.stat().st_size for path in files)))

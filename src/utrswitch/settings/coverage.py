@@ -1,0 +1,19 @@
+"""Options for reading alignments and tracks."""
+
+from dataclasses import dataclass
+
+from utrswitch.settings.base import AliasSettings, GenomeSettings, ThreadSettings, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoverageSettings(GenomeSettings, ThreadSettings):
+    drop_duplicates: bool = option(False, "Leave out reads that are marked as duplicates.")
+    keep_multimapped: bool = option(False, "Count a read that maps to several places, at its primary alignment.")
+    ignore_umis: bool = option(False, "Count every read of 3'-end data, even where reads share a UMI.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LibrarySettings(AliasSettings, ThreadSettings):
+    """Options for checking libraries against the annotation and the design."""
+
+    skip_assembly_check: bool = option(False, "Go on even if the samples and the annotation seem not to match.")
