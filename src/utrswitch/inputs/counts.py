@@ -65,8 +65,6 @@ def read_counts(path: Path, samples: Sequence[str]) -> CountTable:
     annotation = [column for column in table.cells.columns if column not in columns]
     id_column = _id_column(table, annotation)
     table = _with_cells(table, table.cells[~table.cells[id_column].str.fullmatch(_UNASSIGNED)])
-    if table.cells.empty:
-        raise InputError(f"{path}: the table has a header but no rows of counts.")
     counts = np.column_stack([_counts(table, column) for column in columns])
     if _ends_in_totals(table.cells[id_column], counts):
         table, counts = _with_cells(table, table.cells.iloc[:-1]), counts[:-1]
@@ -81,6 +79,7 @@ def _sample_columns(table: UserTable, samples: Sequence[str]) -> list[str]:
     """Match each sample to one column, by the strictest reading of the names that finds it."""
     found: dict[str, str] = {}
     readings: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
+        (lambda sample: "counts:" + sample, str),  # in sites.tsv, for a sample named like another column
         (str, str),
         (_loose, _loose),
         (_loose, lambda column: _loose(_file_stem(column))),
@@ -160,8 +159,8 @@ def _refuse(table: UserTable, column: str, bad: np.ndarray | pd.Series, complain
 
 def _ends_in_totals(ids: pd.Series, counts: np.ndarray) -> bool:
     """A spreadsheet's row of sums would be tested as a feature, and double every library."""
-    labelled = re.fullmatch(r"((grand )?totals?|sums?)?:?", ids.iloc[-1], re.I)
-    return bool(labelled and len(ids) > 1 and np.allclose(counts[-1], counts[:-1].sum(axis=0), rtol=1e-3))
+    labelled = len(ids) > 1 and re.fullmatch(r"((grand )?totals?|sums?)?:?", ids.iloc[-1], re.I)
+    return bool(labelled and np.allclose(counts[-1], counts[:-1].sum(axis=0), rtol=1e-3))
 
 
 def _features(table: UserTable, id_column: str) -> pd.DataFrame:

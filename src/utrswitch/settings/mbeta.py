@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from utrswitch.settings.base import AlphaSettings, MethodSettings, SeedSettings, ThreadSettings, option
+from utrswitch.settings.design import DesignSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,3 +31,8 @@ class MbetaSettings(MethodSettings, AlphaSettings, SeedSettings, ThreadSettings)
         minimum=1,
         maximum=1000,
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class MbetaCommandSettings(MbetaSettings, DesignSettings):
+    """With the options that make a plan, for use straight from a sample sheet."""
