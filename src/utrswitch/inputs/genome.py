@@ -5,13 +5,14 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import pysam
 
 from utrswitch.errors import InputError, listed
 from utrswitch.inputs.contigs import match_contigs, require_contigs
-from utrswitch.inputs.text import GZIP_MAGIC, open_bytes
+from utrswitch.inputs.text import GZIP_MAGIC, check_readable, open_bytes
 from utrswitch.model.regions import Region
 
 _COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
@@ -27,13 +28,12 @@ class Genome:
 
     def __init__(self, fasta: Path, aliases: Path | None = None) -> None:
         self.path, self._aliases = fasta, aliases
-        scratch = Path(tempfile.mkdtemp(prefix="utrswitch-genome-"))
-        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
-        self.indexed_path = scratch / "genome.fa"  # the same sequence with its index beside it, for htslib
-        self._file = _open(fasta, self.indexed_path)
-        self.lengths: dict[str, int] = dict(zip(self._file.references, self._file.lengths, strict=True))
+        check_readable(fasta)
+        status = fasta.stat()
+        self._staged = _staged(fasta.absolute(), status.st_mtime_ns, status.st_size)
+        self.indexed_path = self._staged.path  # the same sequence with its index beside it, for htslib
+        self.lengths = self._staged.lengths
         self._names: dict[str, str | None] = {}
-        self._lock = threading.Lock()
 
     def has_contig(self, chrom: str) -> bool:
         return self._name(chrom) is not None
@@ -45,8 +45,8 @@ class Genome:
         if low >= high:
             return b"N" * (end - start)
         try:
-            with self._lock:
-                text = self._file.fetch(name, low, high)
+            with self._staged.lock:
+                text = self._staged.file.fetch(name, low, high)
         except (OSError, ValueError):
             text = ""
         if len(text) != high - low:
@@ -80,6 +80,22 @@ class Genome:
         if chrom not in self._names:
             self._names[chrom] = match_contigs([chrom], self.lengths, self._aliases).get(chrom)
         return self._names[chrom]
+
+
+class _Staged:
+    def __init__(self, fasta: Path) -> None:
+        scratch = Path(tempfile.mkdtemp(prefix="utrswitch-genome-"))
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        self.path = scratch / "genome.fa"
+        self.file = _open(fasta, self.path)
+        self.lengths: dict[str, int] = dict(zip(self.file.references, self.file.lengths, strict=True))
+        self.lock = threading.Lock()
+
+
+@lru_cache(maxsize=1)
+def _staged(fasta: Path, modified: int, size: int) -> _Staged:
+    """The steps of a run share one copy, so a genome is unpacked and indexed once."""
+    return _Staged(fasta)
 
 
 def _open(fasta: Path, staged: Path) -> pysam.FastaFile:

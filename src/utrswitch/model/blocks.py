@@ -1,5 +1,6 @@
 """Set operations on sorted, disjoint, half-open intervals."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from utrswitch.model.regions import Blocks
@@ -18,7 +19,7 @@ def merge(intervals: Iterable[tuple[int, int]]) -> Blocks:
 
 def subtract(blocks: Blocks, removed: Blocks) -> Blocks:
     left = []
-    index, count = 0, len(removed)
+    index, count = max(bisect_left(removed, blocks[0]) - 1, 0) if blocks else 0, len(removed)
     for start, end in blocks:
         while index < count and removed[index][0] < end:
             cut_start, cut_end = removed[index]

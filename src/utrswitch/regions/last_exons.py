@@ -1,6 +1,5 @@
 """A gene's 3' ends, and what lies upstream of each. Coordinates grow from 5' to 3'."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -26,33 +25,42 @@ class LastExon:
 
 def last_exons(gene: Gene, skipped: Counter[str]) -> Iterator[LastExon]:
     """One for each run of overlapping last exons, from 5' to 3'."""
-    inner = set(chain.from_iterable([transcript.exons[:-1] for transcript in gene.kept]))
-    spliced_on, donors = merge(inner), sorted({end for _, end in inner})
-    for group in _overlapping(gene.kept):
-        start, end = _free_stretch(group, spliced_on)
-        ending = [transcript for transcript in group if transcript.exons[-1][1] > start] if start < end else []
-        skipped["ends_in_a_spliced_exon"] += len(group) - len(ending)
-        if not ending:
-            continue
-        main = max(ending, key=lambda one: (one.gene_id == gene.id, _size(one), one.exons, one.cds or ()))
-        exons = clip(main.exons, main.exons[0][0], start)
-        runs_on = donors[bisect_left(donors, start) :][:1] == [start]
-        event = "intronic" if runs_on and _is_premature(gene, ending, start) else "tandem"
-        introns = subtract(((main.exons[0][0], start),), gene.exons)
-        yield LastExon(start, end, event, ending, main, exons, introns, _variable(gene, main, exons))
+    for isoforms in _overlapping(gene.kept, first_exon=0):  # an id may be repeated at several loci
+        inner = set(chain.from_iterable([transcript.exons[:-1] for transcript in isoforms]))
+        spliced_on, donors = merge(inner), {end for _, end in inner}
+        for group in _overlapping(isoforms, first_exon=-1):
+            start, end = _free_stretch(group, spliced_on)
+            ending = [one for one in group if one.exons[-1][0] <= start < one.exons[-1][1]]
+            skipped["ends_in_a_spliced_exon"] += len(group) - len(ending)
+            if ending:
+                main = _main(gene, ending)
+                exons = clip(main.exons, main.exons[0][0], start)
+                event = "intronic" if start in donors and _is_premature(isoforms, ending, start) else "tandem"
+                introns = subtract(((main.exons[0][0], start),), gene.exons)
+                yield LastExon(start, end, event, ending, main, exons, introns, _variable(isoforms, main, exons))
 
 
-def _overlapping(transcripts: list[Transcript]) -> list[list[Transcript]]:
+def _overlapping(transcripts: list[Transcript], first_exon: int) -> list[list[Transcript]]:
+    """Runs of transcripts that overlap from that exon to their end."""
+    if len(transcripts) == 1:
+        return [transcripts]
     groups: list[list[Transcript]] = []
     reach = 0
-    for transcript in sorted(transcripts, key=lambda one: one.exons[-1]):
-        start, end = transcript.exons[-1]
+    for transcript in sorted(transcripts, key=lambda one: one.exons[first_exon]):
+        start, end = transcript.exons[first_exon][0], transcript.exons[-1][1]
         if not groups or start >= reach:
             groups.append([])
             reach = end
         groups[-1].append(transcript)
         reach = max(reach, end)
     return groups
+
+
+def _main(gene: Gene, ending: list[Transcript]) -> Transcript:
+    """The gene's own transcript with the longest product. Ties go by shape, so that names and order cannot matter."""
+    if len(ending) == 1:
+        return ending[0]
+    return max(ending, key=lambda one: (one.gene_id == gene.id, _size(one), one.exons, one.cds or ()))
 
 
 def _free_stretch(group: list[Transcript], spliced_on: Blocks) -> tuple[int, int]:
@@ -72,19 +80,19 @@ def _size(transcript: Transcript) -> tuple[int, int]:
     )
 
 
-def _is_premature(gene: Gene, ending: list[Transcript], donor: int) -> bool:
+def _is_premature(isoforms: list[Transcript], ending: list[Transcript], donor: int) -> bool:
     """Does splicing on from the donor make a longer product? If not, this is the gene's own 3'UTR."""
     here = max(map(_size, ending))
-    further = max(_size(one) for one in gene.kept if any(end == donor for _, end in one.exons[:-1]))
+    further = max(_size(one) for one in isoforms if any(end == donor for _, end in one.exons[:-1]))
     return further[0] > here[0] if here[0] or further[0] else further[1] > here[1]
 
 
-def _variable(gene: Gene, main: Transcript, exons: Blocks) -> Blocks:
-    if not exons or len(gene.kept) == 1:
+def _variable(isoforms: list[Transcript], main: Transcript, exons: Blocks) -> Blocks:
+    if not exons or len(isoforms) == 1:
         return ()
     low, high = exons[0][0], main.exons[-1][1]
     parts: set[tuple[int, int]] = set()
-    for other in gene.kept:
+    for other in isoforms:
         reach = other.exons[-1][1]
         if other is main or reach <= low or other.exons[0][0] >= high:
             continue

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from utrswitch.errors import InputError
-from utrswitch.inputs.annotation.reader import read_annotation
+from utrswitch.inputs.annotation.reader import MAX_EXON, read_annotation
 from utrswitch.model.bulk import collector_paused
 from utrswitch.model.regions import Region
 from utrswitch.model.transcripts import Annotation
@@ -20,6 +20,7 @@ _UNUSABLE = {
     "no_strand": "transcripts have no strand",
     "no_exons": "transcripts have no exon, CDS or 3'UTR line",
     "no_id": "lines name no transcript (transcript_id or gene_id in GTF, Parent in GFF3)",
+    "exon_too_long": f"transcripts have an exon of over {MAX_EXON:,} nt",
     "no_length": "transcripts have no length",
 }
 

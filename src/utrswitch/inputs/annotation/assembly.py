@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from utrswitch.inputs.annotation.features import Kind
-from utrswitch.model.blocks import clip, merge
+from utrswitch.inputs.annotation.lines import MAX_POSITION
+from utrswitch.model.blocks import clip
 from utrswitch.model.bulk import split_blocks
 from utrswitch.model.regions import Blocks
 from utrswitch.model.transcripts import Annotation, Transcript
@@ -28,8 +29,8 @@ def assemble(annotation: Annotation, parts: Parts) -> Annotation:
     has = np.zeros((count, len(Kind)), bool)
     has[parts.owner, parts.kind] = True
     exons = _blocks(parts.select(_is_exonic(parts, has)), count)
-    coding = _blocks(parts.select(parts.kind == Kind.CDS), count)
     repeated = np.bincount(parts.owner[parts.kind == Kind.PARENT], minlength=count) > 1
+    coding = _blocks(_outermost(parts.select(parts.kind == Kind.CDS), repeated), count)
     spans = _blocks(parts.select((parts.kind == Kind.PARENT) & repeated[parts.owner]), count)
     unplaced = has[:, Kind.UTR] & ~has[:, [Kind.EXON, Kind.CDS, Kind.UTR3]].any(axis=1)
     rows = zip(annotation.transcripts, exons, coding, spans, has.any(axis=1).tolist(), unplaced.tolist(), strict=True)
@@ -47,22 +48,35 @@ def assemble(annotation: Annotation, parts: Parts) -> Annotation:
 
 
 def _is_exonic(parts: Parts, has: np.ndarray) -> np.ndarray:
-    """Exon lines where there are any; else CDS and UTR lines; else the lines that may be a 3'UTR."""
+    """Exon and UTR lines, as WormBase's exons leave out the UTRs; with no exons, CDS lines; with neither, the 3'UTR."""
+    whole = has[:, Kind.EXON] | has[:, Kind.CDS]
     exonic = np.zeros_like(has)
-    exonic[:, Kind.EXON] = True
-    exonic[:, [Kind.CDS, Kind.UTR3]] = ~has[:, [Kind.EXON]]
-    exonic[:, Kind.UTR5] = ~has[:, Kind.EXON] & has[:, Kind.CDS]
-    exonic[:, Kind.UTR] = ~has[:, Kind.EXON] & (has[:, Kind.CDS] | ~has[:, Kind.UTR3])
+    exonic[:, [Kind.EXON, Kind.UTR3]] = True
+    exonic[:, Kind.CDS] = ~has[:, Kind.EXON]
+    exonic[:, Kind.UTR5] = whole
+    exonic[:, Kind.UTR] = whole | ~has[:, Kind.UTR3]
     return np.asarray(exonic[parts.owner, parts.kind])
 
 
+def _union(parts: Parts) -> Parts:
+    """Join the parts of a transcript that overlap or touch. They are sorted by transcript and start."""
+    shift = parts.owner.astype(np.int64) * (MAX_POSITION + 1)  # lays the transcripts apart on one line
+    reach = np.maximum.accumulate(parts.end + shift)
+    first = np.flatnonzero(parts.start + shift > np.append(-1, reach[:-1]))
+    return parts.select(first)._replace(end=np.maximum.reduceat(parts.end, first))
+
+
 def _blocks(parts: Parts, count: int) -> list[Blocks]:
-    """The union of each transcript's parts, which are sorted."""
-    blocks = split_blocks(parts.start, parts.end, np.searchsorted(parts.owner, np.arange(count + 1)))
-    touching = (parts.owner[1:] == parts.owner[:-1]) & (parts.start[1:] <= parts.end[:-1])
-    for owner in np.unique(parts.owner[1:][touching]).tolist():
-        blocks[owner] = merge(blocks[owner])
-    return blocks
+    parts = _union(parts)
+    return split_blocks(parts.start, parts.end, np.searchsorted(parts.owner, np.arange(count + 1)))
+
+
+def _outermost(parts: Parts, repeated: np.ndarray) -> Parts:
+    """Only a CDS's ends matter, unless its transcript's id has several loci."""
+    parts = _union(parts)
+    inner = np.zeros(len(parts.owner), bool)
+    inner[1:-1] = parts.owner[:-2] == parts.owner[2:]
+    return parts.select(~inner | repeated[parts.owner])
 
 
 def _at_each_locus(transcript: Transcript, exons: Blocks, cds: Blocks, loci: Blocks) -> list[Transcript]:

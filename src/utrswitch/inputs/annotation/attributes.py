@@ -1,8 +1,10 @@
 """The ninth column of GTF (`key "value";`) and GFF3 (`key=value;`)."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,16 +28,15 @@ def is_gff3(attributes: str) -> bool:
 
 def gtf_values(attributes: pa.StringArray, *keys: str) -> pa.StringArray:
     """The value of the first of the keys that each line has, or "". Quotes may be missing, or doubled."""
-    values = _extract(attributes, rf'(?:^|[;\s"]){keys[0]} +(?:"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*))')
-    missing = pc.equal(values, "")
-    if len(keys) == 1 or not pc.any(missing).as_py():
-        return values
-    return pc.replace_with_mask(values, missing, gtf_values(attributes.filter(missing), *keys[1:]))
+    any_form = rf'(?:^|[;\s"]){keys[0]} +(?:"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*))'
+    values = _fill(_enclosed(attributes, f'{keys[0]} "', '"', b"; "), attributes, lambda rest: _extract(rest, any_form))
+    return _fill(values, attributes, lambda rest: gtf_values(rest, *keys[1:])) if keys[1:] else values
 
 
 def gff3_values(attributes: pa.StringArray, key: str) -> pa.StringArray:
     """Values as written, so that an escaped comma can still be told from one that separates."""
-    return _extract(attributes, rf'(?:^|;)[ "]*{key} ?=(?P<value>[^;\t\n]*)')
+    any_form = rf'(?:^|;)[ "]*{key} ?=(?P<value>[^;\t\n]*)'
+    return _fill(_enclosed(attributes, f"{key}=", ";", b";"), attributes, lambda rest: _extract(rest, any_form))
 
 
 def gff3_texts(attributes: pa.StringArray, *keys: str) -> list[str]:
@@ -52,6 +53,35 @@ def defects(types: pa.StringArray, attributes: pa.StringArray) -> list[str]:
     text = pc.binary_join_element_wise(types, attributes, " ")
     words = _extract(text, rf"\b(?P<word>{'|'.join(_DEFECTS)})\b")
     return [_DEFECTS.get(word, "") for word in words.to_pylist()]
+
+
+def _enclosed(text: pa.StringArray, opening: str, closing: str, after: bytes) -> pa.StringArray:
+    """What stands between two marks, or "". This reads the usual form five times as fast as a regular expression."""
+    if not len(text):
+        return text
+    _, offsets, content = text.buffers()
+    bounds = np.frombuffer(offsets, np.int32)[text.offset : text.offset + len(text) + 1]
+
+    def pieces(starts: np.ndarray, ends: np.ndarray) -> pa.StringArray:
+        """The pieces at even places, and the gaps between them at odd ones. Nothing is copied."""
+        edges = np.column_stack([starts, ends]).astype(np.int32).ravel()
+        return pa.StringArray.from_buffers(len(edges) - 1, pa.py_buffer(edges), content)
+
+    found = pc.find_substring(text, opening).to_numpy()
+    before = np.frombuffer(content, np.uint8)[np.maximum(bounds[:-1] + found - 1, 0)]
+    starts = np.where(
+        (found == 0) | ((found > 0) & np.isin(before, list(after))), bounds[:-1] + found + len(opening), bounds[1:]
+    )
+    lengths = np.maximum(pc.find_substring(pieces(starts, bounds[1:]), closing).to_numpy()[::2], 0)
+    return pc.ascii_trim(pieces(starts, starts + lengths).take(np.arange(0, 2 * len(text), 2)), ' "')
+
+
+def _fill(
+    values: pa.StringArray, attributes: pa.StringArray, read: Callable[[pa.StringArray], pa.StringArray]
+) -> pa.StringArray:
+    """Read the lines that gave no value in another way."""
+    missing = pc.equal(values, "")
+    return pc.replace_with_mask(values, missing, read(attributes.filter(missing))) if missing.true_count else values
 
 
 def _extract(text: pa.StringArray, pattern: str) -> pa.StringArray:

@@ -46,7 +46,7 @@ class Models:
         for key in keys.dictionary.to_pylist():
             codes.append(self.codes.setdefault(key, len(transcripts)))
             if codes[-1] == len(transcripts):
-                chrom, strand, gene_id, name = key.split("\t")
+                chrom, strand, gene_id, name = key.split("\t", 3)
                 transcripts.append(Transcript(name, gene_id, "", chrom, strand, ()))
         owner = np.array(codes, np.int32)[keys.indices.to_numpy()]
         self.parts.append(Parts(owner, features.kind[rows], features.start[rows], features.end[rows]))

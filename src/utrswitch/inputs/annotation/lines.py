@@ -13,7 +13,7 @@ from utrswitch.inputs.text import MAX_LINE, open_text
 
 BLOCK_SIZE = 2**23  # characters
 MAX_LINES = 200_000_000
-MAX_POSITION = 2**40
+MAX_POSITION = 2**35
 
 _FEATURE_LINE = re.compile(r"([^\t]*\t){3} *\d+ *\t *\d+ *\t[^\t]*\t *[-+.?*] *\t[^\t]*\t")
 
@@ -41,7 +41,14 @@ def line_blocks(path: Path) -> Iterator[LineBlock]:
                 raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE:,} characters.")
             if "\0" in text:
                 raise InputError(f"{path}: this holds a NUL byte, so it is not a text file of gene models.")
-            content = np.frombuffer((text + (rest if rest.endswith("\n") else rest + "\n")).encode(), np.uint8)
+            text += rest
+            if not text.endswith("\n"):
+                if text.rpartition("\n")[2].count('"') % 2:
+                    raise InputError(
+                        f"{path}: the last line stops inside quotes, so the file is cut short. Copy it again."
+                    )
+                text += "\n"
+            content = np.frombuffer(text.encode(), np.uint8)
             offsets = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
             lines = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content))
             headers = np.flatnonzero(content[offsets[:-1]] == ord(">"))
