@@ -17,8 +17,16 @@ def one_line(text: str) -> str:
 
 
 class _Console(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
         text, terminal = one_line(record.getMessage()), sys.stderr.isatty()
+        if record.levelno == logging.WARNING:
+            if text in self._warned:  # a step's warning comes again in the summary
+                return
+            self._warned.add(text)
         if record.name == progress_log.name:
             shown = _CLEAR_LINE + text[: shutil.get_terminal_size().columns - 1] if terminal else ""
         else:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from utrswitch.settings.base import Group, flag, is_list, value_type
+from utrswitch.settings.base import Group, flag, is_list, own_first, value_type
 
 Callback = Callable[..., None]
 PATH = click.Path(path_type=Path, readable=False)  # readers check files themselves, so that all fail alike
@@ -40,7 +40,7 @@ def settings_options(group: type[Group]) -> Callable[[Callback], Callback]:
             callback(settings=settings, **values)
 
         command: Callback = with_settings
-        for setting in reversed(fields(group)):
+        for setting in reversed(own_first(group)):
             details, kind = setting.metadata["option"], value_type(setting)
             command = click.option(
                 *map(flag, (setting.name, *details.aliases)),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 _LONGEST = 100  # bytes, which leaves room for a suffix and a scratch prefix
 _RESULT_FOLDERS = frozenset(
-    {"apaeval", "comparison", "coverage", "multiqc", "notes", "pipeline_info", "plot_data", "qc", "report_files"}
+    {"apaeval", "comparison", "coverage", "multiqc", "notes", "pipeline_info", "qc", "report_files", "set_aside"}
 )
 
 

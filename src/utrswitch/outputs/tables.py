@@ -23,16 +23,16 @@ _NEEDS_CARE = re.compile(r"""[\t\n\r"]|\0(?:['\s=@]|[-+][^\0])""")
 _CELLS_AT_ONCE = 1_000_000
 
 
-def write_table(table: pd.DataFrame, path: Path, digits: int = 6) -> None:
+def write_table(table: pd.DataFrame, path: Path, digits: int = 6, header: bool = True) -> None:
     """Fractions get `digits` significant digits. A column of whole numbers, such as positions, keeps them all."""
-    write_pieces([table], path, digits)
+    write_pieces([table], path, digits, header)
 
 
-def write_pieces(pieces: Iterable[pd.DataFrame], path: Path, digits: int = 6) -> None:
+def write_pieces(pieces: Iterable[pd.DataFrame], path: Path, digits: int = 6, header: bool = True) -> None:
     """Write one table from one or more runs of its rows, so that the whole need never be in memory."""
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         for index, piece in enumerate(pieces):
-            if index == 0:
+            if header and index == 0:
                 file.write("\t".join(_cell(str(name)) for name in piece.columns) + "\n")
             step = max(1, _CELLS_AT_ONCE // max(1, piece.shape[1]))
             for start in range(0, len(piece), step):

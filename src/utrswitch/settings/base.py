@@ -1,5 +1,6 @@
 """How an option is declared and checked. Imports stay light, since `--help` reads this."""
 
+import inspect
 import math
 import os
 from dataclasses import Field, dataclass, field, fields
@@ -53,6 +54,13 @@ class Group:
             elif value is not None:
                 value = _checked(setting, value)
             object.__setattr__(self, setting.name, value)
+
+
+def own_first(group: type[Group]) -> list[Field[Any]]:
+    """The group's settings in the order to show them: its own, then those of each base."""
+    settings = {setting.name: setting for setting in fields(group)}
+    names = dict.fromkeys(name for base in group.__mro__ for name in inspect.get_annotations(base))
+    return [settings[name] for name in names if name in settings]
 
 
 def _items(value: Any, kind: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from typing import Self
 
 progress_log = logging.getLogger("utrswitch.progress")
 
@@ -13,6 +14,12 @@ class Progress:
         self._label, self._total = label, max(total, 1)
         self._done, self._shown = 0, -1
         self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        progress_log.info("")
 
     def __call__(self, amount: int) -> None:
         with self._lock:

@@ -1,0 +1,104 @@
+"""The steps for notebooks and scripts: paths may be text, and options are keywords named as on the command line."""
+
+import difflib
+import os
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from utrswitch.errors import UsageError
+from utrswitch.model.plan import Plan
+from utrswitch.outputs.results import Results
+from utrswitch.outputs.tables import read_table
+from utrswitch.settings.base import Group
+from utrswitch.settings.coverage import CoverageSettings
+from utrswitch.settings.design import PlanSettings
+from utrswitch.settings.run import DemoSettings, RunSettings
+from utrswitch.settings.simulation import SimulationSettings
+from utrswitch.settings.switching import CallSettings
+
+Location = str | os.PathLike[str]
+Settings = TypeVar("Settings", bound=Group)
+
+
+def run(
+    sheet: Location,
+    outdir: Location,
+    *,
+    annotation: Location | None = None,
+    counts: Location | None = None,
+    reference: str | None = None,
+    blocking: str | Sequence[str] = (),
+    **options: Any,
+) -> Results:
+    """Run every step. Any option of `utrswitch run` may be given, as in `min_reads=50` or `skip_report=True`."""
+    from utrswitch.steps.run import run
+
+    options |= {"annotation": annotation, "counts": counts, "reference": reference, "blocking": blocking}
+    run(_path(sheet), _path(outdir), _settings(RunSettings, options))
+    return Results(_path(outdir))
+
+
+def demo(outdir: Location = "demo", **options: Any) -> Results:
+    """Simulate a small experiment in outdir/data, and analyse it."""
+    from utrswitch.steps.demo import demo
+
+    demo(_path(outdir), _settings(DemoSettings, options))
+    return Results(_path(outdir))
+
+
+def simulate_data(outdir: Location, **options: Any) -> Path:
+    """Make data in which the switches are known, and return the path of its sample sheet."""
+    from utrswitch.steps.simulate import simulate
+
+    simulate(_path(outdir), _settings(SimulationSettings, options))
+    return _path(outdir) / "samples.csv"
+
+
+def check_design(sheet: Location, **options: Any) -> Plan:
+    """The samples and contrasts that a run would have. Nothing is written."""
+    from utrswitch.steps.plan import make_plan
+
+    return make_plan(_path(sheet), _settings(PlanSettings, options))
+
+
+def make_regions(annotation: Location, output: Location) -> Path:
+    """Write the table of an annotation's 3' ends."""
+    from utrswitch.steps.regions import make_regions
+
+    make_regions(_path(annotation), _path(output))
+    return _path(output)
+
+
+def extract_coverage(files: Location | Sequence[Location], output: Location, **options: Any) -> Path:
+    """Reduce one sample's alignments or track to the small file that a sheet's `coverage` column may name."""
+    from utrswitch.steps.coverage import extract_coverage
+
+    paths = [files] if isinstance(files, str | os.PathLike) else files
+    extract_coverage(list(map(_path, paths)), _path(output), _settings(CoverageSettings, options))
+    return _path(output)
+
+
+def call_switches(results: Results | Location, outdir: Location, **options: Any) -> dict[str, pd.DataFrame]:
+    """Call a run's switches again with other thresholds, into `outdir`. Returns each contrast's switches.tsv."""
+    from utrswitch.steps.mdfdr import mdfdr
+
+    earlier = results if isinstance(results, Results) else Results(_path(results))
+    names = [contrast.id for contrast in earlier.plan.contrasts]
+    mdfdr([earlier.folder / name / "tests.parquet" for name in names], _path(outdir), _settings(CallSettings, options))
+    return {name: read_table(_path(outdir) / name / "switches.tsv") for name in names}
+
+
+def _path(location: Location) -> Path:
+    return Path(location).expanduser()
+
+
+def _settings(group: type[Settings], options: dict[str, Any]) -> Settings:
+    names = {name: item.name for item in fields(group) for name in (item.name, *item.metadata["option"].aliases)}
+    for name in options.keys() - names.keys():
+        hint = "".join(f" Did you mean {close}?" for close in difflib.get_close_matches(name, names, 1))
+        raise UsageError(f"There is no option {name}.{hint}")
+    return group(**{names[name]: value for name, value in options.items() if value is not None})

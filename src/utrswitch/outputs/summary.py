@@ -1,0 +1,172 @@
+"""What a run found, in words. The command and the report both say this."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from utrswitch.model.plan import Contrast
+from utrswitch.outputs.results import Results
+
+FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
+TOP_GENES = 3
+
+_ASSAYS = {"rnaseq": "RNA-seq", "3prime": "3'-end reads", "counts": "a count table"}
+
+# For each status: words that follow a number, and what to try if most regions were lost to it.
+_LOSSES = {
+    "too_few_reads": (
+        "with too few reads",
+        "That is expected if the samples hold only part of the genome. Otherwise check that the annotation is of their "
+        "assembly and that any strandedness in the sheet is right, or lower --min-reads.",
+    ),
+    "too_short": ("too short", "Use an annotation that has 3'UTRs."),
+    "overlaps_neighbour": (
+        "overlapped by a neighbour",
+        "Stranded libraries, or an annotation without read-through and predicted genes, would free many of them.",
+    ),
+    "chromosome_not_in_alignments": (
+        "on chromosomes that the samples lack",
+        "If the samples name those chromosomes otherwise, pair the names with --chrom-aliases.",
+    ),
+    "single_site": (
+        "with one poly(A) site",
+        "A switch needs two sites in a gene: check the gene and position columns, or the filters on sites.",
+    ),
+    "not_estimable": (
+        "without reads in enough samples for the design",
+        "Block on fewer columns, or leave out libraries that failed.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Whole sentences throughout."""
+
+    overview: list[str]
+    contrasts: dict[str, list[str]]
+    warnings: list[str]
+
+
+def summarise(results: Path) -> Summary:
+    run = Results(results)
+    plan = run.plan
+    warnings = [*plan.warnings, *(warning for notes in run.notes.values() for warning in notes.warnings)]
+    for name, table in run.switch_tables.items():
+        warnings += _few_tested(name, table)
+    contrasts = {contrast.id: _contrast(run, contrast) for contrast in plan.contrasts}
+    return Summary(_overview(run), contrasts, list(dict.fromkeys(warnings)))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _overview(run: Results) -> list[str]:
+    sentences = [f"Analysed {_count(len(run.plan.samples), 'sample')} from {_ASSAYS[run.plan.assay]}."]
+    has_usage = (run.folder / "usage.tsv").is_file()
+    if not run.plan.contrasts:
+        written = " usage.tsv has each sample's distal usage." if has_usage else ""
+        sentences.append(f"They have one condition, so nothing is compared.{written}")
+    if run.plan.assay != "rnaseq" and not has_usage and not run.switch_tables:
+        sentences.append(
+            "Switching was not tested, because the rows are not placed in genes. "
+            + (
+                "For that, a count table needs the columns gene_id, chrom, strand and position."
+                if run.plan.assay == "counts"
+                else "For that, give --annotation."
+            )
+        )
+    return sentences
+
+
+def _contrast(run: Results, contrast: Contrast) -> list[str]:
+    sentences = [_design(contrast)]
+    if (switches := run.switch_tables.get(contrast.id)) is not None:
+        sentences += _switches(switches, contrast, run.facts("mdfdr").get("alpha"))
+        sentences += _shift(run.facts("changepoint").get("contrasts", {}).get(contrast.id) or {})
+    mbeta = run.facts("mbeta").get("contrasts", {}).get(contrast.id, {})
+    if mbeta.get("status") == "tested":
+        sentences.append(
+            f"In share of the whole library (mBeta), {mbeta['up']:,} of {_count(mbeta['tested'], 'tested feature')} "
+            f"went up and {mbeta['down']:,} down."
+        )
+    return sentences
+
+
+def _design(contrast: Contrast) -> str:
+    total, adjusted = (
+        len(contrast.samples),
+        f", adjusted for {', '.join(contrast.blocking)}" if contrast.blocking else "",
+    )
+    if contrast.kind == "numeric":
+        return f"Tested a trend with {contrast.variable} over {total} samples{adjusted}."
+    if contrast.kind == "all_levels":
+        return (
+            f"Tested all {len(set(contrast.levels))} levels of {contrast.variable} over {total} samples{adjusted}. "
+            f"Directions are those of {contrast.target} against {contrast.reference}."
+        )
+    if contrast.kind == "interaction":
+        column, reference, target = contrast.interaction
+        return (
+            f"Tested whether the change from {contrast.reference} to {contrast.target} differs between {column} "
+            f"{target} and {reference}, over {total} samples{adjusted}."
+        )
+    return (
+        f"Compared {contrast.target} ({_count(contrast.side.count(1), 'sample')}) "
+        f"with {contrast.reference} ({contrast.side.count(-1):,}){adjusted}."
+    )
+
+
+def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> list[str]:
+    tested = int((table["status"] == "tested").sum())
+    lost = f" ({_losses(table)})" if tested < len(table) else ""
+    sentences = [f"Tested {tested:,} of {_count(len(table), 'region')}{lost}."]
+    if not tested:
+        return sentences
+    level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
+    called = table[table["call"].isin(["shortened", "lengthened"])]
+    if called.empty:
+        return [*sentences, f"No switch was called{level}."]
+    shortened = int((called["call"] == "shortened").sum())
+    where = {
+        "numeric": f"as {contrast.variable} rises",
+        "interaction": f"in the change within {''.join(contrast.interaction[2:])}, relative to the other",
+    }.get(contrast.kind, f"in {contrast.target}")
+    top = called.sort_values(["p_value", "region_id"]).head(TOP_GENES)
+    surest = ", ".join(f"{name} ({call})" for name, call in zip(top["gene_name"], top["call"], strict=True))
+    return [
+        *sentences,
+        f"Called {shortened:,} shortened and {len(called) - shortened:,} lengthened {where}{level and ',' + level}.",
+        f"Surest: {surest}.",
+    ]
+
+
+def _shift(facts: dict[str, float | None]) -> list[str]:
+    shift, low, high = (facts.get(name) for name in ("shift", "shift_low", "shift_high"))
+    if shift is None or low is None or high is None:
+        return []
+    return [f"Over all regions, distal usage changed by {shift:+.3f} (95% interval {low:+.3f} to {high:+.3f})."]
+
+
+def _lost(table: pd.DataFrame) -> list[tuple[str, int]]:
+    counts = table.loc[table["status"] != "tested", "status"].value_counts()
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def _losses(table: pd.DataFrame) -> str:
+    words = {status: loss[0] for status, loss in _LOSSES.items()}
+    return ", ".join(f"{count:,} {words.get(status, status.replace('_', ' '))}" for status, count in _lost(table))
+
+
+def _few_tested(name: str, table: pd.DataFrame) -> list[str]:
+    tested = int((table["status"] == "tested").sum())
+    if table.empty:
+        return [f"In {name}, there was no region to test. Check that the sites lie in the annotation's genes."]
+    if tested >= FEW_TESTED * len(table):
+        return []
+    lost = _lost(table)
+    advice = [_LOSSES[status][1] for status, count in lost if status in _LOSSES and 4 * count >= lost[0][1]]
+    head = f"In {name}, {f'only {tested:,}' if tested else 'none'} of {_count(len(table), 'region')} could be tested"
+    return [" ".join([f"{head}. Lost: {_losses(table)}.", *advice])]

@@ -1,0 +1,168 @@
+"""All the steps, chained on one machine.
+
+Steps are imported where they are used: a run pays only for those that it needs, and mostly while samples are read.
+"""
+
+import importlib
+import logging
+from concurrent.futures import as_completed
+from datetime import UTC, datetime
+from pathlib import Path
+
+from utrswitch.errors import InputError
+from utrswitch.inputs.contigs import require_contigs
+from utrswitch.inputs.text import check_readable
+from utrswitch.model.plan import Plan
+from utrswitch.outputs.coverage_file import read_header
+from utrswitch.outputs.folder import ResultsFolder
+from utrswitch.outputs.notes import write_notes
+from utrswitch.outputs.plan_file import write_plan
+from utrswitch.outputs.run_file import write_run
+from utrswitch.outputs.summary import Summary, summarise
+from utrswitch.settings.run import RunSettings
+from utrswitch.steps.plan import make_plan
+from utrswitch.steps.samples import extracting, sample_files
+
+log = logging.getLogger(__name__)
+
+
+def run(sheet: Path, outdir: Path, settings: RunSettings) -> Summary:
+    """Write all the results into `outdir`, in place of those of an earlier run."""
+    started = datetime.now(UTC)
+    for path in settings.input_files:
+        check_readable(path)
+    plan = make_plan(sheet, settings)
+    inputs = [sheet, *settings.input_files, *sample_files(plan)]
+    contrasts = [contrast.id for contrast in plan.contrasts]
+    folder = ResultsFolder(outdir, inputs)
+    with folder.opened():
+        folder.check_room(contrasts)
+        write_plan(plan, folder.staging / "plan.json")
+        reused = _read_inputs(plan, folder, settings)
+        _test(plan, folder.staging, settings)
+        _interpret(plan, folder.staging, settings)
+        write_run(folder.staging, settings, inputs, started, reused)
+        folder.publish(contrasts)
+        summary = summarise(outdir)
+        _log_summary(summary)
+        if not settings.skip_report:
+            _report(folder, settings)
+    log.info("Results are in %s.%s", outdir, "" if settings.skip_report else f" Open {outdir / 'report.html'}.")
+    return summary
+
+
+def _read_inputs(plan: Plan, folder: ResultsFolder, settings: RunSettings) -> list[str]:
+    """Read the samples and, meanwhile, all that could still stop the run. Return the samples that needed no reading."""
+    with extracting(plan, folder, settings) as pending:
+        chroms = _read_references(folder.staging, settings)
+        importlib.import_module("utrswitch.steps.changepoint")
+        reused = []
+        for finished in as_completed(pending):
+            extracted = finished.result()
+            if chroms:
+                contigs = read_header(extracted.path).contigs
+                require_contigs(chroms, contigs, settings.chrom_aliases, extracted.sample.files[0])
+            if extracted.reused:
+                reused.append(extracted.sample.name)
+    if reused:
+        log.info("Used %d of %d samples as an earlier run had read them.", len(reused), len(plan.samples))
+    return sorted(reused)
+
+
+def _read_references(results: Path, settings: RunSettings) -> list[str]:
+    """Write the regions, hold the other references against them, and return their chromosomes."""
+    if settings.gene_sets:
+        from utrswitch.inputs.gene_sets import read_gene_sets
+
+        read_gene_sets(settings.gene_sets)
+    if settings.wants_motifs:
+        from utrswitch.steps.motifs import check_motif_inputs
+
+        check_motif_inputs(settings)
+    if not settings.annotation:
+        return []
+    from utrswitch.outputs.regions_file import read_regions
+    from utrswitch.steps.regions import make_regions
+
+    write_notes(results, "regions", make_regions(settings.annotation, results / "regions.tsv"))
+    regions = read_regions(results / "regions.tsv")
+    chroms = list(dict.fromkeys(region.chrom for region in regions))
+    if settings.fasta:
+        from utrswitch.inputs.genome import Genome
+
+        Genome(settings.fasta, settings.chrom_aliases).check_covers(regions)
+    if settings.polya_sites:
+        from utrswitch.inputs.atlas import read_atlas
+
+        read_atlas(settings.polya_sites, chroms, settings.chrom_aliases)
+    return chroms
+
+
+def _test(plan: Plan, results: Path, settings: RunSettings) -> None:
+    from utrswitch.steps.changepoint import changepoint
+    from utrswitch.steps.mdfdr import mdfdr
+
+    plan_file, counts = results / "plan.json", settings.counts
+    regions = results / "regions.tsv" if settings.annotation else None
+    coverage, libraries = (None, None) if counts else (results / "coverage", results / "libraries.json")
+    if coverage:
+        from utrswitch.steps.libraries import inspect_libraries
+
+        inspect_libraries(plan_file, regions, coverage, results, settings)
+    if coverage and plan.assay == "3prime":
+        from utrswitch.steps.sites import call_sites
+
+        call_sites(plan_file, coverage, regions, results, settings, libraries)
+        counts = results / "sites.tsv"
+    if counts:
+        from utrswitch.inputs.counts import read_counts
+        from utrswitch.steps.mbeta import mbeta
+
+        mbeta(plan_file, counts, results, settings, skip_unsupported=True)
+        if not read_counts(counts, [sample.name for sample in plan.samples]).has_sites:
+            return
+    changepoint(plan_file, results, settings, regions=regions, coverage=coverage, libraries=libraries, counts=counts)
+    if plan.contrasts:
+        mdfdr([results / contrast.id / "tests.parquet" for contrast in plan.contrasts], results, settings)
+
+
+def _interpret(plan: Plan, results: Path, settings: RunSettings) -> None:
+    from utrswitch.steps.export import export
+
+    if settings.gene_sets and plan.contrasts:
+        from utrswitch.steps.enrich import enrich
+
+        enrich(results, results, settings)
+    if len(plan.contrasts) > 1:
+        from utrswitch.steps.compare import compare
+
+        compare(results, results, settings)
+    if settings.wants_motifs and plan.contrasts:
+        from utrswitch.steps.motifs import motifs
+
+        motifs(results, results, settings)
+    export(results, results, settings)
+
+
+def _report(folder: ResultsFolder, settings: RunSettings) -> None:
+    """The tables are in place by now, so no fault here can cost them."""
+    log.info("Writing the report.")
+    try:
+        from utrswitch.steps.report import report
+
+        report(folder.path, folder.staging, settings)
+    except Exception as error:
+        reason = " ".join(str(error).split())[:300] or type(error).__name__
+        raise InputError(
+            f"The tables in {folder.path} are complete, but the report failed: {reason.rstrip('.')}. "
+            "Try it again with `utrswitch report`."
+        ) from error
+    folder.add()
+
+
+def _log_summary(summary: Summary) -> None:
+    log.info("%s", " ".join(summary.overview))
+    for name, sentences in summary.contrasts.items():
+        log.info("%s: %s", name, " ".join(sentences))
+    for warning in summary.warnings:
+        log.warning("%s", warning)
