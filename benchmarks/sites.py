@@ -40,6 +40,10 @@ SCENARIOS = {
 }
 
 
+def header(*columns):
+    return f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|"
+
+
 def prepare(sheet, annotation, folder):
     """Everything before site calling. Returns the arguments of `call_sites` up to the settings."""
     plan = plan_run(sheet, folder / "plan.json", DesignSettings(assay="3prime"))
@@ -60,9 +64,7 @@ def distances(sites, others):
 
 
 def simulated(workdir, genes):
-    print(
-        "| Reads | Within, nt | True sites | Called | Precision | Recall | Decoys called |\n|---|---|---|---|---|---|---|"
-    )
+    print(header("Reads", "Within, nt", "True sites", "Called", "Precision", "Recall", "Decoys called"))
     for number, (name, (reads, options, tolerance)) in enumerate(SCENARIOS.items()):
         folder = workdir / f"simulated{number}"
         simulate(folder, SimulationSettings(genes=genes, format="coverage", seed=11, threads=1, **reads))
@@ -85,9 +87,7 @@ def well_read_ends(bam, sense):
 
 
 def mitochondria(workdir, data):
-    print(
-        "\n| Protocol | Reads are | Found as | Ends with 20 reads | Found within 10 nt | Sites |\n|---|---|---|---|---|---|"
-    )
+    print(header("Protocol", "Reads are", "Found as", "Ends with 20 reads", "Found within 10 nt", "Sites"))
     source = data / "mito_3seq"
     for row in pd.read_csv(source / "samples.csv").itertuples():
         folder = workdir / row.sample
@@ -110,9 +110,7 @@ def cpu_seconds(*command):
 
 
 def cost(workdir, genes):
-    print(
-        "\n| Reads | Records | Counting, CPU s | Site calling, CPU s | Ratio | As commands |\n|---|---|---|---|---|---|"
-    )
+    print(header("Reads", "Records", "Counting, CPU s", "Site calling, CPU s", "Ratio", "As commands, CPU s"))
     program = Path(sys.executable).with_name("utrswitch")
     for name, reads in (("Reverse", REVERSE), ("Forward", FORWARD)):
         folder, results = workdir / f"cost_{name}", workdir / f"cost_{name}" / "results"

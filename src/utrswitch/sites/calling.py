@@ -160,7 +160,9 @@ class Caller:
 
         sites = sites.sort_values("position")
         genes = pd.factorize(np.array([region.gene_id for region in self.regions.get((chrom, strand), ())], object))[0]
-        sites["share"] = gene_shares(*sites[["position", "reads"]].to_numpy().T, np.append(genes, -1)[sites["region"]])
+        sites["share"] = gene_shares(
+            sites["position"].to_numpy(), sites["reads"].to_numpy(), np.append(genes, -1)[sites["region"]]
+        )
         sites = keep(sites["reads"] >= settings.min_site_reads, "too_few_reads")
         if self.atlas is not None and not settings.keep_novel_sites:
             sites = keep(sites["is_known"], "not_known")

@@ -69,7 +69,7 @@ def _loss_warnings(caller: Caller, table: pd.DataFrame, facts: Counter[str], lib
         )
     if len(table) and (share := (table["evidence"] == "pile_edge").mean()) > NOTABLE_SHARE:
         warnings.append(
-            f"Reads stop short of the tail, and {share:.0%} of the poly(A) sites were found only as the downstream edge "
+            f"Reads stop short of the tail, and {share:.0%} of the poly(A) sites are only the downstream edge "
             "of a pile of reads. The cleavage itself may lie further on."
         )
     return warnings

@@ -42,7 +42,7 @@ def primed(is_a: np.ndarray, is_placed: np.ndarray, is_vouched: np.ndarray) -> n
     def has(count: int, width: int, first: int, last: int) -> np.ndarray:
         """Whether some `width` bases from `first` to `last` hold `count` A. The site's own base is 0."""
         part = running[:, BEFORE + first - 1 : BEFORE + last + 1]
-        return (part[:, width:] - part[:, :-width] >= count).any(axis=1)
+        return (part[:, width:] - part[:, :-width]).max(axis=1) >= count
 
     long_tract = has(10, 10, -NEAR, NEAR) | has(12, 14, -NEAR, NEAR) | has(9, 10, 1, 10)
     short_tract = has(7, 10, 1, 10) | has(6, 6, -6, 10) | has(8, 10, -10, NEAR)
