@@ -38,15 +38,21 @@ class _Console(logging.Handler):
         sys.stderr.flush()
 
 
+def set_level(level: int) -> None:
+    logging.getLogger("utrswitch").setLevel(level)
+    progress_log.setLevel(level)
+
+
 @contextmanager
 def console_logging() -> Iterator[logging.Logger]:
     logger, handler = logging.getLogger("utrswitch"), _Console()
     level = logger.level
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    set_level(logging.INFO)
     try:
         yield logger
     finally:
         progress_log.info("")
         logger.removeHandler(handler)
         logger.setLevel(level)
+        progress_log.setLevel(logging.WARNING)

@@ -15,7 +15,7 @@ from types import FrameType
 import click
 
 from utrswitch import __version__
-from utrswitch.commands.console import console_logging
+from utrswitch.commands.console import console_logging, set_level
 from utrswitch.errors import InputError, UsageError, describe_os_error
 
 COMMANDS = (
@@ -31,7 +31,7 @@ _CONTEXT = {"help_option_names": ["-h", "--help"], "max_content_width": 110}
 
 def _set_level(_context: click.Context, parameter: click.Parameter, given: bool) -> None:
     if given:
-        logging.getLogger("utrswitch").setLevel(logging.DEBUG if parameter.name == "debug" else logging.WARNING)
+        set_level(logging.DEBUG if parameter.name == "debug" else logging.WARNING)
 
 
 def _with_common_options(command: click.Command) -> click.Command:

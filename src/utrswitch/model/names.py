@@ -13,7 +13,7 @@ _RESULT_FOLDERS = frozenset(
 
 def safe_name(name: str, *, ascii_only: bool = False) -> str:
     safe = re.sub(r"[^\w.+-]+", "_", name, flags=re.ASCII if ascii_only else 0)
-    return re.sub(r"^[.+-]+_*|\.+$", "", safe.encode()[:_LONGEST].decode(errors="ignore"))
+    return re.sub(r"^(?=[.-])", "_", safe.encode()[:_LONGEST].decode(errors="ignore").rstrip("."))
 
 
 def distinct_names(names: Sequence[str], *, ascii_only: bool = False) -> list[str]:

@@ -5,6 +5,7 @@ import threading
 from typing import Self
 
 progress_log = logging.getLogger("utrswitch.progress")
+progress_log.setLevel(logging.WARNING)  # off until a command turns it on: in a notebook it would be a hundred lines
 
 
 class Progress:
