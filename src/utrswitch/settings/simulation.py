@@ -8,6 +8,7 @@ from utrswitch.errors import UsageError
 from utrswitch.settings.base import Group, SeedSettings, ThreadSettings, flag, option
 from utrswitch.settings.scenarios import SCENARIOS
 
+MOST_FRAGMENTS = 500_000_000
 STRUCTURES = ("last_exons", "utr_introns", "intronic_sites", "retained_introns", "promoter_changes", "skipped_exons")
 
 
@@ -67,7 +68,9 @@ class SampleSettings(Group):
     fade: tuple[float, ...] = _by_group(0.0, "Bases over which coverage fades before a 3' end.", maximum=2000)
     gc_effect: tuple[float, ...] = _by_group(0.0, "Slope of log coverage on GC share.", minimum=-20, maximum=20)
     unspliced: tuple[float, ...] = _by_group(0.0, "Density of unspliced RNA, relative to the gene's mRNA.", maximum=1)
-    dna: tuple[float, ...] = _by_group(0.0, "Fragments of genomic DNA per kb.", maximum=1000)
+    dna: tuple[float, ...] = _by_group(
+        0.0, "Fragments of genomic DNA that count toward each kb of a gene.", maximum=1000
+    )
     copies: tuple[float, ...] = _by_group(1.0, "Mean number of PCR copies of a fragment.", minimum=1, maximum=100)
     outlier: float = option(1.0, "How many times noisier the last library is.", minimum=1, maximum=20)
     swap_labels: bool = option(False, "Swap the conditions of the first and the last library in the sheet.")
@@ -123,10 +126,16 @@ class SimulationSettings(ReadSettings, SampleSettings, GeneSettings, SeedSetting
         self._check_combinations()
 
     def _check_combinations(self) -> None:
-        structured = sum(getattr(self, name) for name in STRUCTURES)
-        if structured > 1:
-            raise UsageError(f"{', '.join(map(flag, STRUCTURES))} add up to more than 1. Lower them.")
-        if structured and self.gene_models:
+        for rivals in (
+            STRUCTURES,
+            ("long_ends", "short_ends"),
+            ("neighbours", "hidden_neighbours", "close_neighbours"),
+        ):
+            if (total := sum(getattr(self, name) for name in rivals)) > 1 + 1e-9:
+                raise UsageError(f"{', '.join(map(flag, rivals))} add up to {total:g}. Lower them to 1 or less.")
+        if self.format != "counts" and self.genes * self.depth > MOST_FRAGMENTS:
+            raise UsageError(f"--genes times --depth is above {MOST_FRAGMENTS:,} fragments a library. Lower one.")
+        if self.gene_models and any(getattr(self, name) for name in STRUCTURES):
             raise UsageError("--gene-models gives tandem sites only. Leave it out to simulate other events.")
         if self.min_change > self.max_change:
             raise UsageError("--min-change is above --max-change. Swap them.")

@@ -80,7 +80,7 @@ def _record_blocks(
 
 
 @kernel
-def _put(data: np.ndarray, at: int, value: int) -> int:
+def _put(data: np.ndarray, at: int, value: int | np.integer) -> int:
     for shift in range(4):
         data[at + shift] = (value >> 8 * shift) & 0xFF
     return at + 4
@@ -102,11 +102,11 @@ def _encode(
     starts, ends, flags, first_blocks, last_blocks, tails, unique = reads
     bases = np.zeros(length + 1, np.uint8)
     for index, row in enumerate(rows):
-        start, end, flag, tail = np.int64(starts[row]), np.int64(ends[row]), np.int64(flags[row]), np.int64(tails[row])
+        start, end, flag, tail = int(starts[row]), int(ends[row]), int(flags[row]), int(tails[row])
         paired, mate = flag & 1, row ^ 1
         span, mate_start = 0, -1
         if paired:
-            mate_start = np.int64(starts[mate])
+            mate_start = int(starts[mate])
             span = (max(end, ends[mate]) - min(start, mate_start)) * (-1 if flag & 0x10 else 1)
         level, bin_number = 14, 4681
         while start >> level != (end - 1) >> level:
@@ -117,7 +117,7 @@ def _encode(
         for word in (
             offsets[index + 1] - at - 4,
             contig,
-            start,
+            np.int64(start),
             name_and_quality | bin_number + (start >> level) << 16,
             operations | flag << 16,
             length,

@@ -88,5 +88,6 @@ def abundances(chromosome: Chromosome, sample: SimulatedSample, settings: Simula
     # Log odds are a difference of two isoforms, so each gets half of the variance.
     weight = chromosome.reference ** (1 - sample.dose) * chromosome.target**sample.dose * np.exp(noise / np.sqrt(2))
     share = weight / np.bincount(gene, weight * is_mrna)[gene]
-    background = np.where(source == DNA, sample.dna / 2000, (level * unspliced)[gene] * sample.unspliced)
+    dna = sample.dna / 1000 / (2 if settings.library_type == "unstranded" else 1)
+    background = np.where(source == DNA, dna, (level * unspliced)[gene] * sample.unspliced)
     return np.where(is_mrna, level[gene] * share, background)

@@ -1,31 +1,53 @@
-"""Per-sample files written straight from simulated reads, with no BAM between."""
+"""Per-sample files written straight from simulated reads. They hold what a scan of the BAM would."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
+from utrswitch.inputs.bam_records import MAX_LENGTH
 from utrswitch.outputs.coverage_file import write_reads
 from utrswitch.simulate.chromosomes import Chromosome
 from utrswitch.simulate.reads import REVERSE, Reads
+
+SHORTEST_TAIL = 3  # that a scan counts
 
 
 def write_ends(
     path: Path, chromosomes: list[Chromosome], contents: Iterable[Reads], paired: bool, read_length: int
 ) -> None:
     parts = [_fragments(reads, paired) for reads in contents]
-    start, end, reverse, tail = map(np.concatenate, zip(*parts, strict=True))
+    start, end, reverse, tail, measurable = map(np.concatenate, zip(*parts, strict=True))
     contig = np.repeat(np.arange(len(parts)), [len(part[0]) for part in parts])
     sizes = {chromosome.name: chromosome.size for chromosome in chromosomes}
-    write_reads(path, sizes, contig, start, end, reverse, paired=paired, read_length=read_length, tail=tail)
+    lengths = np.cumsum(np.bincount((end - start)[measurable], minlength=1)[:MAX_LENGTH])
+    median = float(np.searchsorted(lengths, lengths[-1] / 2)) or None
+    write_reads(
+        path,
+        sizes,
+        contig,
+        start,
+        end,
+        reverse,
+        paired=paired,
+        read_length=read_length,
+        fragment_length=median,
+        tail=tail,
+    )
 
 
 def _fragments(reads: Reads, paired: bool) -> list[np.ndarray]:
+    """Start, end, the strand of read 1, the tail's side, and whether the right-hand read is unspliced."""
     first, last = slice(0, None, 1 + paired), slice(paired, None, 1 + paired)
+    reverse = reads.flag[first] & REVERSE > 0
+    tail = np.sign(reads.tail) * (abs(reads.tail) >= SHORTEST_TAIL)
+    unspliced = reads.first_block == reads.last_block
     columns = (
         np.minimum(reads.start[first], reads.start[last]),
         np.maximum(reads.end[first], reads.end[last]),
-        reads.flag[first] & REVERSE > 0,
-        np.sign(reads.tail[first] + reads.tail[last]),
+        reverse,
+        np.sign(tail[first] + tail[last]),
+        np.where(reverse, unspliced[first], unspliced[last]),
     )
-    return [column[reads.unique[first]] for column in columns]
+    kept = np.flatnonzero(reads.unique[first])
+    return [column[kept] for column in columns]

@@ -37,7 +37,7 @@ def _row(gene: Gene) -> dict[str, object]:
     site = gene.site or next(iter(proximal), None)
     reference, target = (np.nan, np.nan) if site is None else gene.usage(site)
     usages = [gene.usage(end) for end in proximal]
-    lists = (
+    lists: tuple[list, ...] = (
         list(map(last_base, proximal)),
         [round(each[0], 6) for each in usages],
         [round(each[1], 6) for each in usages],

@@ -28,13 +28,13 @@ def exact_test(target: np.ndarray, total: np.ndarray) -> tuple[float, int, float
     statistic is 0 and the p-value 1. P-values below SMALLEST_P are given as that. A region that needs more than
     MOST_WORK, which takes some 50,000 to 300,000 reads, gets `approximate_p`.
     """
-    targets, reads = np.int64(target.sum()), np.int64(total.sum())
+    targets, reads = int(target.sum()), int(total.sum())
     before, ratios, positions = np.empty(len(total), np.int64), np.empty(len(total)), np.empty(len(total), np.int64)
     s = n = cuts = 0
     for position in range(len(total)):
         if not 0 <= target[position] <= total[position]:
             raise ValueError("target counts must lie between 0 and the total")
-        s, n = s + np.int64(target[position]), n + np.int64(total[position])
+        s, n = s + int(target[position]), n + int(total[position])
         if total[position] > 0 and n < reads:
             before[cuts], ratios[cuts], positions[cuts] = n, log_likelihood_ratio(s, n, targets, reads), position
             cuts += 1

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from utrswitch import __version__
 from utrswitch.errors import InputError
-from utrswitch.outputs.files import write_json
+from utrswitch.outputs.files import read_json, write_json
 from utrswitch.outputs.tables import write_table
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate import references, tracks, truth
@@ -33,15 +33,12 @@ SUFFIXES = {"bam": ".bam", "coverage": ".parquet", "bedgraph": ".bedgraph", "big
 
 def simulate(outdir: Path, settings: SimulationSettings) -> None:
     """Write the samples, samples.csv, the reference files and the truth. The sheet comes last."""
-    _refuse_other_data(outdir)
     genes = build_transcriptome(_bare_genes(settings), settings)
-    chromosomes, landscape, samples = (
-        make_chromosomes(genes, settings),
-        make_landscape(settings),
-        make_samples(settings),
-    )
-    (outdir / "samples.csv").unlink(missing_ok=True)
-    write_json(outdir / RECORD, _record(settings), FORMAT_VERSION)
+    chromosomes, landscape = make_chromosomes(genes, settings), make_landscape(settings)
+    samples = make_samples(settings)
+    files = _files(samples, settings)
+    _make_room(outdir, files)
+    write_json(outdir / RECORD, _record(settings) | {"files": files}, FORMAT_VERSION)
     write_table(truth.truth_table(genes, settings), outdir / "truth.tsv")
     write_table(truth.site_table(genes), outdir / "true_sites.tsv")
     _write_references(outdir, chromosomes, landscape, settings)
@@ -57,21 +54,23 @@ def simulate(outdir: Path, settings: SimulationSettings) -> None:
     )
 
 
-def _refuse_other_data(outdir: Path) -> None:
-    """The names written are ones that people give to their real files."""
-    if not (outdir / RECORD).exists():
-        for name in (
-            "samples.csv",
-            "genes.gtf",
-            "genome.fa",
-            "atlas.bed",
-            "sets.gmt",
-            "counts.tsv",
-            "truth.tsv",
-            "samples",
-        ):
-            if (outdir / name).exists():
-                raise InputError(f"{outdir / name}: simulating here would overwrite this. Give another --outdir.")
+def _files(samples: list[SimulatedSample], settings: SimulationSettings) -> list[str]:
+    names = ["samples.csv", "truth.tsv", "true_sites.tsv", "genes.gtf", "atlas.bed", "sets.gmt"]
+    names += [] if settings.skip_genome else ["genome.fa", "genome.fa.fai"]
+    if settings.format == "counts":
+        return [*names, "counts.tsv"]
+    suffixes = ("", ".bai") if settings.format == "bam" else ("",)
+    return names + [_file_of(sample, settings) + suffix for sample in samples for suffix in suffixes]
+
+
+def _make_room(outdir: Path, files: list[str]) -> None:
+    """Remove an earlier simulation. People give their real files the same names, so others in the way are refused."""
+    present = {path.relative_to(outdir).as_posix() for pattern in ("*", "samples/*") for path in outdir.glob(pattern)}
+    earlier = read_json(outdir / RECORD, FORMAT_VERSION).get("files", []) if RECORD in present else []
+    for name in present.intersection(files).difference(earlier):
+        raise InputError(f"{outdir / name}: simulating here would overwrite this. Give another --outdir.")
+    for name in present.intersection(earlier):
+        (outdir / name).unlink()
 
 
 def _record(settings: SimulationSettings) -> dict[str, object]:
@@ -101,10 +100,7 @@ def _write_references(
     references.write_lines(outdir / "genes.gtf", references.gtf_lines(genes))
     references.write_lines(outdir / "atlas.bed", references.atlas_lines(genes, settings.seed))
     references.write_lines(outdir / "sets.gmt", references.gene_set_lines(genes, shortened, settings.seed))
-    if settings.skip_genome:
-        for stale in ("genome.fa", "genome.fa.fai"):
-            (outdir / stale).unlink(missing_ok=True)
-    else:
+    if not settings.skip_genome:
         sequences = ((each.name, chromosome_sequence(each, landscape, settings.seed)) for each in chromosomes)
         references.write_genome(outdir / "genome.fa", sequences)
 
