@@ -22,12 +22,22 @@ class EnrichSettings(AlphaSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class ExportSettings(GenomeSettings, AtlasSettings):
-    pass
+    apaeval_samples: int = option(
+        24, "Write APAeval's files for each sample only in runs of at most this many samples.", minimum=0
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReportSettings(Group):
-    report_genes: int = option(6, "Top genes to draw in the report, for each contrast.", minimum=0, maximum=100)
+    report_genes: int = option(
+        8, "Top genes to draw in the report, shared among the contrasts.", minimum=0, maximum=100
+    )
     plain_report: bool = option(
         False, "Write the report without scripts or styles, and its figures as separate PNG files, as Galaxy needs."
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlotSettings(Group):
+    contrast: str | None = option(None, "Contrast to draw. Default: the one in which the gene changes most surely.")
+    dpi: int = option(200, "Resolution of a PNG file, in dots per inch.", minimum=30, maximum=1200)

@@ -1,0 +1,23 @@
+"""`utrswitch compare`"""
+
+from pathlib import Path
+
+import click
+
+from utrswitch.commands.options import path_option, settings_options
+from utrswitch.settings.report import EnrichSettings
+
+
+@click.command("compare", short_help="List the genes common to and particular to each contrast.")
+@path_option("--results", help="Results folder of a run.")
+@path_option("--outdir", help="Where to write. Default: the results folder.", required=False)
+@settings_options(EnrichSettings)
+def command(results: Path, outdir: Path | None, settings: EnrichSettings) -> None:
+    """List the genes common to and particular to each contrast.
+
+    Writes comparison/. Each pair of contrasts is compared over the genes that both tested. With --gene-sets, each
+    list is also tested for enrichment.
+    """
+    from utrswitch.steps.compare import compare
+
+    compare(results, outdir or results, settings)

@@ -1,0 +1,23 @@
+"""`utrswitch report`"""
+
+from pathlib import Path
+
+import click
+
+from utrswitch.commands.options import path_option, settings_options
+from utrswitch.settings.report import ReportSettings
+
+
+@click.command("report", short_help="Write the report: one page that opens offline.")
+@path_option("--results", help="Results folder of a run.")
+@path_option("--outdir", help="Where to write. Default: the results folder.", required=False)
+@settings_options(ReportSettings)
+def command(results: Path, outdir: Path | None, settings: ReportSettings) -> None:
+    """Write the report: one page that opens offline.
+
+    Writes report.html, the notebook that made it (report.ipynb), and a notebook for drawing chosen genes
+    (explore.ipynb). The notebooks rerun from inside the results folder, wherever it is copied.
+    """
+    from utrswitch.steps.report import report
+
+    report(results, outdir or results, settings)

@@ -1,0 +1,1 @@
+"""Gene lists, their background, and the gene sets that they are tested against."""

@@ -1,0 +1,129 @@
+"""Reads a results folder, for the later steps and for anyone's notebook."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.errors import InputError
+from utrswitch.model.gene_index import GeneIndex
+from utrswitch.model.plan import Contrast
+from utrswitch.model.regions import Region
+from utrswitch.outputs.notes import Notes, read_notes
+from utrswitch.outputs.plan_file import read_plan
+from utrswitch.outputs.regions_file import read_regions
+from utrswitch.outputs.tables import read_table
+
+if TYPE_CHECKING:
+    from utrswitch.inputs.library import Library
+
+SWITCHES = ("shortened", "lengthened")
+COUNTS = "normalised_counts.tsv"
+KNOWN_SITES = "known_sites.tsv"
+_TEXT_COLUMNS = ("level", "genes", "list", "contrast", "first", "second", "source", "description")
+
+
+class Results:
+    """The tables of one run, each read when first asked for. A table that the run did not write is None.
+
+    >>> results = Results("results")
+    >>> results.switches("treated_vs_control").query("call == 'shortened'")
+    """
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        if not (self.folder / "plan.json").is_file():
+            raise InputError(
+                f"{self.folder.resolve()}: this is not a results folder, as it has no plan.json. "
+                "Give the --outdir of a run."
+            )
+        self.plan = read_plan(self.folder / "plan.json")
+        self._tables: dict[Path, pd.DataFrame | None] = {}
+
+    def table(self, *parts: str) -> pd.DataFrame | None:
+        """Any table, by its path inside the folder. Callers share it, so copy it before changing it."""
+        path = self.folder.joinpath(*parts)
+        if path not in self._tables:
+            self._tables[path] = read_table(path, text=_TEXT_COLUMNS) if path.is_file() else None
+        return self._tables[path]
+
+    def contrast(self, name: str | None = None) -> Contrast:
+        """The contrast of this name, or the first."""
+        for contrast in self.plan.contrasts:
+            if name in (None, contrast.id):
+                return contrast
+        known = ", ".join(contrast.id for contrast in self.plan.contrasts) or "none"
+        raise InputError(f"{self.folder}: there is no contrast {name or 'to use'}. This run's contrasts: {known}.")
+
+    def switches(self, contrast: str | None = None) -> pd.DataFrame | None:
+        return self.table(self.contrast(contrast).id, "switches.tsv")
+
+    def mbeta(self, contrast: str | None = None) -> pd.DataFrame | None:
+        return self.table(self.contrast(contrast).id, "mbeta.tsv")
+
+    def sample_usage(self, contrast: str | None = None) -> pd.DataFrame | None:
+        return self.table(self.contrast(contrast).id, "sample_usage.tsv")
+
+    @cached_property
+    def switch_tables(self) -> dict[str, pd.DataFrame]:
+        """switches.tsv of each contrast that has one."""
+        tables = {contrast.id: self.switches(contrast.id) for contrast in self.plan.contrasts}
+        return {name: table for name, table in tables.items() if table is not None}
+
+    def sample_values(self, name: str) -> np.ndarray:
+        """Rows by samples, in the plan's order, of a table that ends in a column a sample."""
+        table = self.table(name)
+        if table is None:
+            return np.empty((0, len(self.plan.samples)))
+        return table.iloc[:, -len(self.plan.samples) :].to_numpy(dtype=float)
+
+    @cached_property
+    def notes(self) -> dict[str, Notes]:
+        return read_notes(self.folder)
+
+    def facts(self, step: str) -> dict:
+        return self.notes.get(step, Notes()).facts
+
+    @cached_property
+    def regions(self) -> dict[str, Region]:
+        path = self.folder / "regions.tsv"
+        return {region.region_id: region for region in read_regions(path)} if path.is_file() else {}
+
+    @cached_property
+    def libraries(self) -> "dict[str, Library]":
+        """Each sample's reads, by name; empty for a count table, or if coverage/ was left behind."""
+        from utrswitch.settings.coverage import LibrarySettings
+        from utrswitch.steps.libraries import load_libraries
+
+        coverage, inspected = self.folder / "coverage", self.folder / "libraries.json"
+        if not (coverage.is_dir() and inspected.is_file()):
+            return {}
+        libraries, _ = load_libraries(self.plan, list(self.regions.values()), coverage, inspected, LibrarySettings())
+        return {library.name: library for library in libraries}
+
+    @cached_property
+    def genes(self) -> pd.DataFrame:
+        """gene_id and gene_name of every gene in the run, tested or not."""
+        tables = [*self.switch_tables.values(), self.table(COUNTS)]
+        if not self.switch_tables:
+            tables += [self.table("usage.tsv"), self.table("regions.tsv")]
+        named = [gene_columns(table) for table in tables if table is not None]
+        if not named:
+            return pd.DataFrame({"gene_id": [], "gene_name": []}, dtype=str)
+        return pd.concat(named).drop_duplicates("gene_id").sort_values("gene_id", ignore_index=True)
+
+    @cached_property
+    def gene_index(self) -> GeneIndex:
+        """Finds rows of `genes` by ID or symbol."""
+        return GeneIndex(zip(self.genes["gene_id"].tolist(), self.genes["gene_name"].tolist(), strict=True))
+
+
+def gene_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """gene_id and gene_name for each row. A feature with no gene is its own, and a gene with no name has its ID."""
+    ids = table["gene_id"] if "gene_id" in table else table["feature_id"]
+    if "feature_id" in table:
+        ids = ids.mask(ids.isin(["NA", ""]), table["feature_id"])
+    names = table.get("gene_name", ids)
+    return pd.DataFrame({"gene_id": ids, "gene_name": names.mask(names.isin(["NA", ""]), ids)})

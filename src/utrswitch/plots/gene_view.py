@@ -1,0 +1,157 @@
+"""Gathers what a figure of one gene shows."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.errors import InputError, listed
+from utrswitch.model.plan import Contrast
+from utrswitch.model.regions import Region
+from utrswitch.outputs.results import COUNTS, KNOWN_SITES, Results, gene_columns
+from utrswitch.plots.groups import Groups, sample_groups
+
+if TYPE_CHECKING:
+    from utrswitch.inputs.library import Library
+
+BINS = 480
+MAX_READ_PER_GROUP = 12  # samples whose reads are drawn; usage is shown for all
+_FIELDS = ("region_id", "status", "call", "q_value", "site", "site_low", "site_high", "end_used")
+_FIELDS_OF_USAGE = ("usage_reference", "usage_target")
+
+
+@dataclass(frozen=True)
+class GeneView:
+    """Positions are 1-based, as in the tables."""
+
+    row: dict[str, Any]  # of switches.tsv, with None for what is missing
+    contrast: Contrast | None
+    region: Region | None
+    groups: Groups
+    left: int
+    right: int
+    kind: str  # "density" on an even grid, or "ends" or "shares" at single positions
+    positions: np.ndarray
+    profiles: dict[str, np.ndarray]  # by sample, a value at each position
+    totals: dict[str, float]  # fragments in view, where they can be counted
+    usage: dict[str, float]
+    known_sites: np.ndarray | None
+
+
+def gene_view(run: Results, gene: str, contrast: str | None = None) -> GeneView:
+    row, chosen = _best_row(run, gene, contrast)
+    groups, region = sample_groups(run.plan, chosen), run.regions.get(row["region_id"])
+    drawn = [name for group in groups.colours for name in _spread(groups.samples(group))]
+    sites = _sites(run, row["gene_id"])
+    left, right = _window(row, region, sites)
+    if run.libraries:
+        kind = "ends" if run.plan.assay == "3prime" else "density"
+        edges = np.linspace(left - 1, right, BINS + 1)
+        positions = (edges[1:] + edges[:-1] + 1) / 2
+        profiles = {name: _binned(run.libraries[name], row, edges, kind) for name in drawn}
+        totals = {name: profiles[name].sum() for name in drawn if not run.libraries[name].is_track}
+    else:
+        kind, positions = "shares", np.empty(0) if sites is None else sites["position"].to_numpy(dtype=float)
+        counts = run.sample_values(COUNTS)[[] if sites is None else sites.index]
+        columns = dict(zip((sample.name for sample in run.plan.samples), counts.T, strict=True))
+        profiles = {name: columns[name] for name in drawn}
+        totals = {name: profiles[name].sum() for name in drawn if sites is not None}
+    usage = region_usage(run, row["region_id"], chosen)
+    known = _known_sites(run, row, left, right)
+    return GeneView(row, chosen, region, groups, left, right, kind, positions, profiles, totals, usage, known)
+
+
+def region_usage(run: Results, region_id: str, contrast: Contrast | None) -> dict[str, float]:
+    """Each sample's long share: at the contrast's site, or with no contrast at the site chosen blind to labels."""
+    table = run.sample_usage(contrast.id) if contrast else run.table("usage.tsv")
+    if table is None or not (own := table["region_id"] == region_id).any():
+        return {}
+    if contrast:
+        return table[own].set_index("sample")["usage"].dropna().to_dict()
+    names = [sample.name for sample in run.plan.samples]
+    return pd.Series(table[own].iloc[0, -len(names) :].tolist(), names, dtype=float).dropna().to_dict()
+
+
+def _best_row(run: Results, gene: str, contrast: str | None) -> tuple[dict[str, Any], Contrast | None]:
+    """The gene's surest row in any contrast; failing that, whatever the folder knows of it."""
+    ids = run.genes["gene_id"].iloc[run.gene_index.find(gene)]
+
+    def own(table: pd.DataFrame) -> pd.DataFrame:
+        named = table[table["region_id"] == gene] if "region_id" in table else table[:0]
+        return named if len(named) else table[gene_columns(table)["gene_id"].isin(ids)]
+
+    wanted = run.contrast(contrast).id if contrast else None
+    tables = [own(table).assign(contrast=name) for name, table in run.switch_tables.items() if wanted in (None, name)]
+    if tables and len(rows := pd.concat(tables)):
+        rows = rows.assign(uncalled=~rows["call"].isin(["shortened", "lengthened"]))
+        best = rows.sort_values(["uncalled", "p_value", "reads_reference"], ascending=[True, True, False]).iloc[0]
+        return _complete(best), run.contrast(best["contrast"])
+    for table in map(run.table, ("usage.tsv", "regions.tsv", COUNTS)):
+        if table is not None and {"chrom", "strand"} <= set(table.columns) and len(rows := own(table)):
+            return _complete(rows.assign(**gene_columns(rows)).iloc[0]), None
+    if len(ids):
+        raise InputError(f"{listed([gene])} cannot be drawn, as the count table gives no chromosome and position.")
+    raise InputError(f"There is no gene or region {listed([gene])} in these results. {_suggestion(run, gene)}")
+
+
+def _suggestion(run: Results, gene: str) -> str:
+    from difflib import get_close_matches
+
+    names = {name.casefold(): name for name in run.genes["gene_name"].tolist()}
+    close = [names[name] for name in get_close_matches(gene.casefold()[:100], names)]
+    return f"Did you mean {listed(close)}?" if close else f"Genes there are named like {listed([*names.values()][:3])}."
+
+
+def _complete(row: pd.Series) -> dict[str, Any]:
+    return dict.fromkeys((*_FIELDS, *_FIELDS_OF_USAGE, "start", "end")) | row.dropna().to_dict()
+
+
+def _sites(run: Results, gene_id: str) -> pd.DataFrame | None:
+    table = run.table(COUNTS)
+    if table is None or "position" not in table:
+        return None
+    return table[(gene_columns(table)["gene_id"] == gene_id) & table["position"].notna()]
+
+
+def _window(row: dict[str, Any], region: Region | None, sites: pd.DataFrame | None) -> tuple[int, int]:
+    """From the region's start to the end that was tested: an annotated end may lie far past any read."""
+    points = [row[name] for name in ("site", "site_low", "site_high", "end_used")]
+    low, high = (region.start + 1, region.end) if region else (row["start"], row["end"])
+    points += [low, high] if row["end_used"] is None else [low if row["strand"] == "+" else high]
+    if sites is not None and (region is None or row["site"] is None):
+        points += sites["position"].tolist()
+    known = [int(point) for point in points if point is not None]
+    if not known:
+        raise InputError(f"{listed([row['gene_name']])} cannot be drawn, as these results give it no position.")
+    margin = max(60, (max(known) - min(known)) // 12)
+    return max(1, min(known) - margin), max(known) + margin
+
+
+def _spread(samples: list[str]) -> list[str]:
+    picks = np.linspace(0, len(samples) - 1, min(len(samples), MAX_READ_PER_GROUP)).round().astype(int)
+    return [samples[index] for index in picks]
+
+
+def _binned(library: "Library", row: dict[str, Any], edges: np.ndarray, kind: str) -> np.ndarray:
+    reads = library.read(row["chrom"], int(edges[0]), int(edges[-1]))
+    if library.is_track:
+        start, end, density = reads.runs()
+    else:
+        ends = reads.cleavage_ends(row["strand"]) if kind == "ends" else reads.fragment_ends(row["strand"])
+        start, end, density = ends[0], ends[0] + 1, ends[1]
+    if not len(start):
+        return np.zeros(len(edges) - 1)
+    area = density * (end - start)
+    so_far = np.cumsum(area)
+    corners = np.column_stack([start, end]).ravel(), np.column_stack([so_far - area, so_far]).ravel()
+    order = np.lexsort(corners[::-1])  # a position may come twice
+    return np.diff(np.interp(edges, corners[0][order], corners[1][order]))
+
+
+def _known_sites(run: Results, row: dict[str, Any], left: int, right: int) -> np.ndarray | None:
+    table = run.table(KNOWN_SITES)
+    if table is None:
+        return None
+    near = table[table["position"].between(left, right)]
+    return near.loc[(near["chrom"] == row["chrom"]) & (near["strand"] == row["strand"]), "position"].to_numpy()

@@ -1,0 +1,69 @@
+"""Runs a shipped notebook with papermill, in this very Python and with no home folder or network."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbformat import NotebookNode
+
+import utrswitch
+from utrswitch.errors import InputError
+
+MAX_SOCKET_FOLDER = 70  # a socket's whole path must fit in 104 bytes
+_KERNEL_OPTIONS = ("--HistoryManager.enabled=False", "--InteractiveShellApp.ignore_cwd=True")
+
+
+def notebook_path(name: str) -> Path:
+    """Inside the package when installed from a wheel, and at the top of a checkout otherwise."""
+    package = Path(utrswitch.__file__).parent
+    return (package if (package / "notebooks").is_dir() else package.parents[1]) / "notebooks" / name
+
+
+def execute(name: str, results: Path, parameters: dict[str, Any]) -> NotebookNode:
+    """Run it inside the results folder, just as a reader would later."""
+    short = None if len(tempfile.gettempdir().encode()) < MAX_SOCKET_FOLDER else "/tmp"
+    with tempfile.TemporaryDirectory(prefix="utrswitch", dir=short) as scratch:
+        try:
+            notebook = papermill.execute_notebook(
+                notebook_path(name),
+                None,
+                parameters,
+                progress_bar=False,
+                request_save_on_cell_execute=False,
+                start_timeout=300,
+                kernel_manager_class=_kernel_manager(Path(scratch)),
+                resources={"metadata": {"path": str(results)}},
+                shutdown_kernel="immediate",
+            )
+        except papermill.PapermillExecutionError as error:
+            reason = " ".join(f"{error.ename}: {error.evalue}".split())
+            raise InputError(
+                f"{results}: the report could not be made ({reason}). The tables are unchanged."
+            ) from error
+    notebook.metadata.pop("papermill")  # it holds paths of this machine
+    return notebook
+
+
+def _kernel_manager(scratch: Path) -> type[AsyncKernelManager]:
+    spec = KernelSpec(
+        # -P keeps files of the results folder from being imported in place of libraries.
+        argv=[sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}", *_KERNEL_OPTIONS],
+        env={"IPYTHONDIR": str(scratch), "PYTHONPATH": os.pathsep.join(str(Path(p).resolve()) for p in sys.path if p)},
+        language="python",
+    )
+
+    class OwnKernel(AsyncKernelManager):
+        def __init__(self, **options: Any) -> None:
+            files = {"ip": str(scratch / "socket"), "connection_file": str(scratch / "kernel.json")}
+            super().__init__(**options, transport="ipc", **files)
+
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            return spec
+
+    return OwnKernel

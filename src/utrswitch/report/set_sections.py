@@ -1,0 +1,145 @@
+"""Gene sets, the overlap of contrasts, and mBeta's changes in expression."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from markupsafe import Markup
+
+from utrswitch.outputs.results import COUNTS, Results, gene_columns
+from utrswitch.plots.gene_sets import MAX_BARS, plot_enrichment, plot_overlap
+from utrswitch.plots.mbeta import CALLS, HEAT_MAP_ROWS, plot_heat_map, plot_mbeta
+from utrswitch.plots.switches import tested_rows
+from utrswitch.report.html import code, counted, figure, formatted, p_text, paragraph, table, tag
+from utrswitch.report.switch_sections import MAX_DRAWN_CONTRASTS, contrast_heading
+
+MAX_SETS = 100
+MAX_GENES_NAMED = 15
+MAX_MBETA_ROWS = 4000
+
+
+def enrichment(run: Results) -> Iterator[Markup]:
+    if not (facts := run.facts("enrich")):
+        return
+    yield paragraph(
+        "Shortened and lengthened genes were each compared with all the genes that were tested.",
+        "Deep and long 3'UTRs are easier to call, so the expected number allows for each gene's depth and length."
+        if facts["test"] == "corrected"
+        else "Deep and long 3'UTRs are easier to call and this test does not allow for that, so a set of "
+        "well-expressed genes can appear here by that alone.",
+    )
+    for place, (name, counts) in enumerate(facts["contrasts"].items()):
+        yield from contrast_heading(run, name)
+        for kind, found in counts.items():
+            if (rows := run.table(name, f"{kind}.tsv")) is None:
+                continue
+            if kind == "mbeta_enrichment":
+                yield tag("h4", "Genes that change in expression")
+            matched = f"{found['in_a_set']:,} of {counted(found['tested'], 'tested gene')} matched a gene set."
+            yield paragraph(matched, _verdict(rows, facts["alpha"]))
+            if (rows["q_value"] <= facts["alpha"]).sum() > 1 and place < MAX_DRAWN_CONTRASTS // 2:
+                yield figure(plot_enrichment(rows, facts["alpha"]), f"Enriched gene sets in {name}")
+            yield from _sets_table(rows, facts["alpha"])
+
+
+def _verdict(rows: pd.DataFrame, alpha: float) -> str:
+    if rows.empty:
+        return "There was nothing to test: no gene was called, or no set matched."
+    passed = rows.loc[rows["q_value"] <= alpha, "gene_set"].nunique()
+    level = f"enriched at a false discovery rate of {100 * alpha:g}%."
+    return f"{counted(passed, 'set')} {'is' if passed == 1 else 'are'} {level}" if passed else f"No set is {level}"
+
+
+def _sets_table(rows: pd.DataFrame, alpha: float) -> Iterator[Markup]:
+    """Only sets that pass are shown, since readers take any listed set for a finding."""
+    rows = rows[rows["q_value"] <= alpha][:MAX_SETS]
+    if rows.empty:
+        return
+    cells = {
+        "Gene set": rows["gene_set"],
+        "Among": rows["list"],
+        "Called": formatted(rows["overlap"], "{:,.0f}"),
+        "Expected": formatted(rows["expected"], "{:.1f}"),
+        "Tested": formatted(rows["size"], "{:,.0f}"),
+        "q": p_text(rows["q_value"]),
+        "Genes": rows["genes"].map(_some_genes),
+    }
+    yield table(pd.DataFrame(cells), searchable=len(rows) > 10)
+
+
+def _some_genes(text: str) -> str:
+    genes = text.split(",")
+    more = len(genes) - MAX_GENES_NAMED
+    return ", ".join(genes[:MAX_GENES_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def comparison(run: Results) -> Iterator[Markup]:
+    if (overlap := run.table("comparison", "overlap.tsv")) is None:
+        return
+    yield paragraph(
+        "Each pair is compared over the genes that both contrasts tested. A gene called in one alone may have just",
+        "missed the threshold in the other, and contrasts with the same reference share its noise: to show that two",
+        "responses differ, contrast them directly. The gene lists are in",
+        code("comparison/lists.tsv") + ".",
+    )
+    if overlap[["common", "only_first", "only_second"]].to_numpy().any():
+        caption = f"The first {MAX_BARS} pairs." if len(overlap) > 2 * MAX_BARS else ""
+        yield figure(plot_overlap(overlap), "Overlap of contrasts", caption)
+    cells = overlap.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    yield table(cells.rename(columns={"Opposite": "Opposite in second"}), searchable=len(cells) > 12)
+    if (rows := run.table("comparison", "enrichment.tsv")) is not None:
+        alpha = run.facts("compare")["alpha"]
+        yield paragraph("Gene sets were tested in each of these lists.", _verdict(rows, alpha))
+        words = [_list_words(*row) for row in rows[["list", "first", "second"]].to_numpy()]
+        yield from _sets_table(rows.assign(list=words), alpha)
+
+
+def _list_words(name: str, first: str, second: str) -> str:
+    call, part = name.split("_", 1)
+    where = {"common": f"{first} and {second}", "only_first": f"{first}, not {second}"}
+    return f"{call} in {where.get(part, f'{second}, not {first}')}"
+
+
+def expression(run: Results) -> Iterator[Markup]:
+    tables = {contrast.id: run.mbeta(contrast.id) for contrast in run.plan.contrasts}
+    tested = {
+        name: rows for name, all_rows in tables.items() if all_rows is not None and len(rows := tested_rows(all_rows))
+    }
+    if tested:
+        yield paragraph(
+            "The mBeta t-test asks whether each row of the count table, such as a poly(A) site, goes up or down.",
+            "A site rises and falls with its gene, so a call here is not a 3'UTR switch. A switch is a change in the",
+            "site's share of its gene.",
+        )
+    for place, (name, rows) in enumerate(tested.items()):
+        yield from contrast_heading(run, name)
+        called, contrast = rows["call"].isin(CALLS), run.contrast(name)
+        if place < MAX_DRAWN_CONTRASTS // 2:
+            caption = (
+                f"Left: points above zero are higher in {contrast.target} than in {contrast.reference}. Right: t* is t "
+                "scaled up where the groups lie apart and replicates agree, and down where they do not."
+            )
+            yield figure(plot_mbeta(run, name), f"mBeta in {name}", caption)
+            if called.any() and run.table(COUNTS) is not None:
+                caption = f"The surest {counted(min(called.sum(), HEAT_MAP_ROWS), 'call')}, in normalised counts."
+                yield figure(plot_heat_map(run, name), f"Heat map of {name}", caption)
+        best = rows.nsmallest(MAX_MBETA_ROWS // len(tested), "p_value")
+        yield table(_mbeta_cells(run, name, best), searchable=True)
+        extent = f"These are the surest {len(best):,} of {len(rows):,} tested rows." if len(best) < len(rows) else ""
+        yield paragraph(extent, "The whole table is", code(f"{name}/mbeta.tsv") + ".", css="note")
+
+
+def _mbeta_cells(run: Results, name: str, rows: pd.DataFrame) -> pd.DataFrame:
+    contrast = run.contrast(name)
+    cells = {
+        "Gene": gene_columns(rows)["gene_name"],
+        "ID": rows["feature_id"],
+        "Call": rows["call"].replace("none", "no call"),
+        f"Mean in {contrast.reference}": formatted(rows["mean_reference"], "{:,.1f}"),
+        f"Mean in {contrast.target} ": formatted(rows["mean_target"], "{:,.1f}"),
+        "Fold change (log2)": formatted(rows["log2_fold_change"], "{:+.2f}"),
+        "q": p_text(rows["q_value"]),
+    }
+    if (shares := run.table(name, "site_shares.tsv")) is not None and run.facts("mbeta").get("mbeta_level") != "gene":
+        change = rows["feature_id"].map(shares[shares["sites_in_gene"] > 1].set_index("feature_id")["delta_share"])
+        cells["Change in share of gene"] = formatted(100 * change, "{:+.0f}")
+    return pd.DataFrame(cells)

@@ -1,0 +1,173 @@
+"""The switches of each contrast: overview, top genes, and the table."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+from markupsafe import Markup
+
+from utrswitch.model.plan import Contrast
+from utrswitch.outputs.results import SWITCHES, Results
+from utrswitch.plots.gene import plot_gene
+from utrswitch.plots.switches import global_shift, plot_checks, plot_switches, plot_trends, tested_rows
+from utrswitch.report.html import code, counted, figure, formatted, p_text, paragraph, table, tag
+
+# A page must stay small enough to send. The folder's files always hold everything.
+MAX_TABLE_ROWS = 30_000
+MAX_DRAWN_CONTRASTS = 6
+FEWEST_FOR_HISTOGRAMS = 20
+
+_REASONS = {
+    "tested": ("Tested", ""),
+    "too_few_reads": ("Too few reads", "The gene is silent, or too weakly expressed on one side of the contrast."),
+    "too_short": ("Too short", "There is no room for two poly(A) sites that reads could tell apart."),
+    "overlaps_neighbour": ("Overlaps a neighbour", "Its reads cannot be told from those of another gene."),
+    "chromosome_not_in_alignments": ("Chromosome not in the alignments", "No sample has this chromosome."),
+    "single_site": ("One poly(A) site", "A switch needs two."),
+    "not_estimable": ("Not estimable", "The samples with reads here cannot answer this contrast's question."),
+}
+_READING = {
+    "rnaseq": "Each lane is the density of fragment ends, scaled to its own peak. It steps down at a poly(A) site, and "
+    "the deeper the step, the more transcripts end there.",
+    "3prime": "Each lane shows where reads end, scaled to its own peak. A spike is a poly(A) site.",
+    "counts": "Each bar is a poly(A) site of the count table, as its share of the gene's reads in that sample.",
+}
+
+
+def contrast_heading(run: Results, contrast: str) -> Iterator[Markup]:
+    if len(run.plan.contrasts) > 1:
+        yield tag("h3", contrast)
+
+
+def overview(run: Results) -> Iterator[Markup]:
+    for place, (name, switches) in enumerate(run.switch_tables.items()):
+        yield from contrast_heading(run, name)
+        tested = len(tested_rows(switches))
+        if tested and place < MAX_DRAWN_CONTRASTS:
+            yield figure(plot_switches(run, name), f"Switches in {name}", _overview_caption(run.contrast(name)))
+            if tested >= FEWEST_FOR_HISTOGRAMS:
+                yield figure(plot_checks(run, name), f"p-values and global shift in {name}", _checks_caption(run, name))
+        yield _statuses(switches)
+    if len(run.switch_tables) > MAX_DRAWN_CONTRASTS:
+        yield paragraph(f"Figures are drawn for the first {MAX_DRAWN_CONTRASTS} contrasts.", css="note")
+
+
+def _overview_caption(contrast: Contrast) -> str:
+    return (
+        "Each point is a tested 3'UTR region. Left: points left of zero have less of the long isoform in "
+        f"{contrast.target} than in {contrast.reference}, and higher points are surer. Right: points under the "
+        "diagonal are shorter."
+        if contrast.kind != "interaction"
+        else "Each point is a tested 3'UTR region. A call means that the change from "
+        f"{contrast.reference} to {contrast.target} differs between the levels of {contrast.interaction[0]}: "
+        f"shortened if it leans more to the short isoform in {contrast.interaction[2]}."
+    )
+
+
+def _checks_caption(run: Results, contrast: str) -> str:
+    words = (
+        "Left: true switches pile up near 0. With none, the bars stay at or under the dashed line, apart from a rise "
+        "towards 1 where the test is cautious. Right: the change in every tested region, called or not."
+    )
+    shift = global_shift(run, contrast)
+    if "shift" in shift:
+        words += f" The line is the mean, {100 * shift['shift']:+.1f} points"
+        if "shift_low" in shift:
+            words += (
+                f", and the band its 95% interval, {100 * shift['shift_low']:+.1f} to {100 * shift['shift_high']:+.1f}"
+            )
+        words += "."
+    return words
+
+
+def _statuses(switches: pd.DataFrame) -> Markup:
+    counts = switches["status"].value_counts()
+    counts = counts.reindex(["tested", *counts.index.drop("tested", errors="ignore")], fill_value=0)
+    words = [_REASONS.get(status, (status.replace("_", " ").capitalize(), "")) for status in counts.index]
+    cells = pd.DataFrame(words, columns=["Outcome", "Why"])
+    cells.insert(1, "Regions", [f"{count:,}" for count in counts])
+    return table(cells) if len(cells) > 1 else paragraph(f"Every region was tested ({len(switches):,}).")
+
+
+def top_genes(run: Results, most: int) -> Iterator[Markup]:
+    tables = {name: tested for name, rows in run.switch_tables.items() if len(tested := tested_rows(rows))}
+    if not most or not (tables or len(_most_variable(run))):
+        return
+    yield how_to_read(run)
+    if not tables:
+        yield paragraph("With no comparison to rank them, these are the regions whose usage varies most.")
+        yield from (gene_figure(run, region) for region in _most_variable(run)[: min(most, 3)])
+    drawn = list(tables)[:MAX_DRAWN_CONTRASTS]
+    for name in drawn:
+        yield from contrast_heading(run, name)
+        rows = ranked(tables[name]).drop_duplicates("gene_id")
+        called = rows[rows["call"].isin(SWITCHES)]
+        if called.empty:
+            yield paragraph("Nothing was called. The strongest candidate is drawn only to show the data.", css="note")
+        chosen = (called[: max(1, most // len(drawn))] if len(called) else rows[:1])["region_id"].tolist()
+        if run.contrast(name).kind != "two_groups" and run.sample_usage(name) is not None:
+            caption = f"The long isoform's share in each sample, by {run.contrast(name).variable}."
+            yield figure(plot_trends(run, chosen[:12], name), f"Usage of the top genes in {name}", caption)
+        yield from (gene_figure(run, region, name) for region in chosen)
+    yield paragraph(
+        "To draw any other gene:", code("utrswitch plot GENE --results FOLDER --output GENE.pdf"), css="note"
+    )
+
+
+def how_to_read(run: Results) -> Markup:
+    return paragraph(
+        _READING[run.plan.assay],
+        "The dashed line is where the short isoform ends, and the band is the 95% interval of that position.",
+        "The gene model is thick where it codes, with a tick at each annotated end." if run.regions else "",
+    )
+
+
+def gene_figure(run: Results, gene: str, contrast: str | None = None) -> Markup:
+    chart = plot_gene(run, gene, contrast)
+    return figure(chart, f"{chart.get_label()} {contrast or ''}".strip())
+
+
+def _most_variable(run: Results) -> list[str]:
+    usage = run.table("usage.tsv")
+    if usage is None or run.switch_tables:
+        return []
+    spread = pd.DataFrame(run.sample_values("usage.tsv")).var(axis=1, ddof=0)
+    return usage["region_id"][spread.sort_values(ascending=False, kind="stable").index].tolist()
+
+
+def ranked(switches: pd.DataFrame) -> pd.DataFrame:
+    keys = switches.assign(uncalled=~switches["call"].isin(SWITCHES), size=-switches["delta_usage"].abs())
+    return switches.loc[keys.sort_values(["uncalled", "p_value", "size", "gene_name"]).index]
+
+
+def gene_tables(run: Results) -> Iterator[Markup]:
+    for name, switches in run.switch_tables.items():
+        yield from contrast_heading(run, name)
+        rows = ranked(switches)[: MAX_TABLE_ROWS // len(run.switch_tables)]
+        yield table(switch_cells(rows, run.contrast(name)), searchable=True)
+        extent = "Every column is" if len(rows) == len(switches) else f"All {counted(len(switches), 'region')} are"
+        yield paragraph(
+            "Long is the share of transcripts that reach past the site, and change is in percentage points.",
+            "q is the false discovery rate of any change in the region; a call also needs a sure direction and size.",
+            f"{extent} in",
+            code(f"{name}/switches.tsv") + ".",
+            css="note",
+        )
+
+
+def switch_cells(rows: pd.DataFrame, contrast: Contrast) -> pd.DataFrame:
+    untested = "not tested: " + rows["status"].str.replace("_", " ")
+    cells = {
+        "Gene": rows["gene_name"],
+        "Call": rows["call"].replace("none", "no call").where(rows["status"] == "tested", untested),
+        "Event": rows["event"].str.replace("_", " "),
+        f"Long in {contrast.reference}": formatted(rows["usage_reference"], "{:.0%}"),
+        f"Long in {contrast.target} ": formatted(rows["usage_target"], "{:.0%}"),
+        "Change": formatted(100 * rows["delta_usage"], "{:+.0f}"),
+        "q": p_text(rows["q_value"]),
+        "Site": rows["chrom"] + formatted(rows["site"], ":{:,.0f}").astype("string"),
+        "Reads": formatted(rows["reads_reference"] + rows["reads_target"], "{:,.0f}"),
+        "Region": rows["region_id"],
+    }
+    if rows["event"].nunique() < 2:
+        del cells["Event"]
+    return pd.DataFrame(cells)

@@ -1,0 +1,89 @@
+"""Gene-set enrichment, of a run's calls or of a plain list."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.enrichment.background import Background, expression_background, switch_background
+from utrswitch.enrichment.collection import Collection
+from utrswitch.errors import InputError, UsageError, listed
+from utrswitch.inputs.gene_lists import read_gene_list
+from utrswitch.inputs.gene_sets import GeneSet, read_gene_sets
+from utrswitch.model.gene_index import GeneIndex
+from utrswitch.outputs.notes import Notes, write_notes
+from utrswitch.outputs.results import Results
+from utrswitch.outputs.tables import write_table
+from utrswitch.settings.report import EnrichSettings
+
+log = logging.getLogger(__name__)
+
+DIGITS = 12  # so that p-values can be checked against another program's
+
+
+def enrich(results: Path, outdir: Path, settings: EnrichSettings) -> Notes:
+    """Write CONTRAST/enrichment.tsv for the switches, and CONTRAST/mbeta_enrichment.tsv for mBeta's calls."""
+    run = Results(results)
+    collection = Collection(_gene_sets(settings), run.genes["gene_name"].tolist(), run.gene_index, settings)
+    notes = Notes(collection.warnings(), {**collection.facts(), "contrasts": {}})
+    for contrast in run.plan.contrasts:
+        for name, table, background_of in (
+            ("enrichment", run.switches(contrast.id), switch_background),
+            ("mbeta_enrichment", run.mbeta(contrast.id), expression_background),
+        ):
+            if table is None:
+                continue
+            background = background_of(table, run.genes)
+            write_table(collection.test(background), outdir / contrast.id / f"{name}.tsv", DIGITS)
+            tested, matched = len(background.genes), collection.matched(background.genes)
+            notes.facts["contrasts"].setdefault(contrast.id, {})[name] = {"tested": tested, "in_a_set": matched}
+            log.info("%s: %d of %d tested genes are in a gene set.", contrast.id, matched, tested)
+    write_notes(outdir, "enrich", notes)
+    return notes
+
+
+def enrich_list(genes: Path, background: Path, output: Path, settings: EnrichSettings) -> pd.DataFrame:
+    """The hypergeometric test of a list of genes against the list of all that were tested."""
+    sets, hits, tested = _gene_sets(settings), read_gene_list(genes), read_gene_list(background)
+    if not tested:
+        raise InputError(f"{background}: it holds no gene. List every gene that was tested, one on each line.")
+    index = GeneIndex(tested)
+    collection = Collection(sets, [names[-1] for names in tested], index, settings)
+    if not collection.matched(np.arange(len(tested))):
+        raise InputError(collection.warnings()[0])
+    called = _listed(hits, index, len(tested), genes)
+    for warning in collection.warnings():
+        log.warning("%s", warning)
+    table = collection.test(Background(np.arange(len(tested)), {"genes": called}, None)).drop(columns="list")
+    write_table(table, output, DIGITS)
+    log.info(
+        "Matched to a gene set: %d of %d listed genes, and %d of %d background genes.",
+        *(
+            collection.matched(np.flatnonzero(called)),
+            len(hits),
+            collection.matched(np.arange(len(tested))),
+            len(tested),
+        ),
+    )
+    return table
+
+
+def _listed(hits: list[tuple[str, ...]], background: GeneIndex, total: int, path: Path) -> np.ndarray:
+    """Which genes of the background are among the hits."""
+    found = [next(filter(None, map(background.find, names)), []) for names in hits]
+    missing = [names[0] for names, numbers in zip(hits, found, strict=True) if not numbers]
+    if hits and len(missing) == len(hits):
+        raise InputError(
+            f"{path}: none of its genes ({listed(missing, 3)}) is in the background, "
+            "which must list every tested gene under the same kind of name."
+        )
+    if missing:
+        log.warning("%s: left out, since they are not in the background: %s.", path, listed(missing))
+    return np.isin(np.arange(total), [number for numbers in found for number in numbers])
+
+
+def _gene_sets(settings: EnrichSettings) -> list[GeneSet]:
+    if not settings.gene_sets:
+        raise UsageError("Give --gene-sets: a GMT file, such as one from MSigDB or Enrichr.")
+    return read_gene_sets(settings.gene_sets)

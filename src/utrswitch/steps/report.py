@@ -1,0 +1,31 @@
+"""The report: a page to send, and the notebooks to take it further."""
+
+import logging
+from pathlib import Path
+
+import nbformat
+
+from utrswitch.outputs.files import replacing
+from utrswitch.outputs.results import Results
+from utrswitch.report.notebooks import execute, notebook_path
+from utrswitch.report.page import render, without_embeds
+from utrswitch.settings.report import ReportSettings
+
+log = logging.getLogger(__name__)
+
+
+def report(results: Path, outdir: Path, settings: ReportSettings) -> Path:
+    """Write report.html, report.ipynb and explore.ipynb, and for a plain report report_files/."""
+    notebook = execute("report.ipynb", Results(results).folder, {"results": ".", "report_genes": settings.report_genes})
+    page = render(notebook, plain=settings.plain_report)
+    files: dict[str, bytes] = {}
+    if settings.plain_report:
+        page, files = without_embeds(page)
+    files["report.ipynb"] = nbformat.writes(notebook).encode()
+    files["explore.ipynb"] = notebook_path("explore.ipynb").read_bytes()
+    files["report.html"] = page.encode()
+    for name, content in files.items():
+        with replacing(outdir / name) as scratch:
+            scratch.write_bytes(content)
+    log.debug("Wrote %s", outdir / "report.html")
+    return outdir / "report.html"
