@@ -8,7 +8,7 @@ import pandas as pd
 
 from utrswitch.errors import InputError
 from utrswitch.inputs.contigs import require_contigs
-from utrswitch.inputs.intervals import check_strands, data_rows, whole_numbers
+from utrswitch.inputs.intervals import bed_spans, check_strands, data_rows, whole_numbers
 from utrswitch.inputs.tables import UserTable, name_key, read_user_table
 
 _CHROM = ("chromosome", "chrom", "chr", "seqnames")
@@ -67,9 +67,7 @@ def _bed(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"{table.path}: a BED file of poly(A) sites needs six columns, with the strand in the sixth.")
     rows = rows[~rows.iloc[:, 3].isin(_GENCODE_FEATURES[1:])]
     chrom, name, strand = rows.iloc[:, 0], rows.iloc[:, 3], rows.iloc[:, 5]
-    start, end = whole_numbers(table, rows.iloc[:, 1]), whole_numbers(table, rows.iloc[:, 2])
-    if (end < start).any():
-        raise table.error(rows.index[np.argmax(end < start)], "the site ends before it starts. Mend the line.")
+    start, end = bed_spans(table, rows)
     # An interval stands for its 3' end. GENCODE's two bases lie on either side of the cut.
     at_start = ((strand == "-") ^ (name == "polyA_site")).to_numpy(bool) & (start < end)
     site = np.where(at_start, start, end - 1)

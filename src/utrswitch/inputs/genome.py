@@ -7,13 +7,13 @@ import weakref
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
 import pysam
 
 from utrswitch.errors import InputError, listed
 from utrswitch.inputs.contigs import match_contigs, require_contigs
 from utrswitch.inputs.text import GZIP_MAGIC, check_readable, open_bytes
-from utrswitch.model.regions import Region
 
 _COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
 _PLAIN = bytes(dict(zip(b"ACGTUacgtu", b"ACGTTACGTT", strict=True)).get(letter, ord("N")) for letter in range(256))
@@ -21,6 +21,17 @@ _PLAIN = bytes(dict(zip(b"ACGTUacgtu", b"ACGTTACGTT", strict=True)).get(letter, 
 
 def reverse_complement(sequence: bytes) -> bytes:
     return sequence.translate(_COMPLEMENT)[::-1]
+
+
+class Placed(Protocol):
+    """A region, or a row of a table that describes one."""
+
+    @property
+    def chrom(self) -> str: ...
+    @property
+    def start(self) -> int: ...
+    @property
+    def gene_name(self) -> str: ...
 
 
 class Genome:
@@ -56,7 +67,7 @@ class Genome:
         sequence = b"N" * (low - start) + text.encode("ascii", "replace").translate(_PLAIN) + b"N" * (end - high)
         return reverse_complement(sequence) if strand == "-" else sequence
 
-    def check_covers(self, regions: Iterable[Region]) -> list[str]:
+    def check_covers(self, regions: Iterable[Placed]) -> list[str]:
         """Refuse a genome that is not the regions', and return warnings about the regions that it lacks."""
         regions = list(regions)
         names = require_contigs((region.chrom for region in regions), self.lengths, self._aliases, self.path)

@@ -31,3 +31,10 @@ def check_strands(table: UserTable, strands: pd.Series, allowed: tuple[str, ...]
     wrong = strands[~strands.isin(allowed)]
     if len(wrong):
         raise table.error(wrong.index[0], f"the strand is {listed(wrong[:1])}. It must be + or -.")
+
+
+def bed_spans(table: UserTable, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    start, end = whole_numbers(table, rows.iloc[:, 1]), whole_numbers(table, rows.iloc[:, 2])
+    if (end < start).any():
+        raise table.error(rows.index[np.argmax(end < start)], "the end comes before the start. Mend the line.")
+    return start, end

@@ -1,0 +1,30 @@
+"""`utrswitch motifs`"""
+
+import logging
+from pathlib import Path
+
+import click
+
+from utrswitch.commands.options import path_option, settings_options
+from utrswitch.settings.motifs import MotifSettings
+
+log = logging.getLogger(__name__)
+
+
+@click.command("motifs", short_help="Find the microRNA sites, motifs and features that switches lose or gain.")
+@path_option("--results", help="Results folder of a run.")
+@path_option("--outdir", help="Where to write. Default: the results folder.", required=False)
+@settings_options(MotifSettings)
+def command(results: Path, outdir: Path | None, settings: MotifSettings) -> None:
+    """Find the microRNA sites, motifs and features that switches lose or gain.
+
+    \b
+      utrswitch motifs --results results --fasta genome.fa --mirnas mature.fa --mirna-species hsa
+
+    CONTRAST/motifs.tsv lists each hit in a called segment, as sure if it lies past the whole interval of the site.
+    CONTRAST/motif_enrichment.tsv tests each motif against uncalled segments of like length and composition.
+    """
+    from utrswitch.steps.motifs import motifs
+
+    for warning in motifs(results, outdir or results, settings).warnings:
+        log.warning(warning)

@@ -1,0 +1,1 @@
+"""What lies in the segments that a switch loses or gains."""

@@ -1,0 +1,37 @@
+"""Finds the BED features that overlap each segment."""
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.model.motifs import FeatureSet
+from utrswitch.motifs.segments import Hits, Segments
+
+_CHROMOSOME_SPAN = 2**40  # lays the chromosomes apart on one line
+
+
+def find_features(features: FeatureSet, segments: Segments, names: dict[str, str]) -> Hits:
+    """`names` maps the chromosome names of the BED file to those of the segments."""
+    segment_chrom, chroms = pd.factorize(segments.rows["chrom"])
+    feature_chrom, own_names = pd.factorize(features.chrom)
+    shift = chroms.get_indexer([names.get(name) for name in own_names])[feature_chrom] * _CHROMOSOME_SPAN
+    start, end = np.minimum([features.start, np.maximum(features.end, features.start + 1)], _CHROMOSOME_SPAN - 1)
+    low, high = (edge + segment_chrom * _CHROMOSOME_SPAN for edge in (segments.low, segments.high))
+    # Of two intervals that overlap, one starts inside the other.
+    segment, feature = _starting_inside(low, high, start + shift)
+    outer, inner = _starting_inside(start + shift + 1, end + shift, low)
+    segment, feature = np.append(segment, inner), np.append(feature, outer)
+    plus = segments.plus[segment]
+    same_strand = features.strand[feature] != np.where(plus, "-", "+")
+    first = np.where(plus, start[feature] - segments.low[segment], segments.high[segment] - end[feature])
+    last = first + (end - start)[feature]
+    segment, first, last = np.unique(np.array([segment, first, last])[:, same_strand], axis=1)
+    return Hits(segment, first, last, np.full(len(segment), None))
+
+
+def _starting_inside(low: np.ndarray, high: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of an interval and a point in it, as their indices."""
+    order = np.argsort(points)
+    first, last = np.searchsorted(points[order], [low, high])
+    counts = np.maximum(last - first, 0)
+    interval = np.repeat(np.arange(len(low)), counts)
+    return interval, order[np.arange(len(interval)) + (first - np.cumsum(counts) + counts)[interval]]
