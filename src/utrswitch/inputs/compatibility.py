@@ -23,7 +23,7 @@ def check_assembly(libraries: Sequence[Library], regions: Sequence[Region], surv
     if len({region.chrom for region in beyond}) > 1 or len(beyond) > 0.01 * len(known):
         worst = max(beyond, key=lambda region: region.end - lengths[region.chrom])
         raise InputError(
-            f"The annotation seems to be for another assembly: {len(beyond):,} of its regions lie past the end of their "
+            f"The annotation seems to be for another assembly: {len(beyond):,} regions lie past the end of their "
             f"chromosome. {worst.gene_name!r} ends at {worst.chrom}:{worst.end:,}, and the samples give that "
             f"chromosome {lengths[worst.chrom]:,} bases. {_ADVICE}"
         )

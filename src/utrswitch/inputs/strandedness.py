@@ -100,5 +100,5 @@ def _contradiction(sample: Sample, share: float | None) -> list[str]:
         return []
     return [
         f"The sheet calls {sample.name!r} {sample.strandedness}, but it looks {_verdict(share, STRANDED)}: read 1 has "
-        f"the transcript's sense in {share:.0%} of fragments. The sheet was followed. Write auto there to follow the data."
+        f"the transcript's sense in {share:.0%} of fragments. The sheet was followed; auto would follow the data."
     ]

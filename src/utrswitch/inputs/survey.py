@@ -54,7 +54,7 @@ class GeneBlocks:
         return totals[1::2], totals[::2]
 
     def keys(self, contigs: Mapping[str, Contig]) -> np.ndarray:
-        """Each block's start and end in one library's keys, as two rows. They are negative where it lacks the contig."""
+        """Each block's start and end in one library's keys, as two rows. Negative where it lacks the contig."""
         numbers = np.array([contigs[chrom].number if chrom in contigs else -1 for chrom in self.chroms], np.int64)
         return pack(numbers[self.chrom], np.stack([self.start, self.end]))
 

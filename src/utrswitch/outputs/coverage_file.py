@@ -1,7 +1,7 @@
 """The per-sample file: sorted counts of fragment ends, or a track's steps, in Parquet. See docs/alignments.md."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -40,8 +40,9 @@ class Header:
         return self.read_area is not None
 
 
-def write_coverage(path: Path, batches: Batches, header: Callable[[], Header], *, track: bool = False) -> None:
-    """Write batches in ascending order of key. `header` is called once they have all been taken."""
+def write_coverage(path: Path, batches: Batches, header: Header) -> None:
+    """Write batches in ascending order of key."""
+    track = header.is_track
     schema = _TRACK if track else _ENDS
     index: list[tuple[int, int]] = []
     with (
@@ -66,8 +67,7 @@ def write_coverage(path: Path, batches: Batches, header: Callable[[], Header], *
             columns = [contig, position, values.astype(np.float32)] if track else [contig, position, kind, values]
             writer.write_batch(pa.record_batch(list(map(_to_arrow, columns)), schema=schema))
             index.append((int(contig[0]), int(position[0])))
-        described = header()
-        content = vars(described) | {"contigs": list(described.contigs.items())}
+        content = vars(header) | {"contigs": list(header.contigs.items())}
         writer.add_key_value_metadata(
             {_VERSION: str(FORMAT_VERSION), _HEADER: json.dumps(content, allow_nan=False), _INDEX: json.dumps(index)}
         )
@@ -103,7 +103,7 @@ def write_reads(
     qc = {"records": records, "records_kept": records, "fragments": len(start)}
     lengths: dict[str, int | None] = {name: int(length) for name, length in contigs.items()}
     header = Header(lengths, float(read_length), paired, fragment_length if paired else None, qc=qc)
-    write_coverage(path, [tally(np.concatenate(keys))], lambda: header)
+    write_coverage(path, [tally(np.concatenate(keys))], header)
 
 
 def read_header(path: Path) -> Header:

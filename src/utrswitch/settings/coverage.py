@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from utrswitch.settings.base import AliasSettings, GenomeSettings, ThreadSettings, option
 
+READING_OPTIONS = ("drop_duplicates", "keep_multimapped", "ignore_umis")  # these change the per-sample file
+
 
 @dataclass(frozen=True, kw_only=True)
 class CoverageSettings(GenomeSettings, ThreadSettings):

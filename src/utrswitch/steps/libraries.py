@@ -8,7 +8,7 @@ from typing import Any
 
 from utrswitch.errors import InputError, listed
 from utrswitch.inputs.compatibility import check_assembly, check_library_types
-from utrswitch.inputs.contigs import match_contigs, no_match_error
+from utrswitch.inputs.contigs import match_contigs, require_contigs
 from utrswitch.inputs.library import Contig, Library
 from utrswitch.inputs.strandedness import assay_warnings, settle_strandedness
 from utrswitch.inputs.survey import GeneBlocks, Survey, survey
@@ -19,7 +19,7 @@ from utrswitch.outputs.files import read_json, write_json
 from utrswitch.outputs.notes import Notes, write_notes
 from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
-from utrswitch.settings.coverage import LibrarySettings
+from utrswitch.settings.coverage import READING_OPTIONS, LibrarySettings
 
 FORMAT_VERSION = 1
 
@@ -82,11 +82,11 @@ class _ContigNames:
         """Libraries with the same contigs share one table."""
         own = tuple(header.contigs.items())
         if own not in self._tables:
+            wanted_by = "the annotation" if self._annotated else "the other samples"
+            require_contigs(
+                self._annotated or self._known, header.contigs, self._aliases, f"Sample {sample.name!r}", wanted_by
+            )
             matched = match_contigs(self._known, header.contigs, self._aliases)
-            required = self._annotated or self._known
-            if required and not any(chrom in matched for chrom in required):
-                side = "the annotation" if self._annotated else "the other samples"
-                raise no_match_error(side, required, f"sample {sample.name!r}", header.contigs)
             places = {name: Contig(number, length) for number, (name, length) in enumerate(own)}
             taken = set(matched.values())
             others = {name: name for name in places if name not in taken}
@@ -125,7 +125,7 @@ def _qc(header: Header, found: Survey, strandedness: str) -> dict[str, Any]:
 def _reading_warnings(plan: Plan, headers: Sequence[Header]) -> list[str]:
     """Per-sample files from earlier runs may have been made with other options."""
     warnings = []
-    for option in ("drop_duplicates", "keep_multimapped", "ignore_umis"):
+    for option in READING_OPTIONS:
         used = [header.source.get("options", {}).get(option) for header in headers]
         if True in used and False in used:
             names = [sample.name for sample, value in zip(plan.samples, used, strict=True) if value]
