@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, MethodSettings, ThreadSettings, option
+from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, MethodSettings, option
+from utrswitch.settings.coverage import LibrarySettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, ThreadSettings):
+class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, LibrarySettings):
     events: tuple[str, ...] = option(
         ("tandem",),
         "Kinds of switch to test, separated by commas.",

@@ -1,0 +1,100 @@
+"""Where in a region the change between two sides lies. Arrays are flat, as in `staircase`."""
+
+from math import exp, log
+
+import numpy as np
+
+from utrswitch.stats.jit import kernel
+
+COVERAGE = 0.95
+_WINDOW = 10  # bins over which the sides' disagreement with a single change is measured
+_CLOSE = 3  # bins; the estimate has the most probability this near it
+
+
+@kernel
+def _term(observed: float, expected: float) -> float:
+    return observed * log(observed / expected) if observed > 1e-9 and expected > 1e-12 else 0.0
+
+
+@kernel
+def change_evidence(target: np.ndarray, total: np.ndarray, odds: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Log likelihood ratio at each position that the target's share of the reads changes there.
+
+    `odds` is the course that biases alone would give the share. The ratio is damped where the share is bumpy.
+    """
+    evidence, expected = np.zeros(len(total)), np.zeros(len(total))
+    for region in range(len(bounds)):
+        first, last = bounds[region, 0], bounds[region, 1]
+        targets, reads = target[first:last].sum(), total[first:last].sum()
+        if min(targets, reads - targets) <= 1e-9:
+            continue
+        scale = targets / (reads - targets)
+        for _ in range(4):
+            for x in range(first, last):
+                expected[x] = total[x] * scale * odds[x] / (1 + scale * odds[x])
+            fitted = expected[first:last].sum()
+            scale *= targets / fitted * (reads - fitted) / (reads - targets)
+        s = n = e = 0.0
+        best, before, after = first, 1.0, 1.0
+        for x in range(first, last):
+            evidence[x] = (
+                _term(s, e)
+                + _term(n - s, n - e)
+                + _term(targets - s, fitted - e)
+                + _term(reads - n - targets + s, reads - n - fitted + e)
+            )
+            if evidence[x] > evidence[best]:
+                best = x
+                before = (s + 0.5) / (n - s + 0.5) * (n - e + 0.5) / (e + 0.5)
+                after = (targets - s + 0.5) / (reads - n - targets + s + 0.5)
+                after *= (reads - n - fitted + e + 0.5) / (fitted - e + 0.5)
+            s, n, e = s + target[x], n + total[x], e + expected[x]
+        squares, windows = 8.0, 8.0
+        for start in range(first, last, _WINDOW):
+            miss = variance = 0.0
+            for x in range(start, min(start + _WINDOW, last)):
+                chance = 1 - 1 / (1 + scale * odds[x] * (before if x < best else after))
+                miss += target[x] - total[x] * chance
+                variance += total[x] * chance * (1 - chance)
+            if variance > 1:
+                squares, windows = squares + miss**2 / variance, windows + 1
+        for x in range(first, last):
+            evidence[x] /= max(squares / windows, 1.0)
+    return evidence
+
+
+@kernel
+def locate(log_chance: np.ndarray, landmarks: np.ndarray, bounds: np.ndarray, lag: int, blur: np.ndarray) -> np.ndarray:
+    """Each region's site and the edges of its interval, in bins from its first bound.
+
+    The site lies `lag` bins past the change in the reads, give or take `blur`. There `landmarks` weigh on it.
+    """
+    found = np.zeros((len(bounds), 3), np.int64)
+    reach = len(blur) // 2
+    for region in range(len(bounds)):
+        first, last = bounds[region, 0], bounds[region, 1]
+        size, peak = last - first + lag, -np.inf
+        for x in range(first, last):
+            peak = max(peak, log_chance[x])
+        if peak == -np.inf:
+            continue
+        chance, running = np.zeros(size), np.zeros(size + 1)
+        for x in range(last - first):
+            weight = exp(log_chance[first + x] - peak)
+            for site in range(max(x + lag - reach, lag + 1), min(x + lag + reach + 1, size)):
+                chance[site] += weight * blur[site - x - lag + reach] * landmarks[first + site]
+        for x in range(size):
+            running[x + 1] = running[x] + chance[x]
+        site, most = 0, -1.0
+        for x in range(size):
+            near = running[min(x + _CLOSE + 1, size)] - running[max(x - _CLOSE, 0)] + chance[x]
+            if near > most:
+                site, most = x, near
+        low, high, stop = 0, size - 1, site
+        for start in range(site + 1):  # the shortest interval that holds the estimate
+            while stop < size - 1 and running[stop + 1] - running[start] < COVERAGE * running[size]:
+                stop += 1
+            if running[stop + 1] - running[start] >= COVERAGE * running[size] and stop - start < high - low:
+                low, high = start, stop
+        found[region, 0], found[region, 1], found[region, 2] = site, low, high
+    return found

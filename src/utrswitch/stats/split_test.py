@@ -1,0 +1,125 @@
+"""The calibrated test: a moderated test at every split, combined into one p-value a region."""
+
+from dataclasses import dataclass
+from math import erfc, exp, log, pi, sqrt
+
+import numpy as np
+
+from utrswitch.stats.jit import kernel
+from utrswitch.stats.linear import Design, Fit
+from utrswitch.stats.splits import Splits
+from utrswitch.stats.variation import Variation, finite, residual_summary
+
+SMALLEST_P = 1e-300
+# Systematic error is larger in some regions than in others: in this share of them, by this factor in variance.
+_BAD_SHARE, _BAD_FACTOR = 0.1, 4.0
+
+
+@dataclass(frozen=True)
+class SplitTests:
+    """One entry a split. `p_value` is NaN where the libraries that have reads cannot estimate the effect."""
+
+    p_value: np.ndarray
+    effect: np.ndarray  # log odds ratio, target over reference
+    guarded_effect: np.ndarray  # the effect nearest 0 that the rival offsets allow
+    standard_error: np.ndarray
+    df: np.ndarray  # of the t distribution that is closest to the effect's own
+    fit: Fit
+
+
+def assess_splits(splits: Splits, design: Design, variation: Variation) -> SplitTests:
+    values, counting = splits.log_odds
+    fit, extra = variation.fit(splits, design), variation.extra(splits)
+    effect = fit.apply(values)
+    lowest, highest = effect.copy(), effect.copy()
+    for rival in splits.rivals:
+        change = -fit.apply(rival)
+        lowest += change.clip(max=0)
+        highest += change.clip(min=0)
+    guarded = np.clip(0, lowest, highest)
+    systematic = variation.systematic_variance(splits, fit) + sum(fit.apply(doubt) ** 2 for doubt in splits.doubts)
+    variances = np.stack([fit.variance_of(finite(counting)), fit.variance_of(extra), systematic], axis=2)
+    p_value, error, df = _moderated(
+        guarded, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior)
+    )
+    return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], error, df, fit)
+
+
+def combine(region: np.ndarray, weight: np.ndarray, p_value: np.ndarray, regions: int) -> np.ndarray:
+    """Cauchy combination of each region's splits, which holds in the tail however they correlate (Liu and Xie 2020)."""
+    usable = ~np.isnan(p_value)
+    region, weight = region[usable], weight[usable]
+    score = np.bincount(region, weight / np.tan(np.pi * p_value[usable].clip(max=0.9)), regions)
+    total = np.bincount(region, weight, regions)
+    combined = np.arctan2(total, score) / np.pi
+    # Between 0.01 and 0.5 the combination runs a little small. This raises it by a fifth at most, and spares the tail.
+    combined *= 1 + 0.2 * (combined / (combined + 0.01)) * (1 - combined)
+    return np.where(total > 0, combined.clip(SMALLEST_P), np.nan)
+
+
+@kernel
+def _chi_square_tail(statistic: float, df: int) -> float:
+    half = statistic / 2
+    if df % 2:
+        tail, term, order = erfc(sqrt(half)), 2 * sqrt(half / pi), 1.5
+    else:
+        tail, term, order = 0.0, 1.0, 1.0
+    if df > 1:
+        term *= exp(-half)
+        for _ in range(df // 2):
+            tail += term
+            term *= half / order
+            order += 1
+    return tail
+
+
+@kernel
+def _moderated(
+    effect: np.ndarray,
+    variances: np.ndarray,
+    residual_df: np.ndarray,
+    squares: np.ndarray,
+    extra_share: np.ndarray,
+    factors: np.ndarray,
+    log_prior: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Average each row's tail probability over the posterior of its variance factor.
+
+    `variances` is rows by directions by (counting, extra, systematic).
+    """
+    rows, directions = effect.shape
+    p_value, error, df = np.full(rows, np.nan), np.full(rows, np.nan), np.full(rows, np.nan)
+    posterior = np.empty(len(factors))
+    for row in range(rows):
+        parts = variances[row]
+        if parts[-1, 0] == 0:
+            continue
+        peak = -np.inf
+        for k in range(len(factors)):
+            scale = 1 + extra_share[row] * (factors[k] - 1)
+            posterior[k] = log_prior[k] - (residual_df[row] * log(scale) + squares[row] / scale) / 2
+            peak = max(peak, posterior[k])
+        tail = total = mean = precision = 0.0
+        for k in range(len(factors) - 1, -1, -1):  # from the widest, which decide the far tail
+            chance = exp(posterior[k] - peak)
+            variance = parts[-1, 0] + factors[k] * parts[-1, 1] + parts[-1, 2]
+            total += chance
+            mean += chance * variance
+            precision += chance / variance
+            if chance < 1e-4 * tail:
+                continue
+            usual = bad = 0.0
+            estimable = 0
+            for j in range(directions):
+                if parts[j, 0] > 0:
+                    variance = parts[j, 0] + factors[k] * parts[j, 1]
+                    usual += effect[row, j] ** 2 / (variance + parts[j, 2])
+                    bad += effect[row, j] ** 2 / (variance + _BAD_FACTOR * parts[j, 2])
+                    estimable += 1
+            tail += chance * (1 - _BAD_SHARE) * _chi_square_tail(usual, estimable)
+            tail += chance * _BAD_SHARE * _chi_square_tail(bad, estimable)
+        p_value[row] = tail / total
+        error[row] = sqrt(total / precision)
+        spread = mean * precision / total**2  # df / (df - 2) for a t distribution
+        df[row] = 2 + 2 / max(spread - 1, 1e-3)
+    return p_value, error, df

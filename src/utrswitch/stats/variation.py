@@ -1,0 +1,195 @@
+"""How much log odds vary beyond counting noise, learnt across regions for one design.
+
+A library's variance at a split is its counting variance plus an extra part. The extra part has a technical term and
+a biological term, each with a multiplier for the library, and is scaled by a factor for the region. That factor is
+unknown, and has a heavy-tailed prior that the region's own replicates update.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from utrswitch.stats.linear import Design, Fit, nonnegative_fit, weighted_fit
+from utrswitch.stats.splits import Splits
+
+# Per unit of counting variance, roughness, distance and mixing. The priors are a little above what real libraries
+# show, and weigh as much as PRIOR_ROWS rows, so they decide only in runs with a handful of genes.
+PRIOR_TERMS = np.array([0.1, 0.02, 0.01, 0.08])
+LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
+PRIOR_ROWS = 5
+OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
+
+_TAILS = np.array([2.0, 3.0, 4.0, 6.0, 9.0, 14.0])  # degrees of freedom of the factor's inverse chi-square prior
+_UNREPLICATED_TAIL = 5.0
+_LOG_SCALES = np.arange(-3.5, 3.5, 0.1)
+_LOG_SCALE_SD = 0.8
+_SWITCHING_SHARE = 0.15  # without replicates: the share of regions, and the spread of log odds, put down to switches
+_SWITCH_VARIANCE = 0.8
+
+
+@dataclass(frozen=True)
+class Variation:
+    terms: np.ndarray
+    technical: np.ndarray  # a multiplier for each library
+    biological: np.ndarray
+    factors: np.ndarray  # values that a region's factor can take
+    prior: np.ndarray  # and their probabilities
+    systematic: np.ndarray  # per unit of roughness and of squared distance: error that replicates do not show
+
+    def parts(self, splits: Splits) -> tuple[np.ndarray, np.ndarray]:
+        """The technical and biological variance, before the libraries' multipliers."""
+        counting, roughness, distance, mixing = self.terms
+        shared = roughness * splits.roughness + distance * splits.distance
+        return counting * finite(splits.log_odds[1]) + shared[:, None], (mixing * splits.mixing)[:, None]
+
+    def extra(self, splits: Splits) -> np.ndarray:
+        technical, biological = self.parts(splits)
+        return technical * self.technical + biological * self.biological
+
+    def fit(self, splits: Splits, design: Design) -> Fit:
+        values, counting = splits.log_odds
+        return weighted_fit(values, counting + self.extra(splits), design)
+
+    def systematic_variance(self, splits: Splits, fit: Fit) -> np.ndarray:
+        return (_systematic_features(splits) @ self.systematic)[:, None] * (fit.contrast**2).sum(2)
+
+
+def finite(variance: np.ndarray) -> np.ndarray:
+    """Libraries with no reads have no weight, so any finite variance serves for them."""
+    return np.where(np.isfinite(variance), variance, 0)
+
+
+def learn_variation(splits: Splits, design: Design, controls: Splits | None = None) -> Variation:
+    """`controls` are splits where no switch can be. They show the error that tracks the design."""
+    variation = _learn_components(splits, design)
+    if controls is not None and design.tested:
+        variation = replace(variation, systematic=_learn_systematic(controls, design))
+    return _learn_prior(variation, splits, design)
+
+
+def _learn_components(splits: Splits, design: Design) -> Variation:
+    ones = np.ones(len(design.strata))
+    variation = Variation(PRIOR_TERMS, ones, ones, np.ones(1), np.ones(1), np.zeros(2))
+    if design.df == 0:
+        return variation
+    for round_ in range(6):
+        fit = variation.fit(splits, design)
+        variation = replace(variation, terms=_terms(variation, splits, fit))
+        if round_:
+            variation = _with_multipliers(variation, splits, variation.fit(splits, design))
+    return variation
+
+
+def _excess(fit: Fit) -> np.ndarray:
+    """Squared standardised residuals, less the 1 that they would average if the variances were right."""
+    standardised = fit.weight * fit.residual**2 / fit.freedom.clip(1e-9)
+    return np.where(fit.freedom > 0, standardised.clip(max=OUTLIER_CAP) - 1, 0)
+
+
+def _terms(variation: Variation, splits: Splits, fit: Fit) -> np.ndarray:
+    """One scoring step, on each row's residual sum of squares."""
+    df = fit.freedom.sum(1)
+    share = fit.weight * fit.freedom / df.clip(1e-9)[:, None]
+    technical = share @ variation.technical
+    features = np.column_stack(
+        [
+            (share * finite(splits.log_odds[1])) @ variation.technical,
+            technical * splits.roughness,
+            technical * splits.distance,
+            share @ variation.biological * splits.mixing,
+        ]
+    )
+    excess = (_excess(fit) * fit.freedom).sum(1) / df.clip(1e-9)
+    terms = nonnegative_fit(features, features @ variation.terms + excess, df / (1 + df / 8))
+    rows = len(np.unique(splits.region[df > 0]))
+    return np.maximum((rows * terms + PRIOR_ROWS * PRIOR_TERMS) / (rows + PRIOR_ROWS), LEAST_TERMS)
+
+
+def _with_multipliers(variation: Variation, splits: Splits, fit: Fit) -> Variation:
+    """One scoring step for each library. A library may be noisier than the median one, never quieter."""
+    excess = _excess(fit)
+    features = np.stack([part * fit.weight for part in variation.parts(splits)])
+    current = np.stack([variation.technical, variation.biological], axis=1)
+    information = np.einsum("ars,brs,rs->sab", features, features, fit.freedom**2) / 4
+    score = np.einsum("ars,rs->sa", features, excess * fit.freedom) / 4
+    pull = 1 / current**2  # toward 1, so that a few regions cannot single a library out
+    step = np.linalg.solve(information + pull[:, :, None] * np.eye(2), (score - pull * (current - 1))[:, :, None])
+    multipliers = (current + 0.7 * step[:, :, 0]).clip(current / 3, current * 4)
+    typical = np.quantile(multipliers, 0.5, axis=0, method="lower")
+    technical, biological = (multipliers / typical).clip(1).T
+    terms = variation.terms * typical[[0, 0, 0, 1]]
+    return replace(variation, terms=terms, technical=technical, biological=biological)
+
+
+def _systematic_features(splits: Splits) -> np.ndarray:
+    return np.column_stack([splits.roughness, splits.distance**2])
+
+
+def _learn_systematic(controls: Splits, design: Design) -> np.ndarray:
+    """The variance of the tested effect at control splits, beyond what their replicates explain."""
+    if len(controls.region) == 0:
+        return np.zeros(2)
+    variation = _learn_components(controls, design)
+    if design.df == 0:
+        variation = replace(variation, terms=LEAST_TERMS)
+    fit = variation.fit(controls, design)
+    df = fit.freedom.sum(1)
+    scatter = np.where(df > 0, (fit.weight * fit.residual**2).sum(1) / df.clip(1e-9), 1)
+    effects, expected = fit.apply(controls.log_odds[0]), fit.variance_of(finite(1 / fit.weight.clip(1e-300)))
+    found = []
+    for direction in range(design.tested):
+        usable = expected[:, direction] > 0
+        features = (_systematic_features(controls) * (fit.contrast[:, direction] ** 2).sum(1)[:, None])[usable]
+        variance, squared = expected[usable, direction], effects[usable, direction] ** 2
+        found.append(_unexplained(features, squared, variance, scatter[usable]))
+    return np.max(found, axis=0)
+
+
+def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray, scatter: np.ndarray) -> np.ndarray:
+    terms = np.zeros(features.shape[1])
+    for _ in range(6):
+        total = variance + features @ terms
+        cap = 2 * OUTLIER_CAP * total
+        excess = np.minimum(squared, cap) - np.minimum(variance * scatter, cap)
+        terms = nonnegative_fit(features, excess, total**-2)
+    signal = ((features @ terms / total) ** 2).sum() / 6  # a squared z-score, allowing for overlapping controls
+    return terms * signal / (signal + 2)
+
+
+def _learn_prior(variation: Variation, splits: Splits, design: Design) -> Variation:
+    """Average the factor's prior over its scale and tail, so that few regions leave it wide."""
+    spacing = min(0.4, 1.6 / np.sqrt(max(design.df, 1)))
+    log_factors = np.arange(-5, 9, spacing)
+    tails = _TAILS if design.df else np.array([_UNREPLICATED_TAIL])
+    relative = log_factors - _LOG_SCALES[:, None]
+    priors = np.exp(-tails[:, None, None] / 2 * (relative + np.exp(-relative) - 1))
+    priors /= priors.sum(2, keepdims=True)
+    likelihood = _factor_likelihood(variation, splits, design, np.exp(log_factors))
+    rows_per_region = max(len(splits.region) / max(len(np.unique(splits.region)), 1), 1)
+    support = np.log(priors @ likelihood.T + 1e-300).sum(2) / rows_per_region - (_LOG_SCALES / _LOG_SCALE_SD) ** 2 / 2
+    support = np.exp(support - support.max())
+    prior = np.einsum("ts,tsf->f", support / support.sum(), priors)
+    return replace(variation, factors=np.exp(log_factors[prior > 1e-14]), prior=prior[prior > 1e-14])
+
+
+def _factor_likelihood(variation: Variation, splits: Splits, design: Design, factors: np.ndarray) -> np.ndarray:
+    fit, extra = variation.fit(splits, design), variation.extra(splits)
+    if design.df or not design.tested:
+        df, squares, share = residual_summary(fit, extra)
+        scale = 1 + share[:, None] * (factors - 1)
+        logs = -(df[:, None] * np.log(scale) + squares[:, None] / scale) / 2
+        return np.exp(logs - logs.max(1, keepdims=True))
+    # With no replicates the effects themselves are the only evidence, and some of them are real.
+    fixed = fit.variance_of(finite(splits.log_odds[1])) + variation.systematic_variance(splits, fit)
+    variance = fixed[:, -1:] + fit.variance_of(extra)[:, -1:] * factors + 1e-12
+    squared = fit.apply(splits.log_odds[0])[:, -1:] ** 2
+    switched = variance + _SWITCH_VARIANCE * splits.mixing[:, None]
+    still, moved = (np.exp(-squared / (2 * spread)) / np.sqrt(spread) for spread in (variance, switched))
+    return (1 - _SWITCHING_SHARE) * still + _SWITCHING_SHARE * moved
+
+
+def residual_summary(fit: Fit, extra: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's residual degrees of freedom, its sum of squares, and the share of that expected from `extra`."""
+    df = fit.freedom.sum(1)
+    squares = (fit.weight * fit.residual**2).sum(1)
+    return df, squares, (fit.weight * fit.freedom * extra).sum(1) / df.clip(1e-9)

@@ -1,0 +1,1 @@
+"""The change-point engine: from libraries and regions to one test a region."""

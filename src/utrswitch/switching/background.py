@@ -1,0 +1,48 @@
+"""Reads from unspliced RNA and from DNA, measured in each gene's introns. Densities are reads a base."""
+
+import numpy as np
+
+from utrswitch.stats.linear import nonnegative_fit
+
+_PRIOR_READS = 4.0  # what the library's own pattern is worth, against one gene's introns
+
+
+def intron_density(counts: np.ndarray, exposure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From regions by windows by libraries: each library's density, and the bases that it rests on.
+
+    A window far above the gene's median holds an exon or a retained intron, and is left out.
+    """
+    pooled = counts.sum(2)
+    density = np.sort(np.where(exposure > 0, pooled / exposure.clip(1), np.inf), axis=1)
+    middle = np.take_along_axis(density, ((exposure > 0).sum(1, keepdims=True) - 1).clip(0) // 2, axis=1)
+    expected = np.where(np.isfinite(middle), middle, 0) * exposure
+    plain = pooled <= 2.5 * expected + 3 * np.sqrt(expected + 1)
+    bases = (exposure * plain).sum(1)
+    return np.einsum("rws,rw->rs", counts, plain.astype(counts.dtype)) / bases.clip(1)[:, None], bases
+
+
+def learn_background(density: np.ndarray, bases: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """For each library: the density of DNA, and the unspliced share of a gene's `level`."""
+    fitted = np.zeros((density.shape[1], 2))
+    measured = bases > 0
+    density, bases, level = density[measured], bases[measured], level[measured]
+    for library in range(len(fitted) if measured.any() else 0):
+        features = np.column_stack([np.ones(len(bases)), level[:, library]])
+        seen = density[:, library]
+        expected = 0.02 * level[:, library] + 1e-3
+        for _ in range(3):
+            variance = (expected + 0.1 / bases) / bases + expected**2 / 2
+            fitted[library] = nonnegative_fit(features, seen.clip(max=expected + 5 * np.sqrt(variance)), 1 / variance)
+            expected = features @ fitted[library]
+    return fitted
+
+
+def expected_background(
+    density: np.ndarray, bases: np.ndarray, level: np.ndarray, fitted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Regions by libraries: what the library's pattern predicts at this gene's scale, and what its own introns say."""
+    predicted = fitted[:, 0] + fitted[:, 1] * level
+    reads, expected = density * bases[:, None], predicted * bases[:, None]
+    scale = (reads.sum(1, keepdims=True) + _PRIOR_READS) / (expected.sum(1, keepdims=True) + _PRIOR_READS)
+    predicted = predicted * scale
+    return predicted, predicted * (reads + _PRIOR_READS) / (expected * scale + _PRIOR_READS)

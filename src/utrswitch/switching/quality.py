@@ -1,0 +1,142 @@
+"""Each sample's quality, and the warnings that change how a result is to be read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from utrswitch.errors import listed
+from utrswitch.inputs.library import Library
+from utrswitch.model.plan import Plan
+from utrswitch.stats.linear import Design
+from utrswitch.stats.splits import Splits
+from utrswitch.stats.swaps import likely_swaps
+from utrswitch.stats.variation import finite, learn_variation
+from utrswitch.switching.biases import Biases
+from utrswitch.switching.learning import Lessons, Model, sample_effect
+from utrswitch.switching.question import Question
+
+OUTLIER_NOISE = 3.0
+FEW_REGIONS = 30
+PUBLISHED_WARNING = (
+    "The published test pools replicates and takes reads as the only noise. It ignores variation between samples, "
+    "3' bias and other artefacts, so many more of its calls are false than --alpha says."
+)
+
+
+def sample_table(
+    plan: Plan, libraries: Sequence[Library], model: Model, lessons: Lessons, questions: Sequence[Question]
+) -> pd.DataFrame:
+    table = pd.DataFrame({"sample": [s.name for s in plan.samples], "condition": [s.condition for s in plan.samples]})
+    table = table.join(pd.DataFrame([library.qc for library in libraries]))
+    if model.reads:
+        traits = _traits(model.reads.biases)
+        table["three_prime_bias"] = traits["three_prime_bias"] + model.reads.biases.mean_slope
+        for name in ("background", "dna_per_kb", "end_fade", "gc_bias", "duplication"):
+            table[name] = traits[name]
+    noise = _noise(lessons.splits, table["condition"].to_numpy(object), model, questions)
+    swapped = np.zeros(len(table), bool)
+    for question in questions:
+        if question.contrast.kind == "two_groups":
+            reads = lessons.reads[:, question.libraries]
+            swapped[question.libraries] |= likely_swaps(reads, question.side > 0, question.design.strata)
+    flags = [
+        ["outlier"] * bool(loud) + ["likely_swap"] * bool(swap)
+        for loud, swap in zip(noise >= OUTLIER_NOISE, swapped, strict=True)
+    ]
+    return table.assign(noise=noise, flags=[";".join(flag) or None for flag in flags])
+
+
+def _traits(biases: Biases) -> dict[str, np.ndarray]:
+    return {
+        "three_prime_bias": biases.slopes[:, :4].mean(1),
+        "background": biases.background[:, 1],
+        "dna_per_kb": 1000 * biases.background[:, 0],
+        "end_fade": biases.fade,
+        "gc_bias": biases.gc[:, 0] if biases.gc.any() else np.full(len(biases.gc), np.nan),
+        "duplication": biases.dispersion,
+    }
+
+
+def _noise(splits: Splits, conditions: np.ndarray, model: Model, questions: Sequence[Question]) -> np.ndarray:
+    """How many times the median library's variance each library has, at the better covered splits."""
+    fitted = [(question.libraries, model.variations[question.contrast.id]) for question in questions]
+    if not fitted:
+        fitted = [(np.arange(len(conditions)), learn_variation(splits, Design.of_groups(conditions)))]
+    noise = np.full(len(conditions), np.nan)
+    depth = (splits.distal + splits.proximal).sum(1)
+    for libraries, variation in fitted if len(depth) else []:
+        deep = splits.rows(depth >= np.quantile(depth, 0.75)).libraries(libraries)
+        shared = np.median(finite(deep.log_odds[1]), axis=1, keepdims=True)
+        variance = variation.extra(deep) + shared + 1e-9
+        noise[libraries] = np.fmax(noise[libraries], np.median(variance / np.median(variance, 1, keepdims=True), 0))
+    return noise
+
+
+# What each trait is called, and the difference between sides that is worth a warning.
+_ARTEFACTS = {
+    "three_prime_bias": ("3' bias, a sign of RNA degradation,", 0.1),
+    "background": ("The share of unspliced RNA", 0.015),
+    "dna_per_kb": ("Background from genomic DNA", 4.0),
+    "end_fade": ("The fade of coverage at transcript ends", 25.0),
+    "gc_bias": ("GC bias", 0.5),
+    "duplication": ("The level of duplicate reads", 0.5),
+}
+_NOTABLE_ERROR = 0.08  # standard deviation of a log odds ratio, between the halves of a typical gene body
+
+
+def warnings(
+    model: Model, samples: pd.DataFrame, questions: Sequence[Question], regions: int, method: str
+) -> list[str]:
+    found = []
+    for flag, meaning in (
+        ("outlier", "far noisier than the other libraries"),
+        ("likely_swap", "closer in expression to the other group: check for swapped labels, or a hidden batch"),
+    ):
+        if names := list(samples["sample"][samples["flags"].fillna("").str.contains(flag)]):
+            found.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {meaning}.")
+    if questions and method == "published":
+        return [PUBLISHED_WARNING, *found]
+    if questions and regions < FEW_REGIONS:
+        found.append(
+            f"With {regions} covered {'region' if regions == 1 else 'regions'}, little can be learnt across genes: "
+            "variation and bias rest mostly on cautious priors."
+        )
+    for question in questions:
+        found += [f"{question.contrast.id}: {text}" for text in _contrast_warnings(model, question)]
+    return found
+
+
+def _contrast_warnings(model: Model, question: Question) -> list[str]:
+    found = []
+    if not question.design.replicated:
+        found.append(
+            "The replicates agree better than counting noise allows, so they look like copies of one library. "
+            "Each group is treated as one library, and the result is about two libraries, not two conditions."
+        )
+    elif question.design.df == 0:
+        found.append(
+            "There are no replicates, so variation is estimated across genes, and the result is about these "
+            "libraries, not about the conditions."
+        )
+    if model.reads is None:
+        return found
+    for name, values in _traits(model.reads.biases).items():
+        effect, error, df = sample_effect(np.nan_to_num(values), question)
+        title, notable = _ARTEFACTS[name]
+        if abs(effect) > notable and (df == 0 or abs(effect) > special.stdtrit(df, 0.975) * error):
+            side = question.contrast.target if effect > 0 else question.contrast.reference
+            found.append(
+                f"{title} tracks the groups and is higher in {side}. The test allows for it, at a cost in power."
+            )
+    unit_error = (1 / (question.side < 0).sum() + 1 / (question.side > 0).sum()) * (
+        model.variations[question.contrast.id].systematic @ [0.4, 0.5]
+    )
+    if np.sqrt(unit_error) > _NOTABLE_ERROR and question.design.df:
+        advice = "" if model.reads.biases.gc.any() else " If GC bias is the cause, --fasta wins the power back."
+        found.append(
+            "The groups also differ along gene bodies, where no tandem site can be, by more than their replicates "
+            f"explain. Only changes larger than that are called.{advice}"
+        )
+    return found

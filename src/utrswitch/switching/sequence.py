@@ -1,0 +1,101 @@
+"""What a genome, an atlas and tailed reads say about where a region is cleaved. None of them is required."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from utrswitch.inputs.genome import Genome
+from utrswitch.model.regions import Region
+from utrswitch.stats.signals import FREQUENCIES, SIGNALS, base_codes, find_signals
+from utrswitch.switching.geometry import axis_position, span, upstream_pieces
+from utrswitch.switching.layout import BIN, BODY_WINDOW, BODY_WINDOWS, INTRON_WINDOWS
+
+_FRAGMENT = 200  # GC acts on the whole fragment, which lies upstream of the base that is counted
+_SIGNAL_OFFSET, _SIGNAL_SD = 21, 6  # from a signal's first base to the cleavage
+_NO_SIGNAL = 0.15  # share of sites that have none
+_NOT_IN_ATLAS = 0.25
+_NEAR = 15  # a known site this close to an estimate is that site
+_SIGNAL_BASES = base_codes("".join(SIGNALS).encode()).reshape(-1, 6)
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    genome: Genome | None = None
+    atlas: dict[tuple[str, str], np.ndarray] | None = None
+
+    def along(
+        self, regions: Sequence[Region], first: np.ndarray, bins: np.ndarray, tailed: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each column of a panel: the GC share, and the likelihood ratio of a site at its start."""
+        gc, evidence = np.zeros(len(tailed)), np.ones(len(tailed))
+        if self.genome or self.atlas:
+            for region, column, size in zip(regions, first.tolist(), bins.tolist(), strict=True):
+                own = slice(column, column + size)
+                if self.genome:
+                    body = column - INTRON_WINDOWS - BODY_WINDOWS
+                    sequence = self._bases(region, 0, size * BIN)
+                    gc[body : body + BODY_WINDOWS], gc[own] = _gc_shares(self._upstream(region), sequence)
+                    evidence[own] = _signal_evidence(sequence)
+                if self.atlas:
+                    evidence[own] = _with_atlas(evidence[own], self._known(region, size * BIN))
+        reads = tailed + np.roll(tailed, 1)
+        return gc, evidence * np.minimum(1 + reads**3, 200)
+
+    def name_site(self, region: Region, length: int) -> tuple[int, str | None, int | None]:
+        """Move a site onto a known one close by. Return its length from the region's start, signal and known site."""
+        known = self._known(region, length + _NEAR + 1)
+        known = known[known >= length - _NEAR]
+        if len(known):
+            length = int(known[np.abs(known - length).argmin()])
+        kinds = find_signals(self._bases(region, length - 40, length - 5))[1] if self.genome else []
+        position = axis_position(span(region)[0] + length - 1, region.strand) + 1
+        return length, SIGNALS[min(kinds)] if len(kinds) else None, position if len(known) else None
+
+    def _known(self, region: Region, within: int) -> np.ndarray:
+        """Known sites, as the isoform's length from the region's start."""
+        sites = (self.atlas or {}).get((region.chrom, region.strand), np.empty(0, int))
+        if region.strand == "+":
+            return sites[slice(*np.searchsorted(sites, [region.start, region.start + within - 1]))] - region.start + 1
+        return region.end - sites[slice(*np.searchsorted(sites, [region.end - within + 1, region.end]))][::-1]
+
+    def _bases(self, region: Region, first: int, last: int) -> bytes:
+        start = span(region)[0]
+        return self._fetch(region, start + first, start + last)
+
+    def _upstream(self, region: Region) -> bytes:
+        size = BODY_WINDOW * BODY_WINDOWS + _FRAGMENT
+        parts = [self._fetch(region, start, end) for start, end, _ in upstream_pieces(region, size, 0)]
+        return b"".join(parts).rjust(size, b"N")
+
+    def _fetch(self, region: Region, start: int, end: int) -> bytes:
+        assert self.genome
+        start, end = (start, end) if region.strand == "+" else (-end, -start)
+        return self.genome.fetch(region.chrom, start, end, region.strand)
+
+
+_GC_OF_CODE = np.array([0, 1, 1, 0, 0.45])
+
+
+def _gc_shares(upstream: bytes, sequence: bytes) -> tuple[np.ndarray, np.ndarray]:
+    running = np.cumsum(_GC_OF_CODE[base_codes(upstream + sequence)])[BIN // 2 :: BIN]
+    shares = (running[_FRAGMENT // BIN :] - running[: -_FRAGMENT // BIN]) / _FRAGMENT
+    body = BODY_WINDOW * BODY_WINDOWS // BIN
+    return shares[:body].reshape(BODY_WINDOWS, -1).mean(1), shares[body:]
+
+
+def _signal_evidence(sequence: bytes) -> np.ndarray:
+    composition = np.bincount(base_codes(sequence), minlength=5)[:4] + np.array([30, 20, 20, 30])
+    by_chance = (composition / composition.sum())[_SIGNAL_BASES].prod(1)
+    starts, kinds = find_signals(sequence)
+    edges = np.rint((starts + _SIGNAL_OFFSET) / BIN).astype(int)[:, None] + np.arange(-2, 3)
+    miss = (edges * BIN - (starts + _SIGNAL_OFFSET)[:, None]) / _SIGNAL_SD
+    ratio = (FREQUENCIES / by_chance)[kinds, None] * np.exp(-(miss**2) / 2) / (_SIGNAL_SD * np.sqrt(2 * np.pi))
+    bins = len(sequence) // BIN
+    return _NO_SIGNAL + np.bincount(edges.ravel().clip(0), ratio.ravel(), bins)[:bins]
+
+
+def _with_atlas(signals: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Most known sites have a signal, so at one of them a signal counts for much less."""
+    hits = np.bincount(np.rint(known / BIN).astype(int), minlength=len(signals))[: len(signals)]
+    return _NOT_IN_ATLAS * signals + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(len(known), 2) * signals**0.2

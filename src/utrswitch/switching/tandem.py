@@ -1,0 +1,170 @@
+"""Tandem sites in RNA-seq: a switch within one last exon."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.model.regions import Region
+from utrswitch.stats.location import change_evidence, locate
+from utrswitch.stats.splits import Splits, best_rows
+from utrswitch.stats.staircase import NEAREST_STEP
+from utrswitch.switching.batch import TESTED, Choice, region_rows
+from utrswitch.switching.biases import Biases
+from utrswitch.switching.geometry import last_bases
+from utrswitch.switching.isoforms import Sides, further_sites, isoform_shares
+from utrswitch.switching.layout import BIN
+from utrswitch.switching.offsets import Parts, cut_up, region_splits
+from utrswitch.switching.panel import Panel
+from utrswitch.switching.question import Question
+from utrswitch.switching.sequence import Landmarks
+from utrswitch.switching.shapes import CUTS, SHORTEST_PART, find_shapes
+
+_PAIRS = np.array(list(combinations(range(3), 2)))  # of a region's likeliest cuts, to bound a middle part
+_MIDDLE_WEIGHT = 0.6
+_MIDDLE_LEAD = 5  # a middle part is reported only if its evidence is this many times any single cut's
+_UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
+
+
+class TandemBatch:
+    def __init__(
+        self, regions: Sequence[Region], panel: Panel, biases: Biases, bumps: np.ndarray, landmarks: Landmarks
+    ) -> None:
+        self.regions = [regions[number] for number in panel.index]
+        self.panel, self.biases, self.bumps, self.landmarks = panel, biases, bumps, landmarks
+        self.shapes = find_shapes(panel, biases, bumps)
+        self._zero = np.zeros(len(panel), int)
+        self._edges = np.column_stack([self._zero, self.shapes.cuts, self.shapes.tested])
+        self.reads = panel.sums(panel.counts, self._edges[:, [0, -1]])[:, 0]
+        self._parts, weight = self._candidates()
+        self.splits, self._expected = region_splits(panel, self.shapes, biases, self._edges, self._parts, weight)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        bases = self.panel.sums(self.panel.exposure, self._edges[:, [0, -1]])[:, 0]
+        shortest = (2 * SHORTEST_PART + 2) * BIN
+        status = np.select(
+            [
+                self.shapes.weights[:, 0] > 0,
+                self.shapes.tested * BIN < shortest + 2 * self.biases.lag * BIN,
+                bases < shortest,
+            ],
+            [TESTED, "too_short", "overlaps_neighbour"],
+            "too_few_reads",
+        )
+        end = last_bases(self.regions, self.shapes.end)
+        return region_rows(self.regions, self.panel.index).assign(status=status, end_used=end)
+
+    def _candidates(self) -> tuple[Parts, np.ndarray]:
+        """Every cut, and the middle parts between the likeliest ones, which move when the two ends do not."""
+        weights, cuts = self.shapes.weights, self.shapes.cuts
+        likeliest = np.sort(np.argsort(-weights, axis=1, kind="stable")[:, :3], axis=1)
+        first, second = likeliest[:, _PAIRS[:, 0]], likeliest[:, _PAIRS[:, 1]]
+        row = np.arange(len(cuts))[:, None]
+        middle = _MIDDLE_WEIGHT * weights[row, first] * weights[row, second]
+        middle *= (cuts[row, second] - cuts[row, first] >= 2 * NEAREST_STEP) & (middle > 0.005)
+        weight = np.column_stack([weights, middle])
+        cut = np.column_stack([np.broadcast_to(np.arange(CUTS), cuts.shape), first]) + 1
+        stop = np.column_stack([np.full(cuts.shape, CUTS), second]) + 1
+        region, slot = np.nonzero(weight)
+        return _parts(region, cut[region, slot], stop[region, slot], CUTS + 1), weight[region, slot]
+
+    def blind_choice(self) -> Choice:
+        region = np.flatnonzero(self.shapes.weights[:, 0] > 0)
+        found = self._locate(self._log_chance, self.shapes.tested)
+        _, choice = self._choice(region, found, self.shapes.tested)
+        near = found[:, :1] - self.biases.lag + np.array([-NEAREST_STEP, NEAREST_STEP])
+        choice.columns["site_probability"] = self.panel.sums(self.shapes.chance, near)[region, 0].clip(max=1)
+        return choice
+
+    def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
+        parts = self._parts
+        is_middle = parts.stop[splits.number] <= CUTS
+        best = splits.number[best_rows(splits.region, splits.weight / p_value / np.where(is_middle, _MIDDLE_LEAD, 1))]
+        region, stop = parts.region[best], self.shapes.tested.copy()
+        stop[region] = self._edges[region, parts.stop[best]]
+        sides = self._sides(question)
+        evidence = change_evidence(*sides, self.panel.bounds(stop))
+        found = self._locate(self._log_chance + evidence, stop)
+        chosen, choice = self._choice(region, found, stop)
+        return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found))
+
+    @cached_property
+    def _log_chance(self) -> np.ndarray:
+        """Of a change in the reads at each position, among those that could be tested, and without the landmarks."""
+        shapes, panel = self.shapes, self.panel
+        total = np.bincount(panel.owner, shapes.chance, len(panel))[panel.owner]
+        last = np.where(shapes.weights > 0, shapes.cuts, 0).max(1, initial=0)
+        possible = (panel.place <= last[panel.owner] + NEAREST_STEP) & (shapes.prior > 0)
+        chance = (shapes.chance + _UNSEEN_SITE * total * shapes.prior) / shapes.landmarks
+        return np.where(possible, np.log(chance.clip(1e-300)), -np.inf)
+
+    def _locate(self, log_chance: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        return locate(log_chance, self.panel.landmarks, self.panel.bounds(stop), self.biases.lag, self.biases.blur)
+
+    def _sides(self, question: Question) -> Sides:
+        """By column: the target's reads, both sides' reads, and the odds between them that biases alone would give."""
+        panel, sides = self.panel, np.zeros((2, len(self.panel.exposure)))
+        for library, side in zip(question.libraries, question.side, strict=True):
+            if side:
+                sides[int(side > 0)] += panel.counts[library] / self.biases.dispersion[library]
+        reference, target = question.side_sums(self._expected / self.biases.dispersion)
+        odds = ((target + 1e-9) / (reference + 1e-9))[panel.owner, panel.segment_of(self.shapes.cuts)]
+        return sides[1], sides.sum(0), odds
+
+    def _choice(self, region: np.ndarray, found: np.ndarray, stop: np.ndarray) -> tuple[Splits, Choice]:
+        cut = (found[:, 0] - self.biases.lag).clip(0, stop)
+        edges = np.sort(np.column_stack([self._edges, cut]), axis=1)
+        parts = _parts(region, *((edges < edge[:, None]).sum(1)[region] for edge in (cut, stop)), CUTS + 2)
+        splits, _ = region_splits(self.panel, self.shapes, self.biases, edges, parts, np.ones(len(region)))
+        distal, proximal = splits.distal * self.biases.dispersion, splits.proximal * self.biases.dispersion
+        ratio, error = (values[region] for values in self._pooled_usage(cut, stop))
+        odds = splits.distal / (splits.proximal + 1) * np.exp(-splits.offset)
+        common = (odds * (splits.proximal + 1)).sum(1) / (splits.proximal + 1).sum(1)
+        usage = np.where(distal + proximal > 0, odds * (ratio / common.clip(1e-9))[:, None], np.nan)
+        gain = 1 / self.biases.decay((self.shapes.end - found[:, 0] * BIN)[region] / 1000)
+        return splits, Choice(region, self.site_columns(region, found[region]), distal, proximal, usage, error, gain)
+
+    def _pooled_usage(self, cut: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Density just past the cut over that before any site, and the standard error of its log."""
+        steps = self.shapes.steps
+        before = np.where((steps >= 0) & (steps < cut[:, None] - 2 * NEAREST_STEP), steps, cut[:, None]).min(1)
+        after = np.where(steps > cut[:, None] + 2 * NEAREST_STEP, steps, stop[:, None]).min(1).clip(cut, stop)
+        segments = cut_up(self.panel, self.shapes, self.biases, np.column_stack([self._zero, before, cut, after]))
+        _, bump, length, _ = self.bumps
+        variance = bump / (1 + segments.exposure / (2 * length * BIN)) + 1 / (segments.signal + 1)
+        level = segments.level + 0.5 / segments.exposure.clip(BIN)
+        return level[:, 2] / level[:, 0], np.sqrt(variance[:, 0] + variance[:, 2])
+
+    def _isoforms(self, question: Question, sides: Sides, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
+        """The reported site, any others that the reads show, and the region's end."""
+        sites = further_sites(self.panel, self.shapes, self.biases, self.bumps, sides, found)
+        shares = isoform_shares(
+            self.panel, self.shapes, self.biases, question, sites[:, :, 0], self._edges, self._expected
+        )
+        owner, slot = np.nonzero(sites[region, :, 0] > 0)
+        inner = self.site_columns(region[owner], sites[region[owner], slot]).assign(region=region[owner], slot=slot)
+        last = pd.DataFrame(
+            {"site": self.rows["end_used"].to_numpy()[region], "region": region, "slot": sites.shape[1]}
+        )
+        table = pd.concat([inner, last]).sort_values(["region", "slot"])
+        reference, target = (share[table["region"], table["slot"]] for share in shares)
+        return table[["region", "site", "site_low", "site_high"]].assign(share_reference=reference, share_target=target)
+
+    def site_columns(self, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
+        regions, lengths = [self.regions[number] for number in region], found[:, 0] * BIN
+        named = {}
+        if self.landmarks.genome or self.landmarks.atlas:
+            sites = pd.DataFrame(map(self.landmarks.name_site, regions, lengths.tolist()), columns=range(3))
+            lengths = sites[0].to_numpy(int)
+            named = {"site_signal": sites[1].astype("str"), "known_site": sites[2].astype(float)}
+        near, far = np.minimum(found[:, 1] * BIN - BIN // 2, lengths), np.maximum(found[:, 2] * BIN + BIN // 2, lengths)
+        low, high = np.sort([last_bases(regions, near), last_bases(regions, far)], axis=0)
+        return pd.DataFrame({"site": last_bases(regions, lengths), "site_low": low, "site_high": high, **named})
+
+
+def _parts(region: np.ndarray, cut: np.ndarray, stop: np.ndarray, segments: int) -> Parts:
+    return Parts(region, np.zeros(len(region), int), cut, stop, np.full(len(region), segments))
