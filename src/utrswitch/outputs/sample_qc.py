@@ -5,7 +5,16 @@ import pandas as pd
 
 from utrswitch.outputs.results import COUNTS, Results
 
-_DROPPED = "dropped_"
+_FATES = {
+    "records_kept": "kept",
+    "unmapped": "unmapped",
+    "secondary": "secondary",
+    "supplementary": "supplementary",
+    "failed": "failed quality checks",
+    "multimapped": "mapped to several places",
+    "duplicates_dropped": "duplicate",
+    "mates_unused": "unused mate",
+}
 _HEADINGS = {
     "condition": "Condition",
     "flags": "Flags",
@@ -48,7 +57,6 @@ def read_fates(run: Results) -> pd.DataFrame:
     table = quality(run)
     if "records_kept" not in table:
         return pd.DataFrame()
-    reasons = {name: name.removeprefix(_DROPPED).replace("_", " ") for name in table if name.startswith(_DROPPED)}
-    fates = table[["records_kept", *reasons]].rename(columns={"records_kept": "kept", **reasons})
+    fates = table.filter(list(_FATES)).rename(columns=_FATES)
     fates = fates[fates["kept"].notna()].fillna(0).astype(int)
     return fates.loc[:, fates.any()]

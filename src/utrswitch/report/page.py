@@ -29,7 +29,6 @@ def render(notebook: NotebookNode, *, plain: bool = False) -> str:
         template_file="report.html.j2",
         template_paths=[str(TEMPLATES)],
         default_preprocessors=[],
-        optimistic_validation=True,
     )
     contents = [heading for section in sections for heading in _HEADING.findall(section)]
     resources = {"sections": sections, "contents": contents, "plain": plain, "version": __version__}
