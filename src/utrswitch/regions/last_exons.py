@@ -37,7 +37,7 @@ def last_exons(gene: Gene, skipped: Counter[str]) -> Iterator[LastExon]:
                 exons = clip(main.exons, main.exons[0][0], start)
                 event = "intronic" if start in donors and _is_premature(isoforms, ending, start) else "tandem"
                 introns = subtract(((main.exons[0][0], start),), gene.exons)
-                yield LastExon(start, end, event, ending, main, exons, introns, _variable(isoforms, main, exons))
+                yield LastExon(start, end, event, ending, main, exons, introns, _variable(isoforms, exons, start, end))
 
 
 def _overlapping(transcripts: list[Transcript], first_exon: int) -> list[list[Transcript]]:
@@ -87,17 +87,14 @@ def _is_premature(isoforms: list[Transcript], ending: list[Transcript], donor: i
     return further[0] > here[0] if here[0] or further[0] else further[1] > here[1]
 
 
-def _variable(isoforms: list[Transcript], main: Transcript, exons: Blocks) -> Blocks:
+def _variable(isoforms: list[Transcript], exons: Blocks, start: int, end: int) -> Blocks:
     if not exons or len(isoforms) == 1:
         return ()
-    low, high = exons[0][0], main.exons[-1][1]
     parts: set[tuple[int, int]] = set()
     for other in isoforms:
         reach = other.exons[-1][1]
-        if other is main or reach <= low or other.exons[0][0] >= high:
-            continue
-        if reach > exons[-1][1]:
+        if reach <= start:
+            parts.update(subtract(clip(exons, exons[0][0], reach), other.exons[:-1]))
+        elif other.exons[0][0] < end:
             parts.update(subtract(exons, other.exons))
-        else:
-            parts.update(subtract(clip(exons, low, reach), other.exons[:-1]))
     return merge(parts)
