@@ -8,8 +8,8 @@ Give the folders that hold their scripts, and a Python with numpy, scipy and sta
 - DaPars: FDR 0.05, no fold-change filter, one covered sample a group.
 - DaPars2 has no test, so its PDUIs get Student's t-test and Benjamini-Hochberg at 0.05.
 
-"Best cut-off" is the most true calls that any p-value cut-off gives with at most 5% false. It uses the truth, and
-so shows how well a tool ranks genes whatever its test's calibration.
+"Best cut-off" is the most true calls that any p-value cut-off gives with at most 5% false, with or without the
+0.1 filter. It uses the truth, and so shows how well a tool ranks genes whatever its test's calibration.
 """
 
 import argparse
@@ -137,9 +137,12 @@ def run_utrswitch(args, method):
 
 def best_cut_off(switches, truth):
     ranked = switches.dropna(subset=["p_value", "delta_usage"]).sort_values("p_value")
-    is_true = judge_calls(ranked.assign(call=directions(ranked["delta_usage"])), truth)["verdict"].to_numpy() == "true"
-    found = np.cumsum(is_true)
-    return found[found >= (1 - ALPHA) * np.arange(1, len(found) + 1)].max(initial=0)
+    judged = judge_calls(ranked.assign(call=directions(ranked["delta_usage"])), truth)
+    best = 0
+    for least in (0, PDUI_DIFFERENCE):
+        found = np.cumsum(judged["verdict"][abs(judged["delta_usage"]) >= least].to_numpy() == "true")
+        best = found[found >= (1 - ALPHA) * np.arange(1, len(found) + 1)].max(initial=best)
+    return best
 
 
 def print_accuracy(results, truth):
@@ -175,7 +178,7 @@ def print_costs(results):
 def race(args):
     truth = None
     if args.input is None:
-        options = "--genes", args.genes, "--seed", args.seed, "--scenario", args.scenario
+        options = "--genes", args.genes, "--seed", args.seed, "--scenario", args.scenario, "--read-length", 100
         data = simulated(args.workdir / "race_data", *options)
         args.input, args.annotation, truth = data / "samples.csv", data / "genes.gtf", read_truth(data / "truth.tsv")
     sheet = pd.read_csv(args.input, dtype=str)
