@@ -56,7 +56,7 @@ def test_every_read_is_in_one_cluster(plain, tailed):
 
 @given(positions, positions, st.integers(30, 300))
 def test_pile_sites_are_distinct_read_ends(plain, tailed, reach):
-    sites, _ = pile_sites(Pooled(tally(plain + tailed), tally(tailed)), 20, reach)
+    sites, _ = pile_sites(Pooled(tally(plain + tailed), tally(tailed)), 20, reach, True)
     assert (np.diff(sites.position) > 0).all()
     assert set(sites.position) <= set(plain + tailed)
     assert bool(len(sites.position)) == bool(plain + tailed)
@@ -81,7 +81,9 @@ def test_each_pile_gives_one_site(reads, mark):
     truth = np.arange(1, 41) * 600
     reaching = np.repeat(truth, reads // 3 * (mark != "none"))
     ends = np.concatenate([*(pile(rng, site, reads) for site in truth), reaching])
-    sites, is_marked = pile_sites(Pooled(tally(ends), tally(reaching if mark == "tails" else [])), 20, 230)
+    sites, is_marked = pile_sites(
+        Pooled(tally(ends), tally(reaching if mark == "tails" else [])), 20, 230, mark == "trimmed"
+    )
     large = tally(ends).between(sites.first, sites.last) > reads / 4
     assert large.sum() == len(truth)
     if mark == "none":
@@ -94,7 +96,7 @@ def test_tails_split_piles_that_overlap():
     rng = np.random.default_rng(2)
     tails = [1000] * 40 + [1080] * 60
     ends = np.concatenate([pile(rng, 1000, 400), pile(rng, 1080, 600), tails])
-    assert list(pile_sites(Pooled(tally(ends), tally(tails)), 20, 230)[0].position) == [1000, 1080]
+    assert list(pile_sites(Pooled(tally(ends), tally(tails)), 20, 230, False)[0].position) == [1000, 1080]
 
 
 def test_a_site_must_be_in_all_of_one_small_condition_or_most_of_a_large_one():

@@ -84,8 +84,9 @@ class Caller:
         sites = self._describe(chrom, strand, candidates, is_placed, pooled)
         target = np.arange(len(sites))
         if self.spread:
+            has_tails = is_placed & (sites["tail_reads"].to_numpy() >= MIN_TAILS)
             target = splice_targets(
-                candidates.position, is_placed, sites["region"].to_numpy(), regions, self.spread.reach
+                candidates.position, has_tails, sites["region"].to_numpy(), regions, self.spread.reach
             )
         target = self._one_for_each_position(sites, target, reads)
         _record(facts, "at_splice_junction", reads[target < 0])
@@ -99,7 +100,7 @@ class Caller:
     def _candidates(self, pooled: Pooled) -> tuple[Candidates, np.ndarray, np.ndarray]:
         radius = self.settings.cluster_radius
         if self.spread:
-            candidates, is_placed = pile_sites(pooled, radius, self.spread.reach)
+            candidates, is_placed = pile_sites(pooled, radius, self.spread.reach, self.spread.is_trimmed)
             return candidates, is_placed, self.spread.pooled_reads(pooled.ends, candidates.position)
         published = self.settings.method == "published"
         candidates = chain_clusters(pooled.ends, radius) if published else exact_sites(pooled, radius)

@@ -1,5 +1,6 @@
 """Piles that a splice junction cuts in two. The upstream part ends at an exon's end, and is no site of its own."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,19 +12,28 @@ OVERRUN = 10  # aligners carry a read this far into the intron when little of it
 
 
 def splice_targets(
-    position: np.ndarray, is_placed: np.ndarray, region_index: np.ndarray, regions: Sequence[Region], reach: int
+    position: np.ndarray, has_tails: np.ndarray, region_index: np.ndarray, regions: Sequence[Region], reach: int
 ) -> np.ndarray:
     """For each candidate, the index of the one that its reads belong to: itself, one past the junction, or -1.
 
-    Positions are along the transcript, and ascend.
+    Reads are dropped (-1) where no site, or more than one, could be theirs. Positions are along the transcript.
     """
+    isoforms = defaultdict(list)
+    for region in regions:
+        isoforms[region.gene_id].append(_exons_along(region))
+    onward = defaultdict(list)  # the exons past the junction, in each isoform that has it
+    for site in np.flatnonzero(~has_tails & (region_index >= 0)).tolist():
+        at = int(position[site])
+        for exons in isoforms[regions[region_index[site]].gene_id]:
+            for number, (first, last) in enumerate(exons[:-1]):
+                if first <= at and last - reach // 2 <= at <= last + OVERRUN:
+                    onward[site].append(exons[number + 1 :])
     target = np.arange(len(position))
-    for site in np.flatnonzero(~is_placed & (region_index >= 0))[::-1].tolist():
-        exons = _exons_along(regions[region_index[site]])
-        for number, (first, last) in enumerate(exons[:-1]):
-            if max(first, last - reach // 2) <= position[site] <= last + OVERRUN:
-                following = _next_in_exons(position, site, exons[number + 1 :], 2 * reach)
-                target[site] = -1 if following is None else target[following]
+    others = np.delete(target, list(onward))
+    other_positions = position[others]
+    for site, paths in onward.items():
+        found = {index for exons in paths if (index := _first_in_exons(other_positions, exons, 2 * reach)) is not None}
+        target[site] = others[found.pop()] if len(found) == 1 else -1
     return target
 
 
@@ -37,10 +47,10 @@ def _exons_along(region: Region) -> list[tuple[int, int]]:
     return exons
 
 
-def _next_in_exons(position: np.ndarray, site: int, exons: list[tuple[int, int]], limit: int) -> int | None:
+def _first_in_exons(position: np.ndarray, exons: list[tuple[int, int]], limit: int) -> int | None:
     for number, (first, last) in enumerate(exons):
-        found = max(int(np.searchsorted(position, first)), site + 1)
-        room = limit if number == len(exons) - 1 else min(limit, last + OVERRUN - first)
+        found = int(np.searchsorted(position, first))
+        room = limit if number == len(exons) - 1 else min(limit, last - first)
         if found < len(position) and position[found] - first <= room:
             return found
         limit -= last - first + 1

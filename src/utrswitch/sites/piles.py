@@ -14,7 +14,8 @@ TAILS_OF_TAILS = 0.03  # of the tails within reach
 SPIKE_RADIUS = 3
 SPIKE_HEIGHT = 4  # times the density just upstream
 SPIKE_OF_PILE = 0.03
-MIN_SPIKE = 5
+INNER_SPIKE_OF_PILE = 0.06
+MIN_SPIKE, MIN_INNER_SPIKE = 5, 10
 VALLEY_DEPTH = 0.5  # of the lower peak
 VALLEY_ROOTS = 2.0  # a fall in the square root of a count; about 3 standard errors
 EDGE_LEVEL = 0.04  # a pile ends where its density falls below this share of its peak
@@ -22,16 +23,17 @@ FRINGE = 0.05  # an unmarked pile with less than this share of the reads around 
 OVERHANG = 0.15  # share of a pile that may lie past its last marked site before it needs one more
 
 
-def pile_sites(pooled: Pooled, radius: int, reach: int) -> tuple[Candidates, np.ndarray]:
-    """One site for each pile, or for each mark of a cleavage in it. Also returns which sites are marked.
+def pile_sites(pooled: Pooled, radius: int, reach: int, is_trimmed: bool) -> tuple[Candidates, np.ndarray]:
+    """One site for each pile, or for each mark of a cleavage in it. Also returns which are placed to the base.
 
     Clipped tails are such a mark, and so is the spike that reads leave if their tails were trimmed off. A pile with
     neither is placed at its downstream edge.
     """
     ends = pooled.ends
-    marks = _tail_marks(pooled, radius, reach)
-    spikes = _spike_marks(ends, radius, reach)
-    marks = np.union1d(marks, spikes[_marks_between(marks, spikes - reach // 2, spikes + reach // 2) == 0])
+    tailed = _tail_marks(pooled, radius, reach)
+    spikes = _spike_marks(ends, radius, reach, is_trimmed)
+    apart = 2 * radius if is_trimmed else reach // 2
+    marks = np.union1d(tailed, spikes[_marks_between(tailed, spikes - apart, spikes + apart) == 0])
     first, peak, edge = _piles(ends, reach)
     last_mark = np.concatenate([[-(1 << 60)], marks])[np.searchsorted(marks, edge, "right")]
     overhang = ends.between(np.maximum(last_mark + radius + 1, first), np.maximum(edge, last_mark + radius))
@@ -41,7 +43,7 @@ def pile_sites(pooled: Pooled, radius: int, reach: int) -> tuple[Candidates, np.
     edge = edge[~explained & ~is_fringe & (overhang >= OVERHANG * reads)]
     edge = edge[np.diff(edge, append=1 << 60) > reach // 2]  # too close to be two piles
     position = np.union1d(marks, edge)
-    return Candidates(position, position - reach, position + radius), np.isin(position, marks)
+    return Candidates(position, position - reach, position + radius), np.isin(position, marks if is_trimmed else tailed)
 
 
 def _marks_between(marks: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
@@ -58,15 +60,22 @@ def _tail_marks(pooled: Pooled, radius: int, reach: int) -> np.ndarray:
     ]
 
 
-def _spike_marks(ends: Tally, radius: int, reach: int) -> np.ndarray:
-    """Narrow stacks with little after them. Priming and PCR make stacks too, but anywhere in a pile."""
+def _spike_marks(ends: Tally, radius: int, reach: int, is_trimmed: bool) -> np.ndarray:
+    """Narrow stacks of ends. PCR makes them too, so one inside a pile counts only in data with trimmed tails."""
     strong = ends.around(ends.position, SPIKE_RADIUS) >= MIN_SPIKE
     position = grow_clusters(Tally(ends.position[strong], ends.reads[strong]), radius).position
     spike, width = ends.around(position, SPIKE_RADIUS), 2 * SPIKE_RADIUS + 1
     before = ends.between(position - SPIKE_RADIUS - 5 * width, position - SPIKE_RADIUS - 1) / 5
     after = ends.between(position + 11, position + 10 + reach // 2)
     pile = ends.between(position - reach, position)
-    return position[(spike >= SPIKE_HEIGHT * before) & (spike >= SPIKE_OF_PILE * pile) & (after <= spike / 2)]
+    is_last = (after <= spike / 2) & (spike >= SPIKE_OF_PILE * pile)
+    just_after = ends.between(position + SPIKE_RADIUS + 1, position + SPIKE_RADIUS + 5 * width) / 5
+    is_inner = (
+        is_trimmed
+        & (spike >= SPIKE_HEIGHT * just_after)
+        & (spike >= np.maximum(MIN_INNER_SPIKE, INNER_SPIKE_OF_PILE * pile))
+    )
+    return position[(spike >= SPIKE_HEIGHT * before) & (is_last | is_inner)]
 
 
 def _piles(ends: Tally, reach: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ BEFORE, AFTER = 40, 150  # bases fetched up to and including the site, and past 
 LAST_SIGNAL_START = BEFORE - 10
 STRONG_SIGNALS = 2  # AATAAA and ATTAAA
 NEAR = 20
-EDGE_DOUBT = 30  # a pile's edge may overshoot an A run by this much
+EDGE_DOUBT = 30  # how far a pile's edge usually lies from where its reads were primed
 
 
 class Sequences(NamedTuple):
@@ -46,7 +46,7 @@ def primed(is_a: np.ndarray, is_placed: np.ndarray, is_vouched: np.ndarray) -> n
 
     long_tract = has(10, 10, -NEAR, NEAR) | has(12, 14, -NEAR, NEAR) | has(9, 10, 1, 10)
     short_tract = has(7, 10, 1, 10) | has(6, 6, -6, 10) | has(8, 10, -10, NEAR)
-    near_edge = has(10, 10, -EDGE_DOUBT, AFTER) | has(12, 14, -EDGE_DOUBT, AFTER)
+    near_edge = has(9, 11, -EDGE_DOUBT, EDGE_DOUBT) | has(11, 13, -EDGE_DOUBT, AFTER)
     return long_tract | (np.where(is_placed, short_tract, near_edge) & ~is_vouched)
 
 

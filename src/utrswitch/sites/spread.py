@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from utrswitch.inputs.library import Library
 from utrswitch.sites.ends import Pooled, Tally, cleavage_ends, pool
-from utrswitch.sites.piles import pile_sites
+from utrswitch.sites.piles import SPIKE_RADIUS, pile_sites
 from utrswitch.stats.jit import kernel
 
 LONG_READ = 400  # a read this long runs through to the RNA's end
@@ -15,9 +16,10 @@ FIRST_REACH = 300  # typical of 10x and QuantSeq; used until, or unless, the dat
 MAX_OFFSET = 700
 BIN = 10
 LONE_READS = 30  # a pile to learn from has this many, and little else near it
-LONE_SHARE = 0.7
+LONE_SHARE = 0.8
 ENOUGH_PILES = 300
-EXACT_SHARE = 0.95  # of a typical lone pile, within the cluster radius
+EXACT_SHARE = 0.95  # of a typical pile: the reads within reach, or at the site if they do not stop short
+TRIMMED_SHARE = 0.1  # of a typical pile, stacked at its site beyond those with tails
 PRIOR_READS = 200  # a library's own profile outweighs the common one above this many reads
 POOLED_ROUNDS = 20
 # Further rounds would undo more of the overlap, but make counts noisier than the tests take counts to be.
@@ -30,6 +32,7 @@ class Spread:
 
     radius: int
     reach: int
+    is_trimmed: bool  # many reads end at the site with no tail left on them
     common: np.ndarray
     profiles: np.ndarray  # libraries by offsets
 
@@ -48,60 +51,91 @@ class Spread:
         return weight
 
 
+class _Evidence:
+    """What the deepest piles show, gathered a chromosome at a time."""
+
+    def __init__(self, libraries: Sequence[Library], radius: int) -> None:
+        self.libraries, self.radius = libraries, radius
+        self.edges = np.unique([-radius, *range(BIN // 2 - radius // BIN * BIN, MAX_OFFSET, BIN)])
+        self.depths: list[int] = []
+        self.at_marks: list[float] = []  # for each pile, the share of its reads at a tail or a spike
+        self.at_bare_spikes: list[float] = []
+        self.lone_piles: list[np.ndarray] = []  # reads by bin of offset
+        self.library_piles = np.zeros((len(libraries), len(self.edges) - 1))
+        self.library_reads = np.zeros(len(libraries))
+
+    def add(self, chrom: str) -> None:
+        lone = {strand: self._add_pooled(pooled) for strand, pooled in pool(self.libraries, chrom).items()}
+        if not any(len(sites) for sites, _ in lone.values()):
+            return
+        for number, library in enumerate(self.libraries):
+            decoded = library.read(chrom)
+            for strand, (sites, totals) in lone.items():
+                binned = self._binned(cleavage_ends(decoded, strand), sites)
+                self.library_piles[number] += (binned / np.sqrt(totals)).sum(axis=0)
+                self.library_reads[number] += binned.sum()
+
+    def _add_pooled(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the sites that stand alone, and their reads."""
+        candidates, is_marked = pile_sites(pooled, self.radius, FIRST_REACH, is_trimmed=True)
+        ends, sites, marks = pooled.ends, candidates.position, candidates.position[is_marked]
+        reads = ends.between(candidates.first, candidates.last)
+        deep = _deepest(reads)
+        self.depths.extend(reads[deep])
+        bare = ends.around(marks, SPIKE_RADIUS) - 2 * pooled.tails.around(marks, SPIKE_RADIUS)
+        for shares, stacked in ((self.at_marks, ends.around(marks, BIN)), (self.at_bare_spikes, bare)):
+            shares.extend(Tally(marks, stacked).between(candidates.first, candidates.last)[deep] / reads[deep])
+        apart = np.diff(sites, prepend=-(1 << 60), append=1 << 60) > FIRST_REACH
+        is_lone = apart[:-1] & apart[1:] & (reads >= LONE_SHARE * ends.between(sites - MAX_OFFSET, sites + FIRST_REACH))
+        lone = sites[_deepest(reads * is_lone)]
+        binned = self._binned(ends, lone)
+        self.lone_piles.extend(binned)
+        return lone, binned.sum(axis=1, keepdims=True)
+
+    def _binned(self, ends: Tally, sites: np.ndarray) -> np.ndarray:
+        """Sites by bins of offset upstream."""
+        return ends.between(sites[:, None] - self.edges[1:] + 1, sites[:, None] - self.edges[:-1])
+
+
 def learn_spread(libraries: Sequence[Library], chroms: Sequence[str], radius: int) -> Spread | None:
     """Measure the piles at sites that stand alone. None means that reads end at the site itself."""
     if all(library.strandedness == "reverse" or library.read_length >= LONG_READ for library in libraries):
         return None
-    edges = np.append(-radius, np.arange(BIN // 2 - radius // BIN * BIN, MAX_OFFSET, BIN))
-    edges = np.unique(edges[edges >= -radius])
-    piles: list[np.ndarray] = []
-    weighted, reads = np.zeros((len(libraries), len(edges) - 1)), np.zeros(len(libraries))
+    evidence = _Evidence(libraries, radius)
     for chrom in chroms:
-        lone = {}
-        for strand, pooled in pool(libraries, chrom).items():
-            sites = _lone_sites(pooled, radius)[:ENOUGH_PILES]
-            binned = _binned(pooled.ends, sites, edges)
-            lone[strand] = sites, 1 / binned.sum(axis=1)
-            piles.extend(binned / binned.sum(axis=1, keepdims=True))
-        for number, library in enumerate(libraries if any(len(sites) for sites, _ in lone.values()) else ()):
-            decoded = library.read(chrom)
-            for strand, (sites, weight) in lone.items():
-                binned = _binned(cleavage_ends(decoded, strand), sites, edges)
-                weighted[number] += weight @ binned
-                reads[number] += binned.sum()
-        if len(piles) >= ENOUGH_PILES:
+        evidence.add(chrom)
+        if len(evidence.lone_piles) >= ENOUGH_PILES:
             break
-    return _fitted(np.array(piles).reshape(-1, len(edges) - 1), weighted, reads, edges)
+    return None if _typical(evidence.at_marks, evidence.depths) >= EXACT_SHARE else _fitted(evidence)
 
 
-def _lone_sites(pooled: Pooled, radius: int) -> np.ndarray:
-    sites = pile_sites(pooled, radius, FIRST_REACH)[0].position
-    reads = pooled.ends.between(sites - FIRST_REACH, sites + radius)
-    around = pooled.ends.between(sites - MAX_OFFSET, sites + FIRST_REACH)
-    apart = np.diff(sites, prepend=-(1 << 60), append=1 << 60) > FIRST_REACH
-    return sites[(reads >= LONE_READS) & (reads >= LONE_SHARE * around) & apart[:-1] & apart[1:]]
+def _deepest(reads: np.ndarray) -> np.ndarray:
+    order = np.argsort(-reads, kind="stable")[:ENOUGH_PILES]
+    return order[reads[order] >= LONE_READS]
 
 
-def _binned(ends: Tally, sites: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Sites by bins of offset upstream."""
-    return ends.between(sites[:, None] - edges[1:] + 1, sites[:, None] - edges[:-1])
+def _typical(values: ArrayLike, depths: ArrayLike) -> np.ndarray:
+    """A median over piles. Deep ones count for more, since a shallow one may be PCR copies of a single molecule."""
+    if not np.size(depths):
+        return np.zeros(())
+    return np.quantile(np.asarray(values), 0.5, axis=0, weights=np.sqrt(depths), method="inverted_cdf")
 
 
-def _fitted(piles: np.ndarray, weighted: np.ndarray, reads: np.ndarray, edges: np.ndarray) -> Spread | None:
-    radius = -int(edges[0])
-    if not len(piles):
-        piles = (np.diff(edges) * (edges[1:] <= FIRST_REACH))[None] / FIRST_REACH
-    typical = np.median(np.cumsum(piles, axis=1), axis=0)
-    reach = int(edges[1:][np.argmax(typical >= EXACT_SHARE * typical[-1])])
+def _fitted(evidence: _Evidence) -> Spread | None:
+    radius, edges, widths = evidence.radius, evidence.edges, np.diff(evidence.edges)
+    piles = np.array(evidence.lone_piles or [widths * (edges[1:] <= FIRST_REACH)])
+    depths = piles.sum(axis=1, keepdims=True)
+    typical = _typical(np.cumsum(piles, axis=1) / depths, depths[:, 0])
+    reach = int(edges[1:][np.argmax(typical >= EXACT_SHARE)])
     if reach <= radius + BIN // 2:
         return None
-    common = piles.mean(axis=0)
-    own = weighted / np.maximum(weighted.sum(axis=1, keepdims=True), 1e-300)
-    own = (reads[:, None] * own + PRIOR_READS * common) / (reads[:, None] + PRIOR_READS)
-    widths = np.diff(edges)
+    common, reads = np.average(piles / depths, axis=0, weights=np.sqrt(depths[:, 0])), evidence.library_reads[:, None]
+    own = evidence.library_piles / np.maximum(evidence.library_piles.sum(axis=1, keepdims=True), 1e-300)
+    own = (reads * own + PRIOR_READS * common) / (reads + PRIOR_READS)
     per_base = np.repeat(np.vstack([common, own]) / widths, widths, axis=1)[:, : radius + 2 * reach] + 1e-6
     per_base /= per_base.sum(axis=1, keepdims=True)
-    return Spread(radius, reach, per_base[0], per_base[1:])
+    is_trimmed = bool(_typical(evidence.at_bare_spikes, evidence.depths) >= TRIMMED_SHARE)
+    return Spread(radius, reach, is_trimmed, per_base[0], per_base[1:])
 
 
 @kernel
