@@ -51,7 +51,7 @@ def simulate(rng, fasta, count, share, bias, planted=0.0):
     ends = np.cumsum(lengths + 20)
     names = [f"g{index}" for index in range(count)]
     table = pd.DataFrame(dict.fromkeys(["region_id", "gene_id", "gene_name"], names))
-    table = table.assign(chrom="1", strand="+", status="tested", end_used=ends, au_share=au_shares)
+    table = table.assign(chrom="1", strand="+", event="tandem", status="tested", end_used=ends, au_share=au_shares)
     table = table.assign(**dict.fromkeys(["site", "site_low", "site_high"], ends - lengths))
     reads = rng.integers(20, 2000, count)
     return table.assign(reads_reference=reads, reads_target=reads, call=np.where(called, "shortened", "none"))

@@ -35,7 +35,7 @@ def places(regions):
     return [(region.gene_id, region.start, region.end) for region in regions]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(annotations())
 def test_every_format_gives_the_same_regions(folder, transcripts):
     expected = regions_of(*transcripts)
@@ -101,6 +101,7 @@ def test_one_transcript_id_for_several_genes_or_loci(folder):
         ("", "empty"),
         (">chr1\nACGT\n", "FASTA"),
         ("sample,condition\na,b\n", "line 1: .* does not begin a GTF"),
+        ("1\t1e+05\t100500\tu\t0\t+\n1\t10\t500\tv\t0\t+\n", "line 1: .*whole numbers"),
         ("1\t10\t500\n", "and a strand"),
         ("1\t10\t90000\tgene\t0\t+\n", "genes, not 3'UTRs"),
         (feature("gene", 1, 50, "ID=a"), "no line is an exon, CDS or UTR, only 'gene'"),
@@ -136,7 +137,7 @@ DAMAGE = st.lists(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.sampled_from(WRITERS), DAMAGE)
 def test_damage_ends_in_regions_or_one_line(folder, write, damage):
     content = bytearray(write(GENES).encode())

@@ -41,6 +41,12 @@ def test_aliases_pair_the_rest(tmp_path):
     }
 
 
+def test_a_column_of_sources_does_not_join_chromosomes(tmp_path):
+    aliases = written(tmp_path / "aliases", "NC_1\tchr1\trefseq\nNC_2\tchr2\trefseq\nCM_1\tchr1\tgenbank\n")
+    assert match_contigs(["NC_1", "NC_2"], ["CM_1"], aliases) == {"NC_1": "CM_1"}
+    assert match_contigs(["NC_2"], ["CM_1"], aliases) == {}
+
+
 def test_no_match_shows_both_sides():
     with pytest.raises(InputError, match=r"a.bam: .*'chr21'.*'NC_000021.9'.*--chrom-aliases"):
         require_contigs(["NC_000021.9"], ["chr21"], None, "a.bam")

@@ -47,7 +47,9 @@ def switches(*calls, site=30, low=25, high=45):
         for index, call in enumerate(calls)
         for strand, place in (("+", plus), ("-", minus))
     ]
-    return pd.DataFrame(rows).assign(status="tested", start=1, end=100, reads_reference=50, reads_target=50)
+    return pd.DataFrame(rows).assign(
+        event="tandem", status="tested", start=1, end=100, reads_reference=50, reads_target=50
+    )
 
 
 def genome(folder, text=TEXT):
@@ -108,8 +110,15 @@ def test_peaks_with_their_own_names_are_one_set(tmp_path):
     assert [(features.name, len(features.start)) for features in read_features(bed)] == [("peaks.bed", 30)]
 
 
-@pytest.mark.parametrize("table", [switches("none"), switches("none").assign(status="too_few_reads", site=np.nan)])
-def test_no_calls_give_empty_tables(tmp_path, table):
+@pytest.mark.parametrize(
+    "table",
+    [
+        switches("none"),
+        switches("shortened").assign(event="last_exon"),
+        switches("none").assign(status="too_few_reads", site=np.nan),
+    ],
+)
+def test_no_called_segments_give_empty_tables(tmp_path, table):
     bed = written(tmp_path / "bed", "+\t5\t50\n")
     hits, tests = search(table, Searches([Motif("motif", "m", "CAT")], {bed: read_features(bed)}), genome(tmp_path))
     assert hits.empty and tests.empty and "certainty" in hits and "q_value" in tests

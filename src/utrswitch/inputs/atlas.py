@@ -72,7 +72,7 @@ def _bed(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
     at_start = ((strand == "-") ^ (name == "polyA_site")).to_numpy(bool) & (start < end)
     site = np.where(at_start, start, end - 1)
     # PolyASite gives a cluster, with its main site in the name: 4:132345015:+ or chr6:+:8688664:AI.
-    pattern = r"^[^:]+:(?:[-+]:)?(\d{1,15}):.*$"
+    pattern = r"^[^:]+:(?:[-+]:)?([0-9]{1,15}):.*$"
     main = name.where(name.str.match(pattern), "0").str.replace(pattern, r"\1", regex=True)
     named = whole_numbers(table, main) - 1
     return _sites(chrom, strand, np.where((start <= named) & (named < end), named, site))

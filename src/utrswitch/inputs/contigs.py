@@ -1,7 +1,7 @@
 """Reconciles the names that different files give to one chromosome."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -73,8 +73,11 @@ def _by_key(names: Iterable[str], key: Callable[[str], object]) -> dict[object, 
 def _read_aliases(path: Path) -> dict[str, frozenset[str]]:
     """All the names of each chromosome, under each of them. Rows with a name in common are joined."""
     groups: dict[str, set[str]] = {}
-    for row in read_user_table(path, header=False).cells.itertuples(index=False):
-        names = {name for name in row if name.casefold() not in ("", "na", ".", "-")}
+    rows = list(read_user_table(path, header=False).cells.itertuples(index=False))
+    uses = Counter(name for row in rows for name in set(row[2:]))
+    labels = {name for name, count in uses.items() if count > 1}  # UCSC's third column says "refseq" or "ensembl"
+    for row in rows:
+        names = {name for name in row if name.casefold() not in ("", "na", ".", "-")} - labels.difference(row[:2])
         if len(names) > 1 and not row[0].startswith("#"):
             names.update(*(groups[name] for name in names if name in groups))
             groups.update(dict.fromkeys(names, names))

@@ -6,18 +6,20 @@ import pandas as pd
 from utrswitch.errors import InputError, listed
 from utrswitch.inputs.tables import UserTable
 
-_WHOLE_NUMBER = r"\d{1,15}"
+_WHOLE_NUMBER = r"[0-9]{1,15}"
+_REMARK = r"#|(?:track|browser)\b"
 
 
 def data_rows(table: UserTable) -> pd.DataFrame:
-    """The rows from the first that has two positions. Titles, headers and track lines come before it."""
+    """The rows from the first that has a position. Titles, headers and track lines come before it."""
     cells = table.cells
-    numbers = sum(cells[column].str.fullmatch(_WHOLE_NUMBER).to_numpy(int) for column in cells.columns[1:5])
-    found = np.flatnonzero((numbers >= 2) & ~cells.iloc[:, 0].str.startswith("#").to_numpy(bool))
+    has_position = sum(cells[column].str.match("[0-9]").to_numpy(int) for column in cells.columns[1:5]) > 0
+    wide = cells.shape[1] > 2 and (cells.iloc[:, 2] != "").to_numpy(bool)
+    found = np.flatnonzero(has_position & wide & ~cells.iloc[:, 0].str.match(_REMARK).to_numpy(bool))
     if not len(found):
         raise InputError(f"{table.path}: no row has a chromosome, a start and an end. Give a BED file.")
     rows = cells.iloc[found[0] :]
-    return rows[~rows.iloc[:, 0].str.match(r"#|(track|browser)\b")]
+    return rows[~rows.iloc[:, 0].str.match(_REMARK)]
 
 
 def whole_numbers(table: UserTable, text: pd.Series) -> np.ndarray:

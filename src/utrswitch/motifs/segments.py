@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+MAX_SEGMENT = 50_000  # nt
+
 
 class Hits(NamedTuple):
     """Positions count from the start of each segment's window, along its strand."""
@@ -41,9 +43,16 @@ class Segments:
         return np.where(plus, low + hits.start, high - hits.end), np.where(plus, low + hits.end, high - hits.start)
 
 
+def has_segment(switches: pd.DataFrame) -> pd.Series:
+    """Is all from the site to the end one piece of the RNA? Between last exons, or far sites, there are introns."""
+    length = (switches["end_used"].astype(float) - switches["site"].astype(float)).abs()
+    return (
+        (switches["status"] == "tested") & switches["event"].isin(["tandem", "unclassified"]) & (length <= MAX_SEGMENT)
+    )
+
+
 def tested_segments(switches: pd.DataFrame, margin: int) -> Segments:
-    rows = switches[(switches["status"] == "tested") & switches["site"].notna() & switches["end_used"].notna()]
-    rows = rows.sort_values("region_id", ignore_index=True)
+    rows = switches[has_segment(switches)].sort_values("region_id", ignore_index=True)
     plus = (rows["strand"] == "+").to_numpy(bool)
     site, site_low, site_high, end = (
         rows[name].fillna(rows["site"]).to_numpy(np.int64) for name in ("site", "site_low", "site_high", "end_used")

@@ -13,9 +13,9 @@ from utrswitch.inputs.genome import Genome
 from utrswitch.inputs.motifs import read_features, read_motifs, read_seeds
 from utrswitch.model.motifs import FeatureSet, Motif
 from utrswitch.motifs.features import find_features
-from utrswitch.motifs.segments import tested_segments
+from utrswitch.motifs.segments import MAX_SEGMENT, has_segment, tested_segments
 from utrswitch.motifs.sequences import Sequences
-from utrswitch.motifs.tally import Tally, combined_tests
+from utrswitch.motifs.tally import EFFECTS, Tally, combined_tests
 from utrswitch.outputs.notes import Notes, write_notes
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.tables import write_table
@@ -47,8 +47,7 @@ def motifs(results: Path, outdir: Path, settings: MotifSettings) -> Notes:
         hits, tests = tables[contrast] = search(switches, searches, genome, settings.chrom_aliases)
         enriched = int((tests["q_value"] <= 0.05).sum())
         notes.facts["contrasts"][contrast] = {"hits": len(hits), "enriched_at_5_percent": enriched}
-        if tests["p_value"].isna().any():
-            notes.warnings.append(f"In {contrast}, motifs were not tested, as there is no uncalled segment to compare.")
+        notes.warnings += _warnings(contrast, switches, tests)
         log.info("%s: %d hits in called segments, and %d motifs over-represented.", contrast, len(hits), enriched)
     for contrast, (hits, tests) in tables.items():
         write_table(hits, outdir / contrast / "motifs.tsv")
@@ -91,6 +90,22 @@ def search(
             tallies[-1].add(("feature", name, None), find_features(features, segments, own_names), segments.lengths)
     hits = pd.concat([tally.hit_table() for tally in tallies], ignore_index=True)
     return hits.sort_values(["chrom", "region_id", "start", "end", "kind", "name"]), combined_tests(tallies)
+
+
+def _warnings(contrast: str, switches: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
+    called, warnings = switches[switches["call"].isin(EFFECTS)], []
+    if left_out := int((~has_segment(called)).sum()):
+        warnings.append(
+            f"In {contrast}, {left_out:,} of {len(called):,} calls were not searched for motifs: they switch between "
+            f"exons, or between sites over {MAX_SEGMENT:,} nt apart."
+        )
+    if (called["event"] == "unclassified").any():
+        warnings.append(
+            f"In {contrast}, motif hits may lie in introns between the sites. Give --annotation to avoid that."
+        )
+    if tests["p_value"].isna().any():
+        warnings.append(f"In {contrast}, motifs were not tested, as there is no uncalled segment to compare.")
+    return warnings
 
 
 def _check_genome(genome: Genome, switches: pd.DataFrame) -> list[str]:

@@ -33,11 +33,12 @@ def assemble(annotation: Annotation, parts: Parts) -> Annotation:
     coding = _blocks(_outermost(parts.select(parts.kind == Kind.CDS), repeated), count)
     spans = _blocks(parts.select((parts.kind == Kind.PARENT) & repeated[parts.owner]), count)
     unplaced = has[:, Kind.UTR] & ~has[:, [Kind.EXON, Kind.CDS, Kind.UTR3]].any(axis=1)
-    rows = zip(annotation.transcripts, exons, coding, spans, has.any(axis=1).tolist(), unplaced.tolist(), strict=True)
+    present = np.bincount(parts.owner, minlength=count) > 0
+    rows = zip(annotation.transcripts, exons, coding, spans, present.tolist(), unplaced.tolist(), strict=True)
     annotation.transcripts = []
-    for transcript, blocks, cds, loci, present, only_utrs in rows:
+    for transcript, blocks, cds, loci, has_lines, only_utrs in rows:
         if not blocks:
-            annotation.skipped["no_exons"] += present
+            annotation.skipped["no_exons"] += has_lines
         elif transcript.strand not in ("+", "-"):
             annotation.skipped["no_strand"] += 1
         else:

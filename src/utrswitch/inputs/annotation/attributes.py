@@ -28,7 +28,7 @@ def is_gff3(attributes: str) -> bool:
 
 def gtf_values(attributes: pa.StringArray, *keys: str) -> pa.StringArray:
     """The value of the first of the keys that each line has, or "". Quotes may be missing, or doubled."""
-    any_form = rf'(?:^|[;\s"]){keys[0]} +(?:"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*))'
+    any_form = rf'(?:^|[;\pZ"]){keys[0]}\pZ+(?:"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*))'
     values = _fill(_enclosed(attributes, f'{keys[0]} "', '"', b"; "), attributes, lambda rest: _extract(rest, any_form))
     return _fill(values, attributes, lambda rest: gtf_values(rest, *keys[1:])) if keys[1:] else values
 

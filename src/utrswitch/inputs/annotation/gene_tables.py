@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from utrswitch.errors import InputError
-from utrswitch.inputs.annotation.lines import MAX_POSITION, split_cells
+from utrswitch.inputs.annotation.lines import MAX_POSITION, REMARKS, split_cells
 from utrswitch.model.blocks import merge
 from utrswitch.model.transcripts import Annotation, Transcript
 
@@ -42,7 +42,7 @@ def read_gene_table(path: Path, layout: Layout, lines: Iterable[tuple[int, str]]
     annotation = Annotation(layout.format)
     for number, line in lines:
         cells = split_cells(line)
-        if not cells or line.startswith(("#", "track ", "browser ")):
+        if not cells or line.startswith(REMARKS):
             continue
         try:
             transcript = _checked(layout, cells)

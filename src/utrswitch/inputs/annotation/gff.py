@@ -60,9 +60,9 @@ def read_gff(path: Path, blocks: Iterable[Features]) -> Annotation:
     for features in blocks:
         types |= features.other_types | set(features.type.unique().to_pylist())
         waiting.append(features)
-        parts = np.flatnonzero(features.kind < Kind.PARENT)
-        if not annotation.format and len(parts):
-            annotation.format = "GFF3" if is_gff3(features.attributes[parts[0]].as_py()) else "GTF"
+        rows = np.flatnonzero(features.kind < Kind.PARENT)
+        if not annotation.format and len(rows):
+            annotation.format = "GFF3" if is_gff3(features.attributes[rows[0]].as_py()) else "GTF"
         while annotation.format and waiting:
             (_add_gff3 if annotation.format == "GFF3" else _add_gtf)(models, waiting.pop(0))
     if not annotation.format:

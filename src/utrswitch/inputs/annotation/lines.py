@@ -1,5 +1,6 @@
 """An annotation's lines, a few megabytes at a time, as Arrow strings."""
 
+import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from utrswitch.inputs.text import MAX_LINE, open_text
 BLOCK_SIZE = 2**23  # characters
 MAX_LINES = 200_000_000
 MAX_POSITION = 2**35
+REMARKS = ("#", "track ", "browser ", "```")  # how lines that hold no gene begin
 
 _FEATURE_LINE = re.compile(r"([^\t]*\t){3} *\d+ *\t *\d+ *\t[^\t]*\t *[-+.?*] *\t[^\t]*\t")
 
@@ -68,8 +70,11 @@ def is_feature_line(line: str) -> bool:
 
 
 def split_cells(line: str) -> list[str]:
-    """Split a line of a BED or genePred file. A spreadsheet puts quotes around the lists of exons."""
-    cells = [cell.strip(' "\n') for cell in line.split("\t" if "\t" in line else None)]
+    """Split a line of a BED or genePred file, which may have been typed, or saved from a spreadsheet."""
+    cells = line.split("\t" if "\t" in line else None)
+    if "\t" not in line and len(cells) < 6:
+        cells = next(csv.reader([line[:100_000]], delimiter=";" if line.count(";") >= 5 else ","))
+    cells = [cell.strip(' "\n') for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells

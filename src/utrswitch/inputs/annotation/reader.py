@@ -52,13 +52,17 @@ def _read(path: Path) -> Annotation:
             rest = chain([block.from_line(number)], blocks)
             if is_feature_line(line):
                 return read_gff(path, _ahead(read_features(path, block) for block in rest))
-            if layout := find_layout(split_cells(line)):
+            cells = split_cells(line)
+            if layout := find_layout(cells):
                 return read_gene_table(path, layout, chain.from_iterable(block.numbered() for block in rest))
+            if len(cells) >= 6 and {"+", "-"}.intersection(cells):  # a gene's line, which must not pass for a title
+                first_text = number, line
+                break
             first_text = first_text or (number, line)
         if first_text:
             raise InputError(
-                f"{path}, line {first_text[0]}: {first_text[1][:60]!r} does not begin a GTF, GFF3, BED12, BED6, "
-                "genePred or refFlat file. Each has tabs between its columns, and a strand."
+                f"{path}, line {first_text[0]}: {first_text[1][:60].strip()!r} does not begin a GTF, GFF3, BED12, BED6, "
+                "genePred or refFlat file. Each has columns, whole numbers as positions, and a strand."
             )
     raise InputError(f"{path}: the file is empty, or holds only comments. Give a GTF, GFF3, BED or genePred file.")
 
