@@ -28,4 +28,5 @@ def command(files: tuple[Path, ...], output: Path, settings: CoverageSettings) -
     from utrswitch.steps.coverage import extract_coverage
     from utrswitch.steps.progress import Progress
 
-    extract_coverage(files, output, settings, Progress("Reading", sum(path.stat().st_size for path in files)))
+    with Progress("Reading", sum(path.stat().st_size for path in files)) as progress:
+        extract_coverage(files, output, settings, progress)

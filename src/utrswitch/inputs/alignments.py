@@ -14,9 +14,8 @@ import numpy as np
 from utrswitch.errors import InputError
 from utrswitch.inputs import bam_records as records
 from utrswitch.inputs.bam_header import read_bam_header
-from utrswitch.inputs.bgzf import EOF_BLOCK, Chunk, Damaged, inflate, read_chunks
-from utrswitch.inputs.cram import as_bam
-from utrswitch.inputs.file_kind import Kind, number_contigs
+from utrswitch.inputs.bgzf import Chunk, Damaged, inflate, read_chunks
+from utrswitch.inputs.file_kind import Kind, naming_damage, number_contigs
 from utrswitch.inputs.sorter import Sorter, map_ahead
 from utrswitch.model.ends import Batches, tally
 from utrswitch.outputs.coverage_file import Header
@@ -60,7 +59,7 @@ def scan_alignments(
             spills = [stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(2)]
             scan = _Scan(settings, reading, spills, pool, workers)
             for path, kind in files:
-                scan.add_file(path, kind, (lambda _: None) if last_pass else progress)
+                scan.add_file(path, kind, (lambda _: progress(0)) if last_pass else progress)
             if last_pass or (reading := _better_reading(scan.tallies)) == _Reading():
                 break
         header = _describe(scan.tallies, scan.contigs, files[0][0])
@@ -73,22 +72,22 @@ class _Scan:
     ) -> None:
         self.contigs: dict[str, int | None] = {}
         self.tallies = np.zeros(records.TALLIES, np.int64)
-        self._settings, self._reading, self._pool, self._ahead = settings, reading, pool, 2 * workers + 1
+        self._settings, self._reading, self._pool = settings, reading, pool
+        self._workers, self._ahead = workers, 2 * workers + 1
         self._ends = Sorter(spills[0], np.add, np.int64)
         self._molecules = Sorter(spills[1], np.maximum, np.int64)
 
     def add_file(self, path: Path, kind: Kind, progress: Progress) -> None:
-        try:
+        with naming_damage(path):
             if kind is Kind.BAM:
                 with path.open("rb") as stream:
-                    _check_ending(stream)
                     self._add_stream(path, stream, progress)
             else:
-                with as_bam(path, kind, self._settings) as stream:
-                    self._add_stream(path, stream, lambda _: None)
+                from utrswitch.inputs.cram import as_bam  # imports pysam, which a BAM does not need
+
+                with as_bam(path, kind, self._settings, self._workers) as stream:
+                    self._add_stream(path, stream, lambda _: progress(0))
                 progress(path.stat().st_size)
-        except Damaged as error:
-            raise InputError(f"{path}: this file is damaged: {error}. Copy it or make it again.") from None
 
     def batches(self) -> Batches:
         for _, outermost in self._molecules.batches(self._pool, self._ahead):
@@ -98,7 +97,7 @@ class _Scan:
     def _add_stream(self, path: Path, stream: BinaryIO, progress: Progress) -> None:
         chunks = _reported(read_chunks(stream), progress)
         header, first_records = read_bam_header(chunks)
-        numbers = number_contigs(self.contigs, header.contigs, path, self._settings.chrom_aliases)
+        numbers = number_contigs(self.contigs, list(self.contigs), header.contigs, path, self._settings.chrom_aliases)
         rules = self._rules(header.lowest_unique_mapq)
         rest: Future[bytes] = Future()
         rest.set_result(first_records)
@@ -160,13 +159,6 @@ def _reported(chunks: Iterator[Chunk], progress: Progress) -> Iterator[Chunk]:
     for chunk in chunks:
         yield chunk
         progress(sum(map(len, chunk)))
-
-
-def _check_ending(stream: BinaryIO) -> None:
-    stream.seek(max(stream.seek(0, 2) - len(EOF_BLOCK), 0))
-    if stream.read() != EOF_BLOCK:
-        raise Damaged("it is truncated, with no end-of-file marker")
-    stream.seek(0)
 
 
 def _better_reading(tallies: np.ndarray) -> _Reading:

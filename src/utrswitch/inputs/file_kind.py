@@ -1,14 +1,14 @@
 """Tells what a sample's file is from its content, since Galaxy's files have no suffix."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from enum import Enum
 from pathlib import Path
 
 import numpy as np
 
 from utrswitch.errors import InputError, describe_os_error, listed
-from utrswitch.inputs.bgzf import is_bgzf
-from utrswitch.inputs.contigs import match_contigs
+from utrswitch.inputs.bgzf import EOF_BLOCK, Damaged, is_bgzf
 from utrswitch.inputs.text import open_bytes
 
 
@@ -29,22 +29,48 @@ _SAM_LINES = (b"@HD\t", b"@SQ\t", b"@RG\t", b"@PG\t", b"@CO\t")
 _MISTAKES = {b"BAI\1": "an index", b"CSI\1": "an index", b"@": "FASTQ", b">": "FASTA", b"\xeb\xf2\x89\x87": "bigBed"}
 
 
+@contextmanager
+def naming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Damaged as error:
+        raise InputError(f"{path}: this file is damaged: {error}. Copy it or make it again.") from None
+
+
 def file_kind(path: Path) -> Kind:
+    """Also refuses a file that lacks its format's closing bytes, which takes no time."""
     if path.is_fifo():
         raise InputError(f"{path}: this is a pipe. Save its content to a file, and give that.")
     try:
         with path.open("rb") as stream:
-            raw = stream.read(18)
+            first = stream.read(18)
+            stream.seek(max(stream.seek(0, 2) - 38, 0))
+            last = stream.read()
     except OSError as error:
         raise InputError(describe_os_error(error)) from None
-    if raw[:4] in _MAGIC:
-        return _MAGIC[raw[:4]]
+    kind = _MAGIC.get(first[:4])
+    if not _is_whole(kind, first, last):
+        raise InputError(
+            f"{path}: this file is truncated: its end-of-file marker is missing. Copy it or make it again."
+        )
+    return kind or _kind_of_content(path, is_bgzf(first))
+
+
+def _is_whole(kind: Kind | None, first: bytes, last: bytes) -> bool:
+    if kind is Kind.CRAM:
+        return b"\xe0EOF" in last
+    if kind is Kind.SAMPLE or (kind is Kind.BIGWIG and first[4:5] >= b"\4"):  # older bigWigs have no marker
+        return last.endswith(first[:4])
+    return not is_bgzf(first) or last.endswith(EOF_BLOCK)
+
+
+def _kind_of_content(path: Path, in_blocks: bool) -> Kind:
     with open_bytes(path) as stream:
         head = stream.read(4)
     if not head:
         raise InputError(f"{path}: this file is empty. Copy it or make it again.")
     if head == b"BAM\1":
-        return Kind.BAM if is_bgzf(raw) else Kind.SAM
+        return Kind.BAM if in_blocks else Kind.SAM
     if head in _SAM_LINES:
         return Kind.SAM
     for magic, what in _MISTAKES.items():
@@ -54,10 +80,21 @@ def file_kind(path: Path) -> Kind:
 
 
 def number_contigs(
-    sample: dict[str, int | None], file: Mapping[str, int | None], path: Path, aliases: Path | None
+    sample: dict[str, int | None],
+    earlier: Sequence[str],
+    file: Mapping[str, int | None],
+    path: Path,
+    aliases: Path | None,
 ) -> np.ndarray:
-    """Add one file's contigs to those of its sample, and return the sample's number for each."""
-    names = match_contigs(file, sample, aliases) if sample else {}
+    """Add one file's contigs to those of its sample, and return the sample's number for each.
+
+    `earlier` has the names from the sample's other files, which may be spelled another way.
+    """
+    names = {}
+    if earlier:
+        from utrswitch.inputs.contigs import match_contigs  # imports pandas, which one file does not need
+
+        names = match_contigs(file, earlier, aliases)
     for own, length in file.items():
         known = sample.setdefault(names.setdefault(own, own), length)
         if known and length and known != length:

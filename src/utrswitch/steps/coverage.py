@@ -52,6 +52,11 @@ def extract_coverage(
                 write_coverage(output, batches, replace(header, source=source))
 
 
+def check_file(path: Path) -> None:
+    """Refuse at once a file that is missing, truncated or of no known kind, before other samples are read."""
+    file_kind(path)
+
+
 def is_current(output: Path, files: Sequence[Path], settings: CoverageSettings) -> bool:
     """Whether `output` is what `extract_coverage` would now make of these files."""
     try:
