@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from utrswitch.commands.main import main
 from utrswitch.errors import InputError
-from utrswitch.inputs.annotation import lines
+from utrswitch.inputs import text_blocks
 from utrswitch.outputs.notes import read_notes
 from utrswitch.outputs.regions_file import read_regions, write_regions
 from utrswitch.steps.regions import make_regions
@@ -58,7 +58,7 @@ def test_the_way_a_file_is_saved_does_not_matter(folder, write, monkeypatch):
         "".join(reversed(text.splitlines(keepends=True))).rstrip("\n"),
     ):
         assert regions_from(folder, content) == expected
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 20)
+    monkeypatch.setattr(text_blocks, "BLOCK_SIZE", 20)
     assert regions_from(folder, text) == expected
 
 

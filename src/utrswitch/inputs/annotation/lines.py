@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from utrswitch.errors import InputError
-from utrswitch.inputs.text import MAX_LINE, open_text
+from utrswitch.inputs.text_blocks import text_blocks
 
-BLOCK_SIZE = 2**23  # characters
 MAX_LINES = 200_000_000
 MAX_POSITION = 2**35
 REMARKS = ("#", "track ", "browser ", "```")  # how lines that hold no gene begin
@@ -36,32 +35,23 @@ class LineBlock:
 def line_blocks(path: Path) -> Iterator[LineBlock]:
     """Yield the lines, up to the sequence that may follow a GFF3 file's features."""
     first = 1
-    with open_text(path) as stream:
-        while text := stream.read(BLOCK_SIZE):
-            rest = stream.readline(MAX_LINE)
-            if len(rest) == MAX_LINE:
-                raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE:,} characters.")
-            if "\0" in text:
-                raise InputError(f"{path}: this holds a NUL byte, so it is not a text file of gene models.")
-            text += rest
-            if not text.endswith("\n"):
-                if text.rpartition("\n")[2].count('"') % 2:
-                    raise InputError(
-                        f"{path}: the last line stops inside quotes, so the file is cut short. Copy it again."
-                    )
-                text += "\n"
-            content = np.frombuffer(text.encode(), np.uint8)
-            offsets = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
-            lines = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content))
-            headers = np.flatnonzero(content[offsets[:-1]] == ord(">"))
-            if len(headers) and first + headers[0] == 1:
-                raise InputError(f"{path}: this is a FASTA file. Give the gene models: GTF, GFF3, BED or genePred.")
-            yield LineBlock(first, lines[: headers[0]] if len(headers) else lines)
-            if len(headers):
-                return
-            first += len(lines)
-            if first > MAX_LINES:
-                raise InputError(f"{path}: more than the limit of {MAX_LINES:,} lines. Is it the right file?")
+    for text in text_blocks(path):
+        if not text.endswith("\n"):
+            if text.rpartition("\n")[2].count('"') % 2:
+                raise InputError(f"{path}: the last line stops inside quotes, so the file is cut short. Copy it again.")
+            text += "\n"
+        content = np.frombuffer(text.encode(), np.uint8)
+        offsets = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
+        lines = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content))
+        headers = np.flatnonzero(content[offsets[:-1]] == ord(">"))
+        if len(headers) and first + headers[0] == 1:
+            raise InputError(f"{path}: this is a FASTA file. Give the gene models: GTF, GFF3, BED or genePred.")
+        yield LineBlock(first, lines[: headers[0]] if len(headers) else lines)
+        if len(headers):
+            return
+        first += len(lines)
+        if first > MAX_LINES:
+            raise InputError(f"{path}: more than the limit of {MAX_LINES:,} lines. Is it the right file?")
 
 
 def is_feature_line(line: str) -> bool:

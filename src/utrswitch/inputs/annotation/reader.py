@@ -61,7 +61,7 @@ def _read(path: Path) -> Annotation:
             first_text = first_text or (number, line)
         if first_text:
             raise InputError(
-                f"{path}, line {first_text[0]}: {first_text[1][:60].strip()!r} does not begin a GTF, GFF3, BED12, BED6, "
+                f"{path}, line {first_text[0]}: {first_text[1][:60].strip()!r} does not begin a GTF, GFF3, BED, "
                 "genePred or refFlat file. Each has columns, whole numbers as positions, and a strand."
             )
     raise InputError(f"{path}: the file is empty, or holds only comments. Give a GTF, GFF3, BED or genePred file.")
