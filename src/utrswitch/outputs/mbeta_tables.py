@@ -23,19 +23,22 @@ def untested_table(features: pd.DataFrame, scaled: np.ndarray, side: np.ndarray,
     return table.join(features.filter(["gene_id", "gene_name"]))
 
 
-def with_tests(table: pd.DataFrame, result: MbetaResult, sign: np.ndarray, alpha: float) -> pd.DataFrame:
+def with_tests(table: pd.DataFrame, result: MbetaResult, alpha: float) -> pd.DataFrame:
     q_values = benjamini_hochberg(result.p_values)
     statistics = result.statistics
     return table.assign(
         status=np.where(result.tested, "tested", "too_few_reads"),
         log2_fold_change=result.log_fold_change / np.log(2),
-        **statistics._asdict(),
+        t=statistics.t,
+        df=statistics.df,
+        psi=statistics.psi,
+        zeta=statistics.zeta,
         rho=statistics.rho,
         omega=result.omega,
         t_star=result.t_star,
         p_value=result.p_values,
         q_value=q_values,
-        call=np.where(q_values <= alpha, np.where(sign > 0, "up", "down"), "none"),
+        call=np.where(q_values <= alpha, np.where(result.log_fold_change > 0, "up", "down"), "none"),
     )
 
 

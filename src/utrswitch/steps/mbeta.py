@@ -145,8 +145,7 @@ def _results(
 
     test = prepare_test(counts, _design(contrast), settings)
     result = test.run(counts)
-    sign = result.log_fold_change if test.test == "calibrated" else result.statistics.t
-    table = with_tests(untested_table(features, test.scaled(counts), side, "tested"), result, sign, settings.alpha)
+    table = with_tests(untested_table(features, test.scaled(counts), side, "tested"), result, settings.alpha)
     facts = notes.facts["contrasts"][contrast.id] = _contrast_facts(contrast, test, result, table["call"])
     notes.warnings += _contrast_warnings(contrast, result, settings)
     log.info("mBeta, %s: %d tested, %d up and %d down", contrast.id, facts["tested"], facts["up"], facts["down"])

@@ -66,10 +66,13 @@ class MbetaTest:
         )
         omega = published.omega(published.BetaStatistics(*null), np.flatnonzero(passed) // len(rows))
 
-        change[rows], model_p = self._chunked(kept, lambda part, _: (model.log_fold_change(part), model.p_values(part)))
+        change[rows] = statistics.log_ratio[rows]
         t, df, rho = statistics.t[rows], statistics.df[rows], statistics.rho[rows]
         levels = self.design.level(kept)
         if self.test == "calibrated":
+            change[rows], model_p = self._chunked(
+                kept, lambda part, _: (model.log_fold_change(part), model.p_values(part))
+            )
             p_values[rows] = nulls.calibrated_p_values(model_p, levels, null_p, null_levels)
         elif self.test == "bootstrap":
             resampled = self._chunked(templates, lambda part, random: self._resampled(kept[:, part], sizes, random))

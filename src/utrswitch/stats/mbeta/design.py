@@ -81,10 +81,10 @@ class Design:
 
 
 def deviance(counts: np.ndarray, means: np.ndarray, dispersion: np.ndarray) -> np.ndarray:
-    """Twice the negative binomial log-likelihood that `means` lose to a perfect fit. Counts may be fractions."""
-    relative = dispersion * (counts - means) / (1 + dispersion * means)
-    terms = counts * np.log((counts + TINY) / (means + TINY)) - (counts + 1 / dispersion) * np.log1p(relative)
-    return np.asarray(np.maximum(2 * terms.sum(axis=0), 0))
+    """Twice the negative binomial log-likelihood that each mean loses to a perfect fit. Counts may be fractions."""
+    relative = (1 + dispersion * counts) / (1 + dispersion * means)
+    terms = counts * np.log((counts + TINY) / (means + TINY)) - (counts + 1 / dispersion) * np.log(relative)
+    return np.asarray(np.maximum(2 * terms, 0))
 
 
 def pearson(counts: np.ndarray, means: np.ndarray, dispersion: np.ndarray) -> np.ndarray:

@@ -15,7 +15,10 @@ from utrswitch.stats.mbeta.design import Design, deviance, pearson
 MOST_FEATURES = 20_000
 STRATUM_FEATURES = 600
 MOST_STRATA = 16
-LOWEST, HIGHEST = 2e-4, 50.0  # the dispersions considered
+LOWEST_RATIO = 0.03  # of a dispersion to the working one
+HIGHEST = 50.0
+EM_ROUNDS = 200
+SMOOTHING = 4.0  # strata
 # What is assumed before the data speak, and so nearly all that a handful of features has to go on.
 PRIOR_MEDIAN, PRIOR_LOG_SD, PRIOR_FEATURES = 0.08, 1.6, 4.0
 SMALLEST_P = 1e-300
@@ -24,8 +27,9 @@ SMALLEST_P = 1e-300
 class Residuals(NamedTuple):
     """What the replicates say of each feature's dispersion."""
 
-    means: np.ndarray
+    deviance: np.ndarray
     total: np.ndarray  # about chi-squared, times the feature's variance relative to the working one
+    guarded: np.ndarray  # the same, or more where the smaller group's replicates disagree much more than the rest
     df: np.ndarray
     counting: np.ndarray  # the part of the working variance that is counting noise
 
@@ -36,7 +40,7 @@ class DispersionModel:
     library_noise: np.ndarray  # multiplies phi in each library; at least 1
     edges: np.ndarray  # the levels that divide the strata of abundance
     working: np.ndarray  # a typical phi for each stratum, at which means are fitted
-    grid: np.ndarray
+    grid: np.ndarray  # multiples of the working phi
     prior: np.ndarray  # grid by strata
 
     def strata(self, counts: np.ndarray) -> np.ndarray:
@@ -54,9 +58,9 @@ class DispersionModel:
         dispersion = self.dispersion(strata)
         residuals = _residuals(counts, self.design, dispersion, self.library_noise)
         null = self.design.null_means(counts, dispersion)
-        ratio = np.maximum(deviance(counts, null, dispersion) - deviance(counts, residuals.means, dispersion), 0)
-        relative = self.grid[:, None] / self.working[strata]
-        posterior = _likelihood(residuals, relative) * self.prior[:, strata]
+        ratio = np.maximum(deviance(counts, null, dispersion).sum(axis=0) - residuals.deviance, 0)
+        relative = self.grid[:, None]
+        posterior = _likelihood(residuals._replace(total=residuals.guarded), relative) * self.prior[:, strata]
         counting = _counting_part_of_contrast(null, dispersion, self.design.target)
         tails = erfc(np.sqrt(ratio / (2 * (counting + (1 - counting) * relative))))
         p_values = (posterior * tails).sum(axis=0) / posterior.sum(axis=0)
@@ -67,8 +71,12 @@ class DispersionModel:
         strata = self.strata(counts)
         means = self.design.null_means(counts, self.dispersion(strata))
         drawn = (random.random(len(strata)) > self.prior.cumsum(axis=0)[:-1, strata]).sum(axis=0)
-        dispersion = np.outer(self.library_noise, self.grid[drawn])
-        return random.poisson(random.standard_gamma(1 / dispersion) * dispersion * means).astype(float)
+        dispersion = np.outer(self.library_noise, np.minimum(self.grid[drawn] * self.working[strata], HIGHEST))
+        variation = random.standard_gamma(1 / dispersion) * dispersion
+        # A log-normal has the longer upper tail, and few replicates cannot tell the two apart: draw half from each.
+        spread = np.minimum(dispersion[:, ::2], 3)  # the log variance that gives the same deviance
+        variation[:, ::2] = np.exp(np.sqrt(spread) * random.standard_normal(spread.shape) - spread / 2)
+        return random.poisson(np.minimum(variation * means, 1e18)).astype(float)
 
 
 def fit_dispersions(counts: np.ndarray, design: Design) -> DispersionModel:
@@ -90,21 +98,30 @@ def fit_dispersions(counts: np.ndarray, design: Design) -> DispersionModel:
         working = np.clip(working, 0.003, 3)
     residuals = _residuals(counts, design, np.outer(noise, working[strata]), noise)
 
-    step = min(0.45, np.sqrt(2 / max(residuals.df.max(), 1)))  # finer than any feature can resolve
-    grid = np.exp(np.arange(np.log(LOWEST), np.log(HIGHEST), step))
-    likelihood = _likelihood(residuals, grid[:, None] / working[strata])
-    prior = _fit_prior([likelihood[:, chosen] for chosen in members], grid)
+    step = min(0.35, np.sqrt(2 / max(residuals.df.max(), 1)))  # finer than any feature can resolve
+    grid = np.exp(step * np.arange(round(np.log(LOWEST_RATIO) / step), np.log(HIGHEST / working.min()) / step))
+    likelihood = _likelihood(residuals, grid[:, None])
+    prior = _fit_prior([likelihood[:, chosen] for chosen in members], np.outer(grid, working))
     return DispersionModel(design, noise, edges, working, grid, prior)
 
 
 def _residuals(counts: np.ndarray, design: Design, dispersion: np.ndarray, noise: np.ndarray) -> Residuals:
     means = design.full_means(counts, dispersion)
-    # The deviance makes too little of one high count, and Pearson's sum too little of one low count.
-    total = np.maximum(deviance(counts, means, dispersion), pearson(counts, means, dispersion).sum(axis=0))
+    deviances, squares = deviance(counts, means, dispersion), pearson(counts, means, dispersion)
     freedom = design.freedom(1 / noise)[:, None] * (means > 1e-3)  # zeros agree with each other for nothing
     df = freedom.sum(axis=0)
     counting = (freedom / (1 + dispersion * means)).sum(axis=0) / np.maximum(df, 1e-9)
-    return Residuals(means, total * (df > 1e-6), df, counting)
+
+    def summed(weights: np.ndarray) -> np.ndarray:
+        # The deviance makes too little of one high count, and Pearson's sum too little of one low count.
+        return np.asarray(np.maximum(weights @ deviances, weights @ squares) * df / np.maximum(weights @ freedom, 1e-6))
+
+    # Pooling lets a large group drown out one wild count in a small one. Welch's weights do not, but they are noisy,
+    # so they count only where they give over twice the pooled variance.
+    group_size = np.where(design.target, design.target.sum(), (~design.target).sum())
+    total = summed(np.ones(len(counts)))
+    guarded = np.maximum(total, summed(1 / (group_size * (group_size - 1))) / 2)
+    return Residuals(deviances.sum(axis=0), total, guarded, df, counting)
 
 
 def _counting_part_of_contrast(means: np.ndarray, dispersion: np.ndarray, target: np.ndarray) -> np.ndarray:
@@ -144,18 +161,14 @@ def _library_noise(counts: np.ndarray, design: Design, working: np.ndarray) -> n
     return np.maximum(noise, 1)
 
 
-def _fit_prior(likelihoods: list[np.ndarray], grid: np.ndarray) -> np.ndarray:
+def _fit_prior(likelihoods: list[np.ndarray], dispersions: np.ndarray) -> np.ndarray:
     """Fit each stratum's weights on the grid by EM, smoothed towards its neighbours and the cautious prior."""
-    cautious = (1 + (np.log(grid / PRIOR_MEDIAN) / PRIOR_LOG_SD) ** 2 / 8) ** -4.5
-    cautious = (cautious / cautious.sum())[:, None]
+    cautious = (1 + (np.log(dispersions / PRIOR_MEDIAN) / PRIOR_LOG_SD) ** 2 / 8) ** -4.5  # a t with 8 df
+    prior = cautious = cautious / cautious.sum(axis=0)
     order = np.arange(len(likelihoods))
-    neighbours = np.choose(np.minimum(np.abs(order[:, None] - order), 2), [1, 0.1, 0])
-    prior = np.repeat(cautious, len(likelihoods), axis=1)
-    for _ in range(60):
-        found = (
-            prior
-            * np.array([each @ (1 / (weights @ each)) for each, weights in zip(likelihoods, prior.T, strict=True)]).T
-        )
-        prior = found @ neighbours + PRIOR_FEATURES * cautious
+    neighbours = np.exp(-(((order[:, None] - order) / SMOOTHING) ** 2) / 2)
+    for _ in range(EM_ROUNDS):
+        support = [each @ (1 / (weights @ each)) for each, weights in zip(likelihoods, prior.T, strict=True)]
+        prior = (prior * np.transpose(support)) @ neighbours + PRIOR_FEATURES * cautious
         prior /= prior.sum(axis=0)
-    return prior
+    return np.asarray(prior)

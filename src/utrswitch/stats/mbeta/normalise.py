@@ -6,6 +6,7 @@ MOST_FEATURES = 4000  # the most abundant say all there is to say
 TYPICAL_DISPERSION = 0.05
 CLIP = 2.0  # standard deviations
 MODE_WIDTH = 1.5  # standard errors
+FEWEST_FOR_MODE = 200  # among fewer features, a mode is mostly chance
 
 
 def library_factors(counts: np.ndarray, *, robust: bool) -> np.ndarray:
@@ -39,7 +40,7 @@ def centred_on_unchanged(counts: np.ndarray, factors: np.ndarray, target: np.nda
     """Rescale one group so that the commonest fold change is 1, which holds even if all changes go one way."""
     counts = _abundant(counts, factors)
     counts = counts[:, counts[target].any(axis=0) & counts[~target].any(axis=0)]
-    if not counts.size:
+    if counts.shape[1] < FEWEST_FOR_MODE:
         return factors
     (log_a, variance_a), (log_b, variance_b) = (_log_mean(counts[side], factors[side]) for side in (~target, target))
     change, variance = log_b - log_a, variance_a + variance_b

@@ -23,9 +23,7 @@ def calibrated_p_values(
         shares = np.geomspace(TAIL_DRAWS / draws, 0.5, 6)
         knots, shares = np.log(np.append(np.quantile(null_p[null], shares), 1)), np.log(np.append(shares, 1))
         logs = np.log(p_values[chosen])
-        # Where the nulls drift away from the model towards the tail, they are taken to go on drifting.
-        slope = np.clip((shares[3] - shares[0]) / max(knots[3] - knots[0], 1e-9), 0.5, 1)
-        result[chosen] = np.exp(np.interp(logs, knots, shares) + slope * np.minimum(logs - knots[0], 0))
+        result[chosen] = np.exp(np.interp(logs, knots, shares) + np.minimum(logs - knots[0], 0))
     return result
 
 
@@ -48,12 +46,14 @@ def _by_stratum(levels: np.ndarray, null_levels: np.ndarray) -> list[tuple[np.nd
 
 
 def resample(counts: np.ndarray, design: Design, random: np.random.Generator) -> np.ndarray:
-    """Bootstrap null features: each one's residuals about its group means, drawn again about its overall mean."""
-    scaled = design.scaled(counts)
-    residuals = np.empty_like(scaled)
+    """Bootstrap null features: each keeps its mean and spread, and draws standardised residuals from all of them.
+
+    Drawn from a feature's own few residuals, replicates would often tie, and t* would be huge.
+    """
+    roots = np.sqrt(design.scaled(counts))  # on this scale, a residual cannot take a count below zero
     for side in ~design.target, design.target:
-        mean = scaled[side].mean(axis=0)
-        # Residuals fall short of errors by the degree of freedom that their mean took.
-        residuals[side] = (scaled[side] - mean) / np.maximum(mean, 1e-9) * np.sqrt(side.sum() / (side.sum() - 1))
-    drawn = np.take_along_axis(residuals, random.integers(len(counts), size=counts.shape), axis=0)
-    return np.asarray(np.maximum(1 + drawn, 0) * np.outer(design.factors, design.level(counts)))
+        roots[side] -= roots[side].mean(axis=0)
+    spread = np.sqrt((roots**2).sum(axis=0) / (len(counts) - 2))
+    pool = roots / np.maximum(np.sqrt((roots**2).mean(axis=0)), 1e-9)
+    drawn = np.sqrt(design.level(counts)) + spread * random.choice(pool.ravel(), counts.shape)
+    return np.asarray(drawn**2 * design.factors[:, None])

@@ -18,6 +18,7 @@ class BetaStatistics(NamedTuple):
     df: np.ndarray
     psi: np.ndarray
     zeta: np.ndarray
+    log_ratio: np.ndarray  # of the two proportions that t compares, kept finite by half a count
 
     @property
     def rho(self) -> np.ndarray:
@@ -32,7 +33,8 @@ def beta_statistics(counts: np.ndarray, scaled: np.ndarray, sizes: np.ndarray, t
     variance = variance_a + variance_b
     df = variance**2 / (variance_a**2 / total_a + variance_b**2 / total_b)
     a, b = (scaled[side] for side in sides)
-    return BetaStatistics((mean_b - mean_a) / np.sqrt(variance), df, polar_ratio(a, b), log_odds(a, b))
+    log_ratio = np.log((mean_b * sizes.mean() + 0.5) / (mean_a * sizes.mean() + 0.5))
+    return BetaStatistics((mean_b - mean_a) / np.sqrt(variance), df, polar_ratio(a, b), log_odds(a, b), log_ratio)
 
 
 def proportion(counts: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
