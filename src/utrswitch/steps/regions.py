@@ -15,13 +15,13 @@ from utrswitch.regions.builder import build_regions
 
 log = logging.getLogger(__name__)
 
-# What could not be read as a transcript, in words that follow a number.
+# What could not be read as a transcript, in words.
 _UNUSABLE = {
-    "no_strand": "transcripts have no strand",
-    "no_exons": "transcripts have no exon, CDS or 3'UTR line",
-    "no_id": "lines name no transcript (transcript_id or gene_id in GTF, Parent in GFF3)",
-    "exon_too_long": f"transcripts have an exon of over {MAX_EXON:,} nt",
-    "no_length": "transcripts have no length",
+    "no_strand": "transcripts with no strand",
+    "no_exons": "transcripts with no exon, CDS or 3'UTR line",
+    "no_id": "lines with no transcript_id, gene_id or Parent",
+    "exon_too_long": f"transcripts with an exon of over {MAX_EXON:,} nt",
+    "no_length": "transcripts with no length",
 }
 
 
@@ -35,11 +35,11 @@ def make_regions(annotation: Path, output: Path) -> Notes:
 def _make_regions(path: Path, output: Path) -> Notes:
     annotation = read_annotation(path)
     unusable = ", and ".join(
-        f"{annotation.skipped[reason]:,} {words}" for reason, words in _UNUSABLE.items() if annotation.skipped[reason]
+        f"{words} ({annotation.skipped[reason]:,})" for reason, words in _UNUSABLE.items() if annotation.skipped[reason]
     )
     regions = build_regions(annotation.transcripts, annotation.skipped)
     if not regions:
-        raise InputError(f"{path}: this {annotation.format} file holds no usable gene: {unusable or 'it has none'}.")
+        raise InputError(f"{path}: this {annotation.format} file holds no usable gene: it has only {unusable}.")
     write_regions(regions, output)
     notes = Notes(_warnings(annotation, unusable), _facts(annotation, regions))
     log.info(
