@@ -83,7 +83,7 @@ def main(argv: Sequence[str] | None = None, *, step: str | None = None) -> int:
         except click.exceptions.NoArgsIsHelpError as error:
             error.show()
             return BAD_USAGE
-        except (click.Abort, click.ClickException, InputError, OSError, MemoryError) as error:
+        except (click.Abort, click.ClickException, InputError, OSError, MemoryError, UnicodeEncodeError) as error:
             message, code = _explain(error)
             logger.error("%s", message, exc_info=logger.level == logging.DEBUG)
             return code
@@ -98,6 +98,8 @@ def _explain(error: Exception) -> tuple[str, int]:
         return " ".join(error.format_message().split()) + hint, error.exit_code
     if isinstance(error, MemoryError):
         return "Out of memory. Use fewer --threads, or a larger machine.", BAD_INPUT
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error.object!a} cannot be written in this locale's {error.encoding}. Set LC_ALL=C.UTF-8.", BAD_INPUT
     if isinstance(error, OSError):
         return describe_os_error(error), BAD_INPUT
     return str(error), BAD_USAGE if isinstance(error, UsageError) else BAD_INPUT

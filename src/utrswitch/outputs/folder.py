@@ -27,7 +27,7 @@ _STEPS = "changepoint compare enrich export libraries mbeta mdfdr motifs regions
 _SHARED = (
     "run.json plan.json regions.tsv libraries.json sites.tsv usage.tsv normalised_counts.tsv known_sites.tsv "
     "report.html report.ipynb explore.ipynb report_files/*.png qc/samples.tsv multiqc/*_mqc.json comparison/genes.tsv "
-    "comparison/overlap.tsv comparison/lists.tsv comparison/enrichment.tsv"
+    "comparison/overlap.tsv comparison/lists.tsv apaeval/utrswitch.* comparison/enrichment.tsv"
 )
 _OF_A_CONTRAST = (
     "tests.parquet switches.tsv genes.tsv sample_usage.tsv segments.tsv mbeta.tsv site_shares.tsv enrichment.tsv "

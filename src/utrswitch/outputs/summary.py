@@ -11,6 +11,7 @@ from utrswitch.outputs.results import Results
 FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
 TOP_GENES = 3
 
+_UTR = "3'UTR"
 _ASSAYS = {"rnaseq": "RNA-seq", "3prime": "3'-end reads", "counts": "a count table"}
 
 # For each status: words that follow a number, and what to try if most regions were lost to it.
@@ -20,6 +21,7 @@ _LOSSES = {
         "That is expected if the samples hold only part of the genome. Otherwise check that the annotation is of their "
         "assembly and that any strandedness in the sheet is right, or lower --min-reads.",
     ),
+    "event_not_requested": ("of a kind not asked for", "To test other kinds of 3' end, add them to --events."),
     "too_short": ("too short", "Use an annotation that has 3'UTRs."),
     "overlaps_neighbour": (
         "overlapped by a neighbour",
@@ -89,7 +91,7 @@ def _contrast(run: Results, contrast: Contrast) -> list[str]:
     mbeta = run.facts("mbeta").get("contrasts", {}).get(contrast.id, {})
     if mbeta.get("status") == "tested":
         sentences.append(
-            f"In share of the whole library (mBeta), {mbeta['up']:,} of {_count(mbeta['tested'], 'tested feature')} "
+            f"In expression (mBeta), {mbeta['up']:,} of {_count(mbeta['tested'], 'tested feature')} "
             f"went up and {mbeta['down']:,} down."
         )
     return sentences
@@ -130,6 +132,7 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
     if called.empty:
         return [*sentences, f"No switch was called{level}."]
     shortened = int((called["call"] == "shortened").sum())
+    found = f"{_count(shortened, _UTR)} shortened and {len(called) - shortened:,} lengthened"
     where = {
         "numeric": f"as {contrast.variable} rises",
         "interaction": f"in the change within {''.join(contrast.interaction[2:])}, relative to the other",
@@ -138,7 +141,7 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
     surest = ", ".join(f"{name} ({call})" for name, call in zip(top["gene_name"], top["call"], strict=True))
     return [
         *sentences,
-        f"Called {shortened:,} shortened and {len(called) - shortened:,} lengthened {where}{level and ',' + level}.",
+        f"Called {found} {where}{level and ',' + level}.",
         f"Surest: {surest}.",
     ]
 
@@ -147,7 +150,10 @@ def _shift(facts: dict[str, float | None]) -> list[str]:
     shift, low, high = (facts.get(name) for name in ("shift", "shift_low", "shift_high"))
     if shift is None or low is None or high is None:
         return []
-    return [f"Over all regions, distal usage changed by {shift:+.3f} (95% interval {low:+.3f} to {high:+.3f})."]
+    return [
+        f"Over all regions, the long isoform's share changed by {100 * shift:+.1f} percentage points "
+        f"(95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+    ]
 
 
 def _lost(table: pd.DataFrame) -> list[tuple[str, int]]:

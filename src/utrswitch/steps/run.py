@@ -6,6 +6,7 @@ Steps are imported where they are used: a run pays only for those that it needs,
 import importlib
 import logging
 from concurrent.futures import as_completed
+from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,7 +18,8 @@ from utrswitch.outputs.coverage_file import read_header
 from utrswitch.outputs.folder import ResultsFolder
 from utrswitch.outputs.notes import write_notes
 from utrswitch.outputs.plan_file import write_plan
-from utrswitch.outputs.run_file import write_run
+from utrswitch.outputs.regions_file import read_regions
+from utrswitch.outputs.run_file import describe_file, write_run
 from utrswitch.outputs.summary import Summary, summarise
 from utrswitch.settings.run import RunSettings
 from utrswitch.steps.plan import make_plan
@@ -33,6 +35,7 @@ def run(sheet: Path, outdir: Path, settings: RunSettings) -> Summary:
         check_readable(path)
     plan = make_plan(sheet, settings)
     inputs = [sheet, *settings.input_files, *sample_files(plan)]
+    described = list(map(describe_file, inputs))
     contrasts = [contrast.id for contrast in plan.contrasts]
     folder = ResultsFolder(outdir, inputs)
     with folder.opened():
@@ -41,10 +44,10 @@ def run(sheet: Path, outdir: Path, settings: RunSettings) -> Summary:
         reused = _read_inputs(plan, folder, settings)
         _test(plan, folder.staging, settings)
         _interpret(plan, folder.staging, settings)
-        write_run(folder.staging, settings, inputs, started, reused)
+        write_run(folder.staging, asdict(settings), described, started, reused)
         folder.publish(contrasts)
         summary = summarise(outdir)
-        _log_summary(summary)
+        log_summary(summary)
         if not settings.skip_report:
             _report(folder, settings)
     log.info("Results are in %s.%s", outdir, "" if settings.skip_report else f" Open {outdir / 'report.html'}.")
@@ -54,7 +57,7 @@ def run(sheet: Path, outdir: Path, settings: RunSettings) -> Summary:
 def _read_inputs(plan: Plan, folder: ResultsFolder, settings: RunSettings) -> list[str]:
     """Read the samples and, meanwhile, all that could still stop the run. Return the samples that needed no reading."""
     with extracting(plan, folder, settings) as pending:
-        chroms = _read_references(folder.staging, settings)
+        chroms = check_references(_make_regions(folder.staging, settings), settings)
         importlib.import_module("utrswitch.steps.changepoint")
         reused = []
         for finished in as_completed(pending):
@@ -69,8 +72,17 @@ def _read_inputs(plan: Plan, folder: ResultsFolder, settings: RunSettings) -> li
     return sorted(reused)
 
 
-def _read_references(results: Path, settings: RunSettings) -> list[str]:
-    """Write the regions, hold the other references against them, and return their chromosomes."""
+def _make_regions(results: Path, settings: RunSettings) -> Path | None:
+    if not settings.annotation:
+        return None
+    from utrswitch.steps.regions import make_regions
+
+    write_notes(results, "regions", make_regions(settings.annotation, results / "regions.tsv"))
+    return results / "regions.tsv"
+
+
+def check_references(regions_file: Path | None, settings: RunSettings) -> list[str]:
+    """Read the files that only later steps need, hold them against the regions, and return the regions' chromosomes."""
     if settings.gene_sets:
         from utrswitch.inputs.gene_sets import read_gene_sets
 
@@ -79,13 +91,9 @@ def _read_references(results: Path, settings: RunSettings) -> list[str]:
         from utrswitch.steps.motifs import check_motif_inputs
 
         check_motif_inputs(settings)
-    if not settings.annotation:
+    if not regions_file:
         return []
-    from utrswitch.outputs.regions_file import read_regions
-    from utrswitch.steps.regions import make_regions
-
-    write_notes(results, "regions", make_regions(settings.annotation, results / "regions.tsv"))
-    regions = read_regions(results / "regions.tsv")
+    regions = read_regions(regions_file)
     chroms = list(dict.fromkeys(region.chrom for region in regions))
     if settings.fasta:
         from utrswitch.inputs.genome import Genome
@@ -160,7 +168,7 @@ def _report(folder: ResultsFolder, settings: RunSettings) -> None:
     folder.add()
 
 
-def _log_summary(summary: Summary) -> None:
+def log_summary(summary: Summary) -> None:
     log.info("%s", " ".join(summary.overview))
     for name, sentences in summary.contrasts.items():
         log.info("%s: %s", name, " ".join(sentences))

@@ -9,12 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from utrswitch.errors import InputError
-from utrswitch.inputs.file_kind import file_kind
 from utrswitch.inputs.sheet import is_remote
 from utrswitch.model.plan import Plan, Sample
 from utrswitch.outputs.folder import ResultsFolder, link
 from utrswitch.settings.coverage import CoverageSettings
-from utrswitch.steps.coverage import extract_coverage, is_current
+from utrswitch.steps.coverage import check_file, extract_coverage, is_current
 from utrswitch.steps.progress import Progress
 
 THREADS_PER_SAMPLE = 4  # beyond this, another sample at once gains more than another thread
@@ -36,7 +35,7 @@ def sample_files(plan: Plan) -> list[Path]:
         )
     files = list(map(Path, locations))
     for path in files:
-        file_kind(path)
+        check_file(path)
     return files
 
 
