@@ -39,7 +39,9 @@ def _make_regions(path: Path, output: Path) -> Notes:
     )
     regions = build_regions(annotation.transcripts, annotation.skipped)
     if not regions:
-        raise InputError(f"{path}: this {annotation.format} file holds no usable gene: it has only {unusable}.")
+        raise InputError(
+            f"{path}: this {annotation.format} file holds no usable gene: it has only {unusable or 'proteins'}."
+        )
     write_regions(regions, output)
     notes = Notes(_warnings(annotation, unusable), _facts(annotation, regions))
     log.info(
