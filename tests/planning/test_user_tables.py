@@ -33,6 +33,7 @@ def read(path, content, *expect, **options):
     [
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        pytest.param(CLEAN.replace("\n", "," * 16_000 + "\n"), id="empty columns"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
         "sep=;\n" + CLEAN.replace(",", ";").replace("1.5", "1,5"),
@@ -52,6 +53,11 @@ def test_a_table_reads_alike_however_it_was_saved(path, content, expect):
 
 def test_rows_keep_their_line_numbers(path):
     assert list(read(path, 'Title\n\nid,note\na,"two\nlines"\n\nb,x\n', "id").cells.index) == [4, 7]
+
+
+def test_the_header_of_a_very_wide_table_is_found(path):
+    header = [f"a_sample_with_a_name_as_long_as_some_cohorts_give_it_{index}" for index in range(2500)]
+    assert list(read(path, "\t".join(header) + ("\n" + "1\t" * 2500) * 3).cells.columns) == header
 
 
 def test_row_names_written_by_r_get_a_column(path):

@@ -25,6 +25,7 @@ MAX_COLUMNS = 100_000
 MAX_CELLS = 1_000_000_000
 HEAD_LINES = 100  # the header must lie among these
 
+_HEAD_CHARACTERS = 500_000  # a few lines of a wide table say enough
 _SEPARATORS = "\t,; "  # the first wins a tie
 _BETWEEN = "\x1f"  # joins the cells of a row on their way to Arrow
 _EMPTY_ROW = re.compile(r"[\s\x1f]*")
@@ -108,7 +109,7 @@ def read_user_table(
     name is called `column N`. With `header=False` all columns are so named, and rows may differ in length.
     """
     lines = read_lines(path)
-    head = list(islice(lines, HEAD_LINES))
+    head = _head(lines)
     separator, start = _layout(head, {name_key(name) for name in expect})
     start = start if header else int(bool(head) and head[0].startswith("sep="))
     rows = _rows(path, chain(head[start:], lines), separator, start)
@@ -116,13 +117,23 @@ def read_user_table(
     if names == [""]:
         raise InputError(f"{path}: the file is empty. It needs a line of column names, then rows.")
     numbers, records = _collect(path, rows, max_rows, len(names))
-    width = max(chain([len(names), 1], (record.count(_BETWEEN) + 1 for record in records)))
+    width = max(map(_filled, chain([_BETWEEN.join(names)], records)))
     _check_size(path, len(records), width, max_rows)
     if header and width == len(names) + 1 and all(_filled(record) == width for record in records):
         names.insert(0, "")  # R leaves out the name of its column of row names
     table = UserTable(path, separator, _frame(records, width).set_axis(numbers))
     _name_columns(table, names, header)
     return table
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        if len(head) == HEAD_LINES or (size > _HEAD_CHARACTERS and len(head) > 2):
+            break
+    return head
 
 
 def _layout(head: list[str], expected: set[str]) -> tuple[str, int]:
@@ -157,7 +168,7 @@ def _width(cells: list[str], separator: str) -> int:
 def _split(line: str, separator: str) -> list[str]:
     """The cells of one line, up to the last that holds anything."""
     try:
-        cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return []
     while cells and not cells[-1].strip():
@@ -189,7 +200,7 @@ def _collect(path: Path, rows: Iterator[tuple[int, str]], max_rows: int, width: 
     _check_size(path, 0, width, max_rows)
     for line, record in islice(rows, min(max_rows, MAX_CELLS // max(width, 1)) + 1):
         numbers.append(line)
-        records.append(record)
+        records.append(record.rstrip(_BETWEEN + " "))  # a spreadsheet may save thousands of empty columns
     return numbers, records
 
 

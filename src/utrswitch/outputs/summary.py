@@ -10,6 +10,7 @@ from utrswitch.outputs.results import Results
 
 FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
 TOP_GENES = 3
+MIN_FOR_SHIFT = 20  # tested regions; the mean of fewer says nothing about the transcriptome
 
 _UTR = "3'UTR"
 _ASSAYS = {"rnaseq": "RNA-seq", "3prime": "3'-end reads", "counts": "a count table"}
@@ -87,7 +88,8 @@ def _contrast(run: Results, contrast: Contrast) -> list[str]:
     sentences = [_design(contrast)]
     if (switches := run.switch_tables.get(contrast.id)) is not None:
         sentences += _switches(switches, contrast, run.facts("mdfdr").get("alpha"))
-        sentences += _shift(run.facts("changepoint").get("contrasts", {}).get(contrast.id) or {})
+        if (switches["status"] == "tested").sum() >= MIN_FOR_SHIFT:
+            sentences += _shift(run.facts("changepoint").get("contrasts", {}).get(contrast.id) or {})
     mbeta = run.facts("mbeta").get("contrasts", {}).get(contrast.id, {})
     if mbeta.get("status") == "tested":
         sentences.append(
