@@ -141,7 +141,17 @@ def _missing_samples(table: UserTable, missing: list[str], taken: set[str]) -> I
 def _id_column(table: UserTable, annotation: list[str]) -> str:
     if not annotation:
         raise InputError(f"{table.path}: every column is a sample. Add a first column with an ID for each row.")
-    return _with_cells(table, table.cells[annotation]).find(*_COLUMNS["feature_id"]) or annotation[0]
+    table, first = _with_cells(table, table.cells[annotation]), annotation[0]
+    roles = {table.find(*aliases): name for name, aliases in _COLUMNS.items()}
+    if first in roles and (roles[first] in ("chrom", "strand", "position") or table.cells[first].duplicated().any()):
+        unclaimed = (column for column in annotation if column not in roles and _looks_like_ids(table.cells[column]))
+        return table.find(*_COLUMNS["feature_id"]) or next(unclaimed, first)
+    # A first column with no name holds R's row names, which may be mere row numbers.
+    return table.find(*_COLUMNS["feature_id"][: None if first == "column 1" else 1]) or first
+
+
+def _looks_like_ids(values: pd.Series) -> bool:
+    return bool(values.is_unique and values.str.contains("[A-Za-z]").all())
 
 
 def _counts(table: UserTable, column: str) -> np.ndarray:
