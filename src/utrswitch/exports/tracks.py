@@ -9,13 +9,12 @@ import pandas as pd
 
 from utrswitch.model.palette import CALL_COLOURS
 from utrswitch.outputs.files import replacing
-from utrswitch.outputs.results import SWITCHES
+from utrswitch.outputs.results import FATES, SWITCHES
 
 if TYPE_CHECKING:
     from utrswitch.inputs.genome import Genome
 
 FASTA_WIDTH = 60
-_FATE = {"shortened": "lost", "lengthened": "gained"}
 _RGB = {call: ",".join(map(str, bytes.fromhex(CALL_COLOURS[call][1:]))) for call in SWITCHES}
 
 
@@ -53,7 +52,7 @@ def write_tracks(called: pd.DataFrame, folder: Path) -> None:
     low, high = (called[name].fillna(site).astype(int) for name in ("site_low", "site_high"))
     _write_bed(called, site - 1, site, called["call"], folder / "sites.bed")
     _write_bed(called, low - 1, high, called["call"], folder / "site_intervals.bed")
-    _write_bed(segments, segments["left"], segments["right"], segments["call"].map(_FATE), folder / "segments.bed")
+    _write_bed(segments, segments["left"], segments["right"], segments["call"].map(FATES), folder / "segments.bed")
 
 
 def _write_bed(rows: pd.DataFrame, start: pd.Series, end: pd.Series, word: pd.Series, path: Path) -> None:
@@ -72,7 +71,7 @@ def write_sequences(called: pd.DataFrame, genome: "Genome", path: Path) -> None:
             region_id=one_word(rows["region_id"]), gene_name=one_word(rows["gene_name"])
         ).itertuples():
             place = f"{row.chrom}:{row.left + 1}-{row.right}({row.strand})"
-            yield f">{row.region_id} {row.gene_name} {_FATE[row.call]} {place}"
+            yield f">{row.region_id} {row.gene_name} {FATES[row.call]} {place}"
             sequence = genome.fetch(row.chrom, row.left, row.right, row.strand).decode("ascii")
             yield from (sequence[start : start + FASTA_WIDTH] for start in range(0, len(sequence), FASTA_WIDTH))
 

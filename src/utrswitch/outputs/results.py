@@ -20,9 +20,10 @@ if TYPE_CHECKING:
     from utrswitch.inputs.library import Library
 
 SWITCHES = ("shortened", "lengthened")
+FATES = {"shortened": "lost", "lengthened": "gained"}  # of the segment past the site
 COUNTS = "normalised_counts.tsv"
 KNOWN_SITES = "known_sites.tsv"
-_TEXT_COLUMNS = ("level", "genes", "list", "contrast", "first", "second", "source", "description")
+_TEXT_COLUMNS = ("level", "genes", "list", "contrast", "first", "second", "source", "description", "name")
 
 
 class Results:

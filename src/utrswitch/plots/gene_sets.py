@@ -32,7 +32,7 @@ def plot_overlap(overlap: pd.DataFrame) -> Chart:
     """For each pair of contrasts, the genes called in the first alone, in both, and in the second alone."""
     pairs = overlap[["first", "second"]].drop_duplicates()[:MAX_BARS]
     chart, grid = panels(2, 1.3 + 0.5 * len(pairs), sharey=True, sharex=True)
-    parts = {"only_first": ("upper contrast only", GREY), "common": ("both", INK), "only_second": ("lower only", SKY)}
+    parts = {"only_first": ("first only", GREY), "common": ("both", INK), "only_second": ("second only", SKY)}
     longest = max(1, overlap[list(parts)].sum(axis=1).max())
     for axes, call in zip(grid, SWITCHES, strict=True):
         rows, before = pairs.merge(overlap[overlap["call"] == call]), np.zeros(len(pairs))
@@ -43,7 +43,9 @@ def plot_overlap(overlap: pd.DataFrame) -> Chart:
             before = before + rows[name].to_numpy()
         axes.set(title=call.capitalize(), xlabel="Genes", xlim=(0, 1.03 * longest), ylim=(len(pairs) - 0.5, -0.5))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    grid[0].set_yticks(range(len(pairs)), [f"{clipped(a, 34)}\n{clipped(b, 34)}" for a, b in pairs.to_numpy()])
+    grid[0].set_yticks(
+        range(len(pairs)), [f"first: {clipped(a, 30)}\nsecond: {clipped(b, 30)}" for a, b in pairs.to_numpy()]
+    )
     colours = dict(parts.values())
     legend(chart, colours, dict.fromkeys(colours, "s"))
     return chart

@@ -27,7 +27,8 @@ class GeneView:
 
     row: dict[str, Any]  # of switches.tsv, with None for what is missing
     contrast: Contrast | None
-    region: Region | None
+    gene_regions: list[Region]  # the gene's last exons in view
+    span: tuple[int, int]  # the 5' and the 3' end of what was tested
     groups: Groups
     left: int
     right: int
@@ -44,7 +45,11 @@ def gene_view(run: Results, gene: str, contrast: str | None = None) -> GeneView:
     groups, region = sample_groups(run.plan, chosen), run.regions.get(row["region_id"])
     drawn = [name for group in groups.colours for name in _spread(groups.samples(group))]
     sites = _sites(run, row["gene_id"])
-    left, right = _window(row, region, sites)
+    low, high = _span(row, region, sites)
+    margin = max(60, (high - low) // 12)
+    left, right, span = max(1, low - margin), high + margin, (low, high) if row["strand"] == "+" else (high, low)
+    own = [one for one in run.regions.values() if one.gene_id == row["gene_id"] and one.chrom == row["chrom"]]
+    own = sorted((one for one in own if one.start < right and one.end >= left), key=lambda one: one is not region)
     if run.libraries:
         kind = "ends" if run.plan.assay == "3prime" else "density"
         edges = np.linspace(left - 1, right, BINS + 1)
@@ -59,7 +64,7 @@ def gene_view(run: Results, gene: str, contrast: str | None = None) -> GeneView:
         totals = {name: profiles[name].sum() for name in drawn if sites is not None}
     usage = region_usage(run, row["region_id"], chosen)
     known = _known_sites(run, row, left, right)
-    return GeneView(row, chosen, region, groups, left, right, kind, positions, profiles, totals, usage, known)
+    return GeneView(row, chosen, own, span, groups, left, right, kind, positions, profiles, totals, usage, known)
 
 
 def region_usage(run: Results, region_id: str, contrast: Contrast | None) -> dict[str, float]:
@@ -114,18 +119,17 @@ def _sites(run: Results, gene_id: str) -> pd.DataFrame | None:
     return table[(gene_columns(table)["gene_id"] == gene_id) & table["position"].notna()]
 
 
-def _window(row: dict[str, Any], region: Region | None, sites: pd.DataFrame | None) -> tuple[int, int]:
+def _span(row: dict[str, Any], region: Region | None, sites: pd.DataFrame | None) -> tuple[int, int]:
     """From the region's start to the end that was tested: an annotated end may lie far past any read."""
     points = [row[name] for name in ("site", "site_low", "site_high", "end_used")]
     low, high = (region.start + 1, region.end) if region else (row["start"], row["end"])
     points += [low, high] if row["end_used"] is None else [low if row["strand"] == "+" else high]
-    if sites is not None and (region is None or row["site"] is None):
+    if sites is not None and row["site"] is None:
         points += sites["position"].tolist()
     known = [int(point) for point in points if point is not None]
     if not known:
         raise InputError(f"{listed([row['gene_name']])} cannot be drawn, as these results give it no position.")
-    margin = max(60, (max(known) - min(known)) // 12)
-    return max(1, min(known) - margin), max(known) + margin
+    return min(known), max(known)
 
 
 def _spread(samples: list[str]) -> list[str]:

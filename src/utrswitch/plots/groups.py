@@ -52,6 +52,13 @@ def sample_groups(plan: Plan, contrast: Contrast | None = None) -> Groups:
     return Groups(dict(sorted(levels.items(), key=lambda item: (rank[item[1]], natural_order(item[0])))), colours)
 
 
+def side_names(contrast: Contrast) -> tuple[str, str]:
+    """What to call the two sets of samples whose usage a table quotes."""
+    if contrast.kind == "numeric":
+        return f"low {contrast.variable}", f"high {contrast.variable}"
+    return ("side A", "side B") if contrast.kind == "interaction" else (contrast.reference, contrast.target)
+
+
 def numbers(levels: list[str] | tuple[str, ...]) -> np.ndarray | None:
     """The levels as times or doses, if all are numbers with the same unit, or with none."""
     parts = [re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)(\D*)", level) for level in levels]

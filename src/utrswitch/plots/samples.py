@@ -15,6 +15,7 @@ from utrswitch.plots.switches import label_points
 MAX_NAMED = 40  # samples whose names fit beside a figure
 MAX_PCA_ROWS = 2000
 MEASURES = {"three_prime_bias": "3' bias (per kb)", "background": "Background", "noise": "Noise"}
+_USUAL_RANGES = {"three_prime_bias": (-0.4, 0.4), "background": (0, 0.1), "noise": (0, 2)}
 _FATE_COLOURS = (GREY, VERMILION, BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW, INK, SLATE)
 
 
@@ -73,7 +74,8 @@ def plot_library_measures(results: Results) -> Chart:
         axes.set(title=MEASURES[name], ylim=(0.4 - len(groups.colours), 0.6))
         axes.set_yticks(-np.arange(len(groups.colours)), [clipped(group, 22) for group in groups.colours])
         axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.margins(x=0.1)
+        axes.update_datalim([(limit, 0) for limit in _USUAL_RANGES[name]])  # so that a trifle looks like one
+        axes.autoscale_view(scaley=False)
     return chart
 
 

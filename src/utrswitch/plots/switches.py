@@ -8,14 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from utrswitch.model.palette import CALL_COLOURS, GREY, INK, SLATE
-from utrswitch.model.plan import Contrast
 from utrswitch.outputs.results import SWITCHES, Results
 from utrswitch.plots.gene_view import region_usage
-from utrswitch.plots.groups import numbers, sample_groups
+from utrswitch.plots.groups import numbers, sample_groups, side_names
 from utrswitch.plots.style import Chart, clipped, legend, panels, styled
 
 MARKERS = {"none": "o", "shortened": "v", "lengthened": "^", "down": "v", "up": "^"}
-LABELLED = 8
+LABELLED = 6
 
 
 @styled
@@ -34,7 +33,7 @@ def plot_switches(results: Results, contrast: str | None = None) -> Chart:
 
     scatter_calls(usage, tested["usage_reference"], tested["usage_target"], tested["call"])
     usage.axline((0, 0), slope=1, color=SLATE, linewidth=0.6)
-    reference, target = _sides(chosen)
+    reference, target = (clipped(name, 40) for name in side_names(chosen))
     usage.set(
         xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), title="Share of the long isoform", xlabel=reference, ylabel=target
     )
@@ -139,11 +138,7 @@ def label_points(axes: Axes, x: pd.Series, y: pd.Series, names: pd.Series, most:
         text = clipped(name, 16)
         (across, up), half = to_share.transform(point), 0.011 * len(text)
         middle = float(np.clip(across, half, 1 - half))
-        if len(boxes) < most and all(abs(middle - a) > half + h or abs(up - u) > 0.05 for a, u, h in boxes):
+        if len(boxes) < most and all(abs(middle - a) > half + h or abs(up - u) > 0.06 for a, u, h in boxes):
             boxes.append((middle, up, half))
-            axes.text(middle, up + 0.022, text, transform=axes.transAxes, ha="center", size=8, in_layout=False)
-
-
-def _sides(contrast: Contrast) -> tuple[str, str]:
-    prefix = "" if contrast.kind == "two_groups" else f"{clipped(contrast.variable, 16)}: "
-    return prefix + clipped(contrast.reference, 30), prefix + clipped(contrast.target, 30)
+            label = axes.text(middle, up + 0.025, text, transform=axes.transAxes, ha="center", size=8, in_layout=False)
+            label.set_bbox({"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5})

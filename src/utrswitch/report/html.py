@@ -51,8 +51,8 @@ def figure(chart: Chart, name: str, caption: object = "") -> Markup:
     return tag("figure", tag("p", image) + (tag("figcaption", caption) if caption else ""))
 
 
-def table(cells: pd.DataFrame, *, searchable: bool = False) -> Markup:
-    """`cells` holds text. A searchable table carries all its rows as data, for the page's script to show."""
+def table(cells: pd.DataFrame, *, searchable: bool = False, keywords: pd.Series | None = None) -> Markup:
+    """`cells` holds text. A searchable table carries all its rows as data, and a search also reads `keywords`."""
     rows = cells.astype(object).where(cells.notna(), MISSING).astype(str).to_numpy().tolist()
     shown = rows[:SHOWN_ROWS] if searchable else rows
     numeric = [all(_NUMBER.fullmatch(row[column]) for row in shown) for column in range(cells.shape[1])]
@@ -67,6 +67,8 @@ def table(cells: pd.DataFrame, *, searchable: bool = False) -> Markup:
         html += paragraph(f"The first {len(shown)} of {len(rows):,} rows.", css="cut")
     if not searchable:
         return html
+    if keywords is not None:
+        rows = [[*row, words] for row, words in zip(rows, keywords.tolist(), strict=True)]
     data = json.dumps(rows, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     return tag("div", html + Markup(f'<script type="application/json">{data}</script>'), "searchable")
 

@@ -1,7 +1,8 @@
 """A methods paragraph with this run's settings, its references, and what else can look like a switch."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
+from dataclasses import fields
+from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,8 @@ from utrswitch.model.plan import Contrast
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.run_file import read_run
 from utrswitch.report.html import bullets, counted, paragraph, table, tag
+from utrswitch.settings.base import value_type
+from utrswitch.settings.run import RunSettings
 
 MAX_CONTRASTS_NAMED = 6
 REFERENCES = {
@@ -46,7 +49,7 @@ def methods(run: Results) -> Iterator[Markup]:
         yield tag("h3", "What else can look like a switch")
         yield bullets([*_LOOKALIKES, *([_PRIMING] if run.plan.assay != "rnaseq" else [])])
         yield paragraph("Confirm the switches that matter by another method, such as 3' RACE or isoform-specific qPCR.")
-    rows = [("run", *item) for item in _flattened(record.get("settings", {}))]
+    rows = [("run", *item) for item in sorted(_flattened(_without_folders(record.get("settings", {}))))]
     rows += [(step, *item) for step, notes in run.notes.items() for item in _flattened(notes.facts)]
     if rows:
         yield tag("h3", "Settings and counts of each step")
@@ -112,8 +115,9 @@ def _switch_sentences(test: dict[str, Any], calls: dict[str, Any]) -> Iterator[s
         if published
         else "a change-point test that builds on Wang et al. 2014 and allows for variation between libraries"
     )
-    events = " and ".join(test["events"]).replace("_", " ")
-    yield f"Regions with at least {test['min_reads']} reads on each side were tested for {events} switching by {model}."
+    events = ", ".join(test["events"]).replace("_", "-")
+    regions = f"Regions with at least {test['min_reads']} reads in each group"
+    yield f"{regions} were tested for switching ({events}) by {model}."
     limits = [f"an odds ratio beyond {odds:g}-fold"] if (odds := calls.get("min_odds_ratio") or 1) > 1 else []
     limits += [f"a change in usage of at least {delta:g}"] if (delta := calls.get("min_delta_usage")) else []
     what = {"both": "Shortening and lengthening were"}.get(calls["direction"], f"Only {calls['direction']} was")
@@ -134,13 +138,21 @@ def _mbeta_sentence(facts: dict[str, Any]) -> str:
     )
 
 
-def _flattened(facts: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _without_folders(settings: dict[str, Any]) -> dict[str, Any]:
     """A report is sent to other people, so of a path it shows only the file's name."""
+    paths = {"base_dir", *(setting.name for setting in fields(RunSettings) if value_type(setting) is Path)}
+    return settings | {
+        name: [PurePath(path).name for path in ([value] if isinstance(value, str) else value or ())]
+        for name, value in settings.items()
+        if name in paths
+    }
+
+
+def _flattened(facts: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for name, value in facts.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{name} / ")
         elif value not in (None, []):
             items = value if isinstance(value, list) else [value]
             words = [f"{item:.4g}" if isinstance(item, float) else str(item) for item in items]
-            words = [PurePath(word).name if word.startswith("/") else word for word in words]
             yield prefix + name, ", ".join(words)[:300]

@@ -35,7 +35,7 @@ def samples(run: Results) -> Iterator[Markup]:
     if "Flags" in cells:
         cells = cells.sort_values("Flags", kind="stable")
     for name in cells.select_dtypes("number"):
-        cells[name] = formatted(cells[name], _FORMATS.get(name, "{:.2f}"))
+        cells[name] = formatted(cells[name], _FORMATS.get(name, "{:z.2f}"))
     yield table(cells.rename_axis("Sample").reset_index(), searchable=len(cells) > 16)
     measures = plots.library_measures(run)
     more = ("More is in", code("qc/samples.tsv") + ".") if run.table("qc", "samples.tsv") is not None else ()
@@ -43,8 +43,8 @@ def samples(run: Results) -> Iterator[Markup]:
     if plots.sample_components(run):
         caption = (
             "Principal components, worked out blind to the labels. Similar samples lie close together. One that sits "
-            "among another condition may be mislabelled. A ring marks a flagged sample."
-        )
+            "among another condition may be mislabelled."
+        ) + (" A ring marks a flagged sample." if "Flags" in cells else "")
         yield figure(plots.plot_pca(run), "Principal components", caption)
     if len(run.sample_values("usage.tsv")) >= 20:
         caption = "A line for each sample. One that lies above the others has shorter 3'UTRs overall."

@@ -11,11 +11,11 @@ from utrswitch.report import sample_section, set_sections, switch_sections
 from utrswitch.report.html import Section, bullets, paragraph, table, tag
 from utrswitch.report.methods import methods as _methods
 
-_LEADS = ("Called", "No switch", "In share")  # how the summary's sentence of results begins
+_LEADS = ("Called", "No switch", "In share", "In expression")  # how the summary's sentence of results begins
 _TERMS = (
     "Many genes make mRNAs with a short or a long 3'UTR, by ending at an earlier or a later poly(A) site. A gene is "
-    "called shortened if the long isoform's share falls, and lengthened if it rises. How much the gene is expressed "
-    "plays no part in this."
+    "called shortened if the long isoform's share (its distal usage) falls, and lengthened if it rises. "
+    "How much the gene is expressed plays no part in this."
 )
 
 
@@ -50,6 +50,10 @@ def gene_table(run: Results) -> Section:
 
 def enrichment(run: Results) -> Section:
     return Section("Gene sets", set_sections.enrichment(run))
+
+
+def motifs(run: Results) -> Section:
+    return Section("Lost and gained motifs", set_sections.motifs(run))
 
 
 def comparison(run: Results) -> Section:

@@ -13,7 +13,7 @@ from utrswitch.report.html import code, counted, figure, formatted, p_text, para
 from utrswitch.report.switch_sections import MAX_DRAWN_CONTRASTS, contrast_heading
 
 MAX_SETS = 100
-MAX_GENES_NAMED = 15
+MAX_GENES_NAMED = 6
 MAX_MBETA_ROWS = 4000
 
 
@@ -43,7 +43,7 @@ def enrichment(run: Results) -> Iterator[Markup]:
 
 def _verdict(rows: pd.DataFrame, alpha: float) -> str:
     if rows.empty:
-        return "There was nothing to test: no gene was called, or no set matched."
+        return "No set was tested, as no gene was called or none matched."
     passed = rows.loc[rows["q_value"] <= alpha, "gene_set"].nunique()
     level = f"enriched at a false discovery rate of {100 * alpha:g}%."
     return f"{counted(passed, 'set')} {'is' if passed == 1 else 'are'} {level}" if passed else f"No set is {level}"
@@ -55,7 +55,7 @@ def _sets_table(rows: pd.DataFrame, alpha: float) -> Iterator[Markup]:
     if rows.empty:
         return
     cells = {
-        "Gene set": rows["gene_set"],
+        "Gene set": rows["gene_set"].str.replace("_", " "),
         "Among": rows["list"],
         "Called": formatted(rows["overlap"], "{:,.0f}"),
         "Expected": formatted(rows["expected"], "{:.1f}"),
@@ -63,13 +63,35 @@ def _sets_table(rows: pd.DataFrame, alpha: float) -> Iterator[Markup]:
         "q": p_text(rows["q_value"]),
         "Genes": rows["genes"].map(_some_genes),
     }
-    yield table(pd.DataFrame(cells), searchable=len(rows) > 10)
+    yield table(
+        pd.DataFrame(cells), searchable=len(rows) > 10, keywords=rows["gene_set"] + " " + rows["genes"].str[:2000]
+    )
 
 
 def _some_genes(text: str) -> str:
     genes = text.split(",")
     more = len(genes) - MAX_GENES_NAMED
     return ", ".join(genes[:MAX_GENES_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def motifs(run: Results) -> Iterator[Markup]:
+    alpha = run.facts("mdfdr").get("alpha", 0.05)
+    for name in run.switch_tables:
+        if (rows := run.table(name, "motif_enrichment.tsv")) is None:
+            continue
+        yield from contrast_heading(run, name)
+        passed = rows[rows["q_value"] <= alpha]
+        yield paragraph(
+            f"Of {counted(rows['p_value'].count(), 'test')} of microRNA seeds, motifs and features in lost or gained "
+            f"segments, {len(passed):,} showed over-representation at a false discovery rate of {100 * alpha:g}%.",
+            "Every match is in",
+            code(f"{name}/motifs.tsv") + ".",
+        )
+        if len(passed := passed[:MAX_SETS]):
+            cells = passed[["name", "kind", "effect", "sequence"]].rename(columns=str.capitalize)
+            cells["Hits"] = formatted(passed["hits"], "{:,.0f}")
+            cells["Expected"] = formatted(passed["expected_hits"], "{:.1f}")
+            yield table(cells.assign(q=p_text(passed["q_value"])), searchable=len(passed) > 10)
 
 
 def comparison(run: Results) -> Iterator[Markup]:
@@ -135,11 +157,11 @@ def _mbeta_cells(run: Results, name: str, rows: pd.DataFrame) -> pd.DataFrame:
         "ID": rows["feature_id"],
         "Call": rows["call"].replace("none", "no call"),
         f"Mean in {contrast.reference}": formatted(rows["mean_reference"], "{:,.1f}"),
-        f"Mean in {contrast.target} ": formatted(rows["mean_target"], "{:,.1f}"),
+        f"Mean in {contrast.target}": formatted(rows["mean_target"], "{:,.1f}"),
         "Fold change (log2)": formatted(rows["log2_fold_change"], "{:+.2f}"),
         "q": p_text(rows["q_value"]),
     }
     if (shares := run.table(name, "site_shares.tsv")) is not None and run.facts("mbeta").get("mbeta_level") != "gene":
         change = rows["feature_id"].map(shares[shares["sites_in_gene"] > 1].set_index("feature_id")["delta_share"])
-        cells["Change in share of gene"] = formatted(100 * change, "{:+.0f}")
+        cells["Change in share of gene"] = formatted(100 * change, "{:+z.0f}")
     return pd.DataFrame(cells)

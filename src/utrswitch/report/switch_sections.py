@@ -8,6 +8,7 @@ from markupsafe import Markup
 from utrswitch.model.plan import Contrast
 from utrswitch.outputs.results import SWITCHES, Results
 from utrswitch.plots.gene import plot_gene
+from utrswitch.plots.groups import sample_groups, side_names
 from utrswitch.plots.switches import global_shift, plot_checks, plot_switches, plot_trends, tested_rows
 from utrswitch.report.html import code, counted, figure, formatted, p_text, paragraph, table, tag
 
@@ -15,6 +16,7 @@ from utrswitch.report.html import code, counted, figure, formatted, p_text, para
 MAX_TABLE_ROWS = 30_000
 MAX_DRAWN_CONTRASTS = 6
 FEWEST_FOR_HISTOGRAMS = 20
+SURE_SITE = 0.9
 
 _REASONS = {
     "tested": ("Tested", ""),
@@ -22,12 +24,13 @@ _REASONS = {
     "too_short": ("Too short", "There is no room for two poly(A) sites that reads could tell apart."),
     "overlaps_neighbour": ("Overlaps a neighbour", "Its reads cannot be told from those of another gene."),
     "chromosome_not_in_alignments": ("Chromosome not in the alignments", "No sample has this chromosome."),
+    "event_not_requested": ("Another kind of event", "This run's --events did not include it."),
     "single_site": ("One poly(A) site", "A switch needs two."),
     "not_estimable": ("Not estimable", "The samples with reads here cannot answer this contrast's question."),
 }
 _READING = {
     "rnaseq": "Each lane is the density of fragment ends, scaled to its own peak. It steps down at a poly(A) site, and "
-    "the deeper the step, the more transcripts end there.",
+    "the deeper the step, the more transcripts end there. Thin lines mark the mean on each side.",
     "3prime": "Each lane shows where reads end, scaled to its own peak. A spike is a poly(A) site.",
     "counts": "Each bar is a poly(A) site of the count table, as its share of the gene's reads in that sample.",
 }
@@ -43,7 +46,7 @@ def overview(run: Results) -> Iterator[Markup]:
         yield from contrast_heading(run, name)
         tested = len(tested_rows(switches))
         if tested and place < MAX_DRAWN_CONTRASTS:
-            yield figure(plot_switches(run, name), f"Switches in {name}", _overview_caption(run.contrast(name)))
+            yield figure(plot_switches(run, name), f"Switches in {name}", _overview_caption(run, run.contrast(name)))
             if tested >= FEWEST_FOR_HISTOGRAMS:
                 yield figure(plot_checks(run, name), f"p-values and global shift in {name}", _checks_caption(run, name))
         yield _statuses(switches)
@@ -51,16 +54,18 @@ def overview(run: Results) -> Iterator[Markup]:
         yield paragraph(f"Figures are drawn for the first {MAX_DRAWN_CONTRASTS} contrasts.", css="note")
 
 
-def _overview_caption(contrast: Contrast) -> str:
-    return (
+def _overview_caption(run: Results, contrast: Contrast) -> str:
+    reference, target = side_names(contrast)
+    words = (
         "Each point is a tested 3'UTR region. Left: points left of zero have less of the long isoform in "
-        f"{contrast.target} than in {contrast.reference}, and higher points are surer. Right: points under the "
-        "diagonal are shorter."
-        if contrast.kind != "interaction"
-        else "Each point is a tested 3'UTR region. A call means that the change from "
-        f"{contrast.reference} to {contrast.target} differs between the levels of {contrast.interaction[0]}: "
-        f"shortened if it leans more to the short isoform in {contrast.interaction[2]}."
+        f"{target} than in {reference}, and higher points are surer. Right: points under the diagonal are shorter."
     )
+    if contrast.kind == "interaction":
+        groups = sample_groups(run.plan, contrast).of_sample
+        for name, side in (reference, -1), (target, 1):
+            own = {groups[sample] for sample, its in zip(contrast.samples, contrast.side, strict=True) if its == side}
+            words += f" The samples of {name} are {' and '.join(f'({group})' for group in sorted(own))}."
+    return words
 
 
 def _checks_caption(run: Results, contrast: str) -> str:
@@ -94,7 +99,9 @@ def top_genes(run: Results, most: int) -> Iterator[Markup]:
         return
     yield how_to_read(run)
     if not tables:
-        yield paragraph("With no comparison to rank them, these are the regions whose usage varies most.")
+        yield paragraph(
+            "With no comparison to rank them, these regions have the clearest sites and the most varied usage."
+        )
         yield from (gene_figure(run, region) for region in _most_variable(run)[: min(most, 3)])
     drawn = list(tables)[:MAX_DRAWN_CONTRASTS]
     for name in drawn:
@@ -131,7 +138,8 @@ def _most_variable(run: Results) -> list[str]:
     if usage is None or run.switch_tables:
         return []
     spread = pd.DataFrame(run.sample_values("usage.tsv")).var(axis=1, ddof=0)
-    return usage["region_id"][spread.sort_values(ascending=False, kind="stable").index].tolist()
+    unsure = usage.get("site_probability", 1) < SURE_SITE  # shallow regions vary most, and show nothing
+    return usage.assign(unsure=unsure, steady=-spread).sort_values(["unsure", "steady"])["region_id"].tolist()
 
 
 def ranked(switches: pd.DataFrame) -> pd.DataFrame:
@@ -143,10 +151,11 @@ def gene_tables(run: Results) -> Iterator[Markup]:
     for name, switches in run.switch_tables.items():
         yield from contrast_heading(run, name)
         rows = ranked(switches)[: MAX_TABLE_ROWS // len(run.switch_tables)]
-        yield table(switch_cells(rows, run.contrast(name)), searchable=True)
+        yield table(switch_cells(rows, run.contrast(name)), searchable=True, keywords=rows["region_id"])
         extent = "Every column is" if len(rows) == len(switches) else f"All {counted(len(switches), 'region')} are"
         yield paragraph(
-            "Long is the share of transcripts that reach past the site, and change is in percentage points.",
+            "Search by symbol or gene ID. Long is the share of transcripts that reach past the site,",
+            "and change is in percentage points.",
             "q is the false discovery rate of any change in the region; a call also needs a sure direction and size.",
             f"{extent} in",
             code(f"{name}/switches.tsv") + ".",
@@ -156,17 +165,17 @@ def gene_tables(run: Results) -> Iterator[Markup]:
 
 def switch_cells(rows: pd.DataFrame, contrast: Contrast) -> pd.DataFrame:
     untested = "not tested: " + rows["status"].str.replace("_", " ")
+    reference, target = side_names(contrast)
     cells = {
         "Gene": rows["gene_name"],
         "Call": rows["call"].replace("none", "no call").where(rows["status"] == "tested", untested),
         "Event": rows["event"].str.replace("_", " "),
-        f"Long in {contrast.reference}": formatted(rows["usage_reference"], "{:.0%}"),
-        f"Long in {contrast.target} ": formatted(rows["usage_target"], "{:.0%}"),
-        "Change": formatted(100 * rows["delta_usage"], "{:+.0f}"),
+        f"Long in {reference}": formatted(rows["usage_reference"], "{:.0%}"),
+        f"Long in {target}": formatted(rows["usage_target"], "{:.0%}"),
+        "Change": formatted(100 * rows["delta_usage"], "{:+z.0f}"),
         "q": p_text(rows["q_value"]),
         "Site": rows["chrom"] + formatted(rows["site"], ":{:,.0f}").astype("string"),
         "Reads": formatted(rows["reads_reference"] + rows["reads_target"], "{:,.0f}"),
-        "Region": rows["region_id"],
     }
     if rows["event"].nunique() < 2:
         del cells["Event"]

@@ -42,7 +42,7 @@ function makeSearchable(box) {
     const rows = matching(ordered, search.value);
     const lines = rows.slice(first, first + PAGE_ROWS).map((row) => {
       const line = make("tr");
-      row.forEach((text, column) => {
+      row.slice(0, headers.length).forEach((text, column) => {
         line.append(make("td", { textContent: text, className: isNumber[column] ? "number" : CALLS.has(text) ? text : "" }));
       });
       return line;
