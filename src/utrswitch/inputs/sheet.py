@@ -22,7 +22,9 @@ FILE_COLUMNS = ("bam", "genome_bam", "cram", "coverage", "bigwig", "bedgraph")
 STRANDEDNESS = ("auto", "forward", "reverse", "unstranded")
 
 # Tables with a column a sample have these columns too.
-_TAKEN = frozenset({"region_id", "feature_id", "gene_id", "gene_name", "chrom", "strand", "site", "position"})
+_TAKEN = frozenset(
+    {"region_id", "feature_id", "position", "gene_id", "gene_name", "chrom", "strand", "site", "site_probability"}
+)
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 
 
