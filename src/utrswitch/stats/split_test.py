@@ -33,11 +33,13 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
     effect = fit.apply(values)
     lowest, highest = effect.copy(), effect.copy()
     for rival in splits.rivals:
-        change = -fit.apply(rival)
+        change = -fit.apply(rival / splits.sensitivity)
         lowest += change.clip(max=0)
         highest += change.clip(min=0)
     guarded = np.clip(0, lowest, highest)
-    systematic = variation.systematic_variance(splits, fit) + sum(fit.apply(doubt) ** 2 for doubt in splits.doubts)
+    systematic = variation.systematic_variance(splits, fit)
+    for doubt in splits.doubts:
+        systematic += fit.apply(doubt / splits.sensitivity) ** 2
     variances = np.stack([fit.variance_of(finite(counting)), fit.variance_of(extra), systematic], axis=2)
     p_value, error, df = _moderated(
         guarded, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior)
@@ -46,12 +48,15 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
 
 
 def combine(region: np.ndarray, weight: np.ndarray, p_value: np.ndarray, regions: int) -> np.ndarray:
-    """Cauchy combination of each region's splits, which holds in the tail however they correlate (Liu and Xie 2020)."""
+    """Cauchy combination of each region's splits, which holds in the tail however they correlate (Liu and Xie 2020).
+
+    Weights that add up to less than 1 make the test that much more cautious.
+    """
     usable = ~np.isnan(p_value)
     region, weight = region[usable], weight[usable]
     score = np.bincount(region, weight / np.tan(np.pi * p_value[usable].clip(max=0.9)), regions)
     total = np.bincount(region, weight, regions)
-    combined = np.arctan2(total, score) / np.pi
+    combined = np.arctan2(total.clip(1), score) / np.pi
     # Between 0.01 and 0.5 the combination runs a little small. This raises it by a fifth at most, and spares the tail.
     combined *= 1 + 0.2 * (combined / (combined + 0.01)) * (1 - combined)
     return np.where(total > 0, combined.clip(SMALLEST_P), np.nan)

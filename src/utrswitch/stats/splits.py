@@ -22,6 +22,7 @@ class Splits:
     distal: np.ndarray  # reads, scaled to independent counts
     proximal: np.ndarray
     offset: np.ndarray  # the log odds that each library's artefacts would give it
+    sensitivity: np.ndarray  # how much of a true change shows in the reads; background takes it below 1
     roughness: np.ndarray  # grows as either part gets short, and with it the noise that local artefacts add
     distance: np.ndarray  # kb between the parts' centres, over which a slope acts
     mixing: np.ndarray  # 0 to 1: how much of a change in isoform shares shows in the log odds, squared
@@ -30,7 +31,9 @@ class Splits:
 
     @cached_property
     def log_odds(self) -> tuple[np.ndarray, np.ndarray]:
-        return log_odds(self.distal, self.proximal, self.offset)
+        """Each library's departure from the common log odds of true transcripts, and its counting variance."""
+        departure, variance = log_odds(self.distal, self.proximal, self.offset)
+        return departure / self.sensitivity, variance / self.sensitivity**2
 
     def rows(self, chosen: np.ndarray) -> "Splits":
         vectors = {name: getattr(self, name)[chosen] for name in _VECTORS}
@@ -47,7 +50,7 @@ class Splits:
 
 
 _VECTORS = ("region", "number", "weight", "roughness", "distance", "mixing")
-_MATRICES = ("distal", "proximal", "offset")
+_MATRICES = ("distal", "proximal", "offset", "sensitivity")
 _STACKS = ("doubts", "rivals")
 
 

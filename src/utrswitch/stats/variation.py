@@ -19,10 +19,13 @@ LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
 PRIOR_ROWS = 5
 OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
 
-_TAILS = np.array([2.0, 3.0, 4.0, 6.0, 9.0, 14.0])  # degrees of freedom of the factor's inverse chi-square prior
-_UNREPLICATED_TAIL = 5.0
-_LOG_SCALES = np.arange(-3.5, 3.5, 0.1)
+# The log of a region's factor is normal with one of these spreads, except in a few regions where it is far wider.
+_SPREADS = np.array([0.5, 0.7, 0.9, 1.1, 1.4, 1.8])
+_WILD_SHARES, _WILD_SPREAD = np.array([0.002, 0.01, 0.04]), 2.0
+_UNREPLICATED_SPREAD, _UNREPLICATED_WILD = np.array([0.8]), np.array([0.004])
+_LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
 _LOG_SCALE_SD = 0.8
+_TECHNICAL_SHARES = (1.0, 3.0, 0.3, 0.05)
 _SWITCHING_SHARE = 0.15  # without replicates: the share of regions, and the spread of log odds, put down to switches
 _SWITCH_VARIANCE = 0.8
 
@@ -34,7 +37,7 @@ class Variation:
     biological: np.ndarray
     factors: np.ndarray  # values that a region's factor can take
     prior: np.ndarray  # and their probabilities
-    systematic: np.ndarray  # per unit of roughness and of squared distance: error that replicates do not show
+    systematic: np.ndarray  # error that replicates do not show: local, over about a kb, and from a slope
 
     def parts(self, splits: Splits) -> tuple[np.ndarray, np.ndarray]:
         """The technical and biological variance, before the libraries' multipliers."""
@@ -64,12 +67,15 @@ def learn_variation(splits: Splits, design: Design, controls: Splits | None = No
     variation = _learn_components(splits, design)
     if controls is not None and design.tested:
         variation = replace(variation, systematic=_learn_systematic(controls, design))
-    return _learn_prior(variation, splits, design)
+    # Without replicates, the balance of technical and biological variance is left to the effects as well.
+    shares = (1.0,) if design.df else _TECHNICAL_SHARES
+    trials = [replace(variation, terms=variation.terms * [share, share, share, 1]) for share in shares]
+    return max((_learn_prior(trial, splits, design) for trial in trials), key=lambda found: found[1])[0]
 
 
 def _learn_components(splits: Splits, design: Design) -> Variation:
     ones = np.ones(len(design.strata))
-    variation = Variation(PRIOR_TERMS, ones, ones, np.ones(1), np.ones(1), np.zeros(2))
+    variation = Variation(PRIOR_TERMS, ones, ones, np.ones(1), np.ones(1), np.zeros(3))
     if design.df == 0:
         return variation
     for round_ in range(6):
@@ -122,13 +128,13 @@ def _with_multipliers(variation: Variation, splits: Splits, fit: Fit) -> Variati
 
 
 def _systematic_features(splits: Splits) -> np.ndarray:
-    return np.column_stack([splits.roughness, splits.distance**2])
+    return np.column_stack([splits.roughness, splits.distance / (1 + splits.distance), splits.distance**2])
 
 
 def _learn_systematic(controls: Splits, design: Design) -> np.ndarray:
     """The variance of the tested effect at control splits, beyond what their replicates explain."""
     if len(controls.region) == 0:
-        return np.zeros(2)
+        return np.zeros(3)
     variation = _learn_components(controls, design)
     if design.df == 0:
         variation = replace(variation, terms=LEAST_TERMS)
@@ -156,20 +162,20 @@ def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray
     return terms * signal / (signal + 2)
 
 
-def _learn_prior(variation: Variation, splits: Splits, design: Design) -> Variation:
-    """Average the factor's prior over its scale and tail, so that few regions leave it wide."""
+def _learn_prior(variation: Variation, splits: Splits, design: Design) -> tuple[Variation, float]:
+    """Average the factor's prior over its scale and shape, so that few regions leave it wide. Also return its support."""
     spacing = min(0.4, 1.6 / np.sqrt(max(design.df, 1)))
     log_factors = np.arange(-5, 9, spacing)
-    tails = _TAILS if design.df else np.array([_UNREPLICATED_TAIL])
-    relative = log_factors - _LOG_SCALES[:, None]
-    priors = np.exp(-tails[:, None, None] / 2 * (relative + np.exp(-relative) - 1))
-    priors /= priors.sum(2, keepdims=True)
+    spreads, wild = (_SPREADS, _WILD_SHARES) if design.df else (_UNREPLICATED_SPREAD, _UNREPLICATED_WILD)
+    bells = np.exp(-(((log_factors - _LOG_SCALES[:, None]) / np.append(spreads, _WILD_SPREAD)[:, None, None]) ** 2) / 2)
+    bells /= bells.sum(2, keepdims=True)
+    priors = np.concatenate([(1 - share) * bells[:-1] + share * bells[-1] for share in wild])
     likelihood = _factor_likelihood(variation, splits, design, np.exp(log_factors))
     rows_per_region = max(len(splits.region) / max(len(np.unique(splits.region)), 1), 1)
     support = np.log(priors @ likelihood.T + 1e-300).sum(2) / rows_per_region - (_LOG_SCALES / _LOG_SCALE_SD) ** 2 / 2
-    support = np.exp(support - support.max())
-    prior = np.einsum("ts,tsf->f", support / support.sum(), priors)
-    return replace(variation, factors=np.exp(log_factors[prior > 1e-14]), prior=prior[prior > 1e-14])
+    chance = np.exp(support - support.max())
+    prior = np.einsum("ts,tsf->f", chance / chance.sum(), priors)
+    return replace(variation, factors=np.exp(log_factors[prior > 1e-14]), prior=prior[prior > 1e-14]), support.max()
 
 
 def _factor_likelihood(variation: Variation, splits: Splits, design: Design, factors: np.ndarray) -> np.ndarray:

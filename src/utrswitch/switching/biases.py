@@ -16,6 +16,7 @@ KNOTS = np.array([0, 0.5, 1, 1.5, 2.25, 3.5, 8])  # kb from an isoform's 3' end;
 _WINDOW_VARIANCE = 0.02  # of a library's log density in one window, beyond counting noise
 _SLOPE_SD, _GENE_SLOPE_SD = 0.3, 0.1  # per kb: between libraries, and between one library's genes
 _GC_SD = np.array([4.0, 10.0])
+_CLOSE_SITES = 12  # bases of apparent fade that come from sites close to the end
 _PAIR = 20  # bins in each of two neighbouring windows
 _MOST_PAIRS = 8
 
@@ -184,7 +185,7 @@ def _library_curves(body: np.ndarray, distance: np.ndarray, gc: np.ndarray) -> t
         coefficients -= coefficients.mean(0)
     by_gene = (typical * terms[:, :, :knots].sum(2) ** 2).sum(1)
     precision = (by_gene / (1 + _GENE_SLOPE_SD**2 * by_gene)).sum() + 1 / _GENE_SLOPE_SD**2
-    return coefficients[:, :knots], coefficients[:, knots:], float(precision**-0.5)
+    return coefficients[:, :knots], coefficients[:, knots:] * gc.any(), float(precision**-0.5)
 
 
 def _fade(
@@ -201,7 +202,7 @@ def _fade(
     size = window * BIN
     kept = np.median(last.sum(1) / before.sum(1)) / np.exp(mean_slope * size / 1000) if len(pairs) else 1.0
     precision = len(pairs) / (0.6 * size) ** 2
-    mean = (precision * size * (1 - kept) + usual / doubt**2) / (precision + 1 / doubt**2)
+    mean = (precision * (size * (1 - kept) - _CLOSE_SITES) + usual / doubt**2) / (precision + 1 / doubt**2)
     values, counting = log_odds(last, before, np.broadcast_to(slopes * size / 1000, last.shape))
     weight = 1 / (counting + 2 * _WINDOW_VARIANCE)
     relative = np.zeros(len(libraries))

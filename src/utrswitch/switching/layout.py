@@ -19,9 +19,10 @@ Masks = list[tuple[int, int]]
 
 def add_body(canvas: Canvas, region: Region, masks: Masks) -> int:
     size = BODY_WINDOW * BODY_WINDOWS
-    pieces = upstream_pieces(region, min(size + LEAD_IN, total_length(region.exons) - START_UP), size)
+    least = size - total_length(region.exons) + START_UP
+    pieces = upstream_pieces(region, size + LEAD_IN, size)
     pieces = without(pieces, sorted(masks + list(on_axis(region.variable, region.strand))))
-    return canvas.add(region.chrom, region.strand, pieces, BODY_WINDOW, BODY_WINDOWS)
+    return canvas.add(region.chrom, region.strand, pieces, BODY_WINDOW, BODY_WINDOWS, least)
 
 
 def add_introns(canvas: Canvas, region: Region, masks: Masks) -> int:
@@ -39,10 +40,9 @@ def add_introns(canvas: Canvas, region: Region, masks: Masks) -> int:
 def add_bins(canvas: Canvas, region: Region, masks: Masks, length: int) -> int:
     """`length` bases from the region's start, which may run past its annotated end."""
     start, end = span(region)
-    skipped = max(min(START_UP - total_length(region.exons), (end - start) // 4), 0)
-    pieces = [] if skipped else upstream_pieces(region, LEAD_IN, 0)
-    pieces.append(Piece(start + skipped, start + length, skipped))
-    return canvas.add(region.chrom, region.strand, without(pieces, masks), BIN, bins_in(length))
+    least = min(START_UP - total_length(region.exons), (end - start) // 4)
+    pieces = [*upstream_pieces(region, LEAD_IN, 0), Piece(start, start + length, 0)]
+    return canvas.add(region.chrom, region.strand, without(pieces, masks), BIN, bins_in(length), least)
 
 
 def add_whole(canvas: Canvas, region: Region, masks: Masks) -> int:

@@ -69,7 +69,7 @@ def learn_contrast(
     replicated = not _too_alike(splits, question.design)
     design = replace(question.design, replicated=replicated)
     variation = learn_variation(splits, design, controls and controls.libraries(question.libraries))
-    unsure_slope = np.array([0, reads.biases.slope_error**2 if reads else 0])
+    unsure_slope = np.array([0, 0, reads.biases.slope_error**2 if reads else 0])
     return replicated, replace(variation, systematic=variation.systematic + unsure_slope)
 
 

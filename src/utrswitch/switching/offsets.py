@@ -8,9 +8,10 @@ from utrswitch.stats.jit import kernel
 from utrswitch.stats.splits import Splits
 from utrswitch.switching.background import expected_background, intron_density
 from utrswitch.switching.biases import Biases, body_distances, decay_terms, gc_terms, opening_level
+from utrswitch.switching.ends import flank_edges
 from utrswitch.switching.layout import BIN, BODY_WINDOW, BODY_WINDOWS
 from utrswitch.switching.panel import Panel
-from utrswitch.switching.shapes import Shapes, flank_edges
+from utrswitch.switching.shapes import Shapes
 
 # The standard error of each correction, as a share of it.
 _DECAY_DOUBT, _MIX_DOUBT, _FADE_DOUBT, _GC_DOUBT, _BACKGROUND_DOUBT = 0.15, 0.7, 0.4, 0.2, 0.3
@@ -103,6 +104,7 @@ def region_splits(
         distal=distal / biases.dispersion,
         proximal=proximal / biases.dispersion,
         offset=offset - plain,
+        sensitivity=_sensitivity(parts, expected, segments.background[:, None] * exposure),
         mixing=_mixing(segments, parts),
         doubts=(
             _DECAY_DOUBT * (decay - plain),
@@ -140,9 +142,15 @@ def control_splits(panel: Panel, biases: Biases) -> Splits:
         distal=distal[usable],
         proximal=proximal[usable],
         offset=parts.log_odds(pooled[:, :, None] * relative) - parts.log_odds(pooled)[:, None],
+        sensitivity=np.ones(distal[usable].shape),
         mixing=np.zeros(len(parts.region)),
         **parts.geometry(pooled, exposure, distance),
     )
+
+
+def _sensitivity(parts: Parts, expected: np.ndarray, background: np.ndarray) -> np.ndarray:
+    (distal, proximal), (far, near) = parts.sums(expected + 1e-9), parts.sums(expected + 1e-9 - background)
+    return (far * near / (far + near) * (1 / distal + 1 / proximal)).clip(0.02, 1)
 
 
 def _mixing(segments: Segments, parts: Parts) -> np.ndarray:

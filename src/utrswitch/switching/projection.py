@@ -53,9 +53,12 @@ class Canvas:
         self.columns = 0
         self._strips: dict[str, dict[str, list[tuple[int, ...]]]] = defaultdict(lambda: defaultdict(list))
 
-    def add(self, chrom: str, strand: str, pieces: Iterable[Piece], width: int, bins: int) -> int:
-        """Add a strip of `bins` columns, `width` bases each from offset 0, and return its first column."""
-        self._strips[chrom][strand] += [(*piece, width, bins, self.columns) for piece in pieces]
+    def add(self, chrom: str, strand: str, pieces: Iterable[Piece], width: int, bins: int, least: int = 0) -> int:
+        """Add a strip of `bins` columns, `width` bases each from offset 0, and return its first column.
+
+        Reads count from offset `least` on, after any shift.
+        """
+        self._strips[chrom][strand] += [(*piece, width, bins, self.columns, max(least, 0)) for piece in pieces]
         self.columns += bins
         return self.columns - bins
 
@@ -113,7 +116,7 @@ def _scatter(
     for row in range(len(table)):
         start, end, origin = table[row, 0], table[row, 1], table[row, 2] - table[row, 0] + shift
         width, size, column = table[row, 3], table[row, 3] * table[row, 4], table[row, 5]
-        start, end = max(start, -origin), min(end, size - origin)
+        start, end = max(start, table[row, 6] - origin), min(end, size - origin)
         low, high = (-end, -start) if minus else (start, end)
         run = np.searchsorted(ends, low + 1)
         while run < len(starts) and starts[run] < high:

@@ -131,7 +131,7 @@ def _contrast_warnings(model: Model, question: Question) -> list[str]:
                 f"{title} tracks the groups and is higher in {side}. The test allows for it, at a cost in power."
             )
     unit_error = (1 / (question.side < 0).sum() + 1 / (question.side > 0).sum()) * (
-        model.variations[question.contrast.id].systematic @ [0.4, 0.5]
+        model.variations[question.contrast.id].systematic @ [0.4, 0.4, 0.5]
     )
     if np.sqrt(unit_error) > _NOTABLE_ERROR and question.design.df:
         advice = "" if model.reads.biases.gc.any() else " If GC bias is the cause, --fasta wins the power back."

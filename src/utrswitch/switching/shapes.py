@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from utrswitch.stats.jit import kernel
-from utrswitch.stats.staircase import MAX_STEPS, fall_evidence, find_steps, learn_bumps, log_density
-from utrswitch.switching.background import intron_density
+from utrswitch.stats.staircase import find_steps, learn_bumps
 from utrswitch.switching.biases import Biases
-from utrswitch.switching.layout import BIN, FLANK, FLANK_GAP
+from utrswitch.switching.ends import learn_causes, settle_ends
+from utrswitch.switching.layout import BIN
 from utrswitch.switching.panel import Panel
+from utrswitch.switching.profile import Profile, pooled_profile
 from utrswitch.switching.survey import spread
 
 CUTS = 20
@@ -18,18 +19,18 @@ _USUAL_PART = 15  # bins; sites nearer than this to either end are rare
 _SITES_A_REGION = 0.6
 _IN_CODING_SEQUENCE = 0.1
 _ANYWHERE = 0.08  # the share of the test that is spent evenly, in case the site shows no step
+# A switch needs a site. Where the chance of any site is below the first figure, the test is weighted down.
+_PLAUSIBLE, _LEAST_WEIGHT = 0.4, 0.1
 _FEWEST_READS = 5  # pooled, on each side of a cut
-_RISE_ODDS, _FALL_ODDS = 30, 3
 _BUMP_BINS = 25_000
 
 
 @dataclass(frozen=True)
-class Profile:
-    """Pooled reads, an entry for each column of a panel."""
+class Texture:
+    """What pooled coverage is like in this data set."""
 
-    reads: np.ndarray
-    logs: np.ndarray
-    precision: np.ndarray
+    bumps: np.ndarray  # as `staircase` has them
+    causes: np.ndarray  # as `ends` has them
 
 
 @dataclass(frozen=True)
@@ -49,40 +50,27 @@ class Shapes:
     weights: np.ndarray  # of the cuts; 0 for filling
 
 
-def pooled_profile(panel: Panel, biases: Biases) -> Profile:
-    reads = np.zeros(len(panel.exposure))
-    for counts, dispersion in zip(panel.counts, biases.dispersion, strict=True):
-        reads += counts / dispersion
-    logs, precision = log_density(reads, panel.exposure, panel.bounds(panel.bins))
-    return Profile(
-        reads, logs - np.log(biases.decay((panel.extent[panel.owner] - panel.place * BIN) / 1000)), precision
-    )
-
-
-def fit_bumps(panel: Panel, biases: Biases) -> np.ndarray:
+def learn_texture(panel: Panel, biases: Biases) -> Texture:
     profile = pooled_profile(panel, biases)
     bins = (np.minimum(panel.extent, panel.annotated) // BIN - biases.fading).clip(0)
     depth = panel.sums(profile.reads, np.column_stack([0 * bins, bins]))[:, 0] / bins.clip(1)
     chosen = np.flatnonzero((bins >= 30) & (depth >= np.median(depth))) if len(panel) else bins
     chosen = chosen[spread(len(chosen), int(_BUMP_BINS * len(chosen) / max(bins[chosen].sum(), 1)) + 1)]
-    return learn_bumps(profile.logs, profile.precision, _prior(panel, bins), panel.bounds(bins)[chosen])
+    bumps = learn_bumps(profile.logs, profile.precision, _prior(panel, bins), panel.bounds(bins)[chosen])
+    return Texture(bumps, learn_causes(panel, profile, biases, bumps))
 
 
-def find_shapes(panel: Panel, biases: Biases, bumps: np.ndarray) -> Shapes:
+def find_shapes(panel: Panel, biases: Biases, texture: Texture) -> Shapes:
     profile = pooled_profile(panel, biases)
-    end, may_intrude = _ends(panel, profile, biases, bumps)
+    end, intruder = settle_ends(panel, profile, biases, texture.bumps, texture.causes)
     tested = (end // BIN - biases.dropped).clip(0)
     level = np.minimum(tested, (end // BIN - biases.fading).clip(0))
     landmarks = _moved_upstream(panel.landmarks, biases.lag)
     prior = _prior(panel, level) * landmarks
-    chance, steps = find_steps(profile.logs, profile.precision, prior, panel.bounds(level), bumps)
+    chance, steps = find_steps(profile.logs, profile.precision, prior, panel.bounds(level), texture.bumps)
     cuts, weights = _choose_cuts(chance, prior, profile.reads, panel.exposure, panel.bounds(tested))
-    intruder = may_intrude & _has_flank(panel, end)
+    weights *= (np.bincount(panel.owner, chance, len(panel)) / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
     return Shapes(profile, end, tested, level, intruder, prior, landmarks, chance, steps, cuts, weights)
-
-
-def flank_edges(end: np.ndarray) -> np.ndarray:
-    return (end[:, None] + np.array([FLANK_GAP, FLANK_GAP + FLANK])) // BIN
 
 
 def _prior(panel: Panel, bins: np.ndarray) -> np.ndarray:
@@ -100,41 +88,6 @@ def _moved_upstream(values: np.ndarray, lag: int) -> np.ndarray:
         sum(weight * np.roll(values, shift - lag) for shift, weight in zip(shifts, weights, strict=True))
         / weights.sum()
     )
-
-
-def _ends(panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Settle the ends that the annotation does not vouch for. Also say where reads past the end may be foreign.
-
-    A transcript's density can only fall, so a sharp rise is another transcript. Without strands, so may be any
-    coverage that goes on after a fall at the annotated end.
-    """
-    end, may_intrude = panel.extent.copy(), np.ones(len(panel), bool)
-    none = np.full(MAX_STEPS, -1)
-    for region in np.flatnonzero(~panel.annotated_end | panel.runs_on):
-        extent, annotated = panel.extent[region], panel.annotated[region]
-        own = slice(panel.first[region], panel.first[region] + max(extent // BIN - 2, 1))
-        logs, precision = profile.logs[own], profile.precision[own]
-        rise = fall_evidence(-logs, precision, none, bumps)
-        rise[:_USUAL_PART] = 0
-        if rise.mean() > _RISE_ODDS:
-            end[region] = min((rise.argmax() - biases.fading) * BIN, annotated)
-            may_intrude[region] = False
-        elif extent > annotated:
-            falls = fall_evidence(logs, precision, none, bumps)[max(annotated // BIN - biases.lag - 5, 0) :][:10]
-            fell = len(falls) == 0 or falls.mean() > _FALL_ODDS
-            may_intrude[region] = fell
-            stays = panel.runs_on[region] or (fell and panel.unstranded)
-            end[region] = annotated if stays else extent + biases.lag * BIN
-        elif extent < annotated:
-            end[region] = min(extent + biases.lag * BIN, annotated)
-    return np.minimum(end, (panel.bins - 1) * BIN).clip(0), may_intrude
-
-
-def _has_flank(panel: Panel, end: np.ndarray) -> np.ndarray:
-    edges = flank_edges(end)
-    background = intron_density(panel.at(panel.introns), panel.exposure[panel.introns])[0].sum(1)
-    expected = background * panel.sums(panel.exposure, edges)[:, 0]
-    return panel.sums(panel.counts, edges)[:, 0].sum(1) > 1.5 * expected + 3 * np.sqrt(expected + 1)
 
 
 @kernel

@@ -86,13 +86,15 @@ class SiteBatch:
         self._site = np.flatnonzero(np.minimum(proximal.sum(1), distal.sum(1)) >= _FEWEST_READS)
         proximal, distal = proximal[self._site], distal[self._site]
         share, zeros = distal.sum(1) / (distal + proximal).sum(1), np.zeros(len(self._site))
+        region, balance = groups.region[self._site], np.sqrt(share * (1 - share))
         self.splits = Splits(
-            region=groups.region[self._site],
+            region=region,
             number=np.arange(len(self._site)),
-            weight=np.sqrt(share * (1 - share)),
+            weight=balance / np.bincount(region, balance)[region],
             distal=distal,
             proximal=proximal,
             offset=np.zeros(distal.shape),
+            sensitivity=np.ones(distal.shape),
             roughness=zeros,
             distance=zeros,
             mixing=zeros + 1,

@@ -17,7 +17,7 @@ from utrswitch.switching.biases import Biases, learn_biases
 from utrswitch.switching.offsets import control_splits
 from utrswitch.switching.panel import Panel, build_panel
 from utrswitch.switching.sequence import Landmarks
-from utrswitch.switching.shapes import fit_bumps
+from utrswitch.switching.shapes import Texture, learn_texture
 from utrswitch.switching.site_counts import SiteBatch, SiteGroups
 from utrswitch.switching.survey import Survey, spread, survey_regions
 from utrswitch.switching.tandem import TandemBatch
@@ -35,7 +35,7 @@ _FEWEST_BASES = 50
 class ReadModel:
     survey: Survey
     biases: Biases
-    bumps: np.ndarray
+    texture: Texture
 
 
 def learnt_regions(reads: np.ndarray, libraries: int, min_reads: int) -> np.ndarray:
@@ -101,7 +101,7 @@ class ReadSource:
         else:
             panel = self._project(survey, learnt)[0]
         biases = learn_biases(panel, self.libraries)
-        model = ReadModel(survey, biases, fit_bumps(panel, biases))
+        model = ReadModel(survey, biases, learn_texture(panel, biases))
         makers = self._makers(model, panel)
         if self._whole and panel is self._whole[0]:
             made = list(in_order(lambda make: make(), makers, settings.workers))
@@ -130,7 +130,7 @@ class ReadSource:
 
     def _makers(self, model: ReadModel, panel: Panel) -> list[Maker]:
         def maker(chosen: np.ndarray) -> Maker:
-            return lambda: TandemBatch(self.regions, panel.take(chosen), model.biases, model.bumps, self._landmarks)
+            return lambda: TandemBatch(self.regions, panel.take(chosen), model.biases, model.texture, self._landmarks)
 
         return [maker(chosen) for chosen in panel.batches()]
 

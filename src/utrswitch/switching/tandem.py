@@ -21,7 +21,7 @@ from utrswitch.switching.offsets import Parts, cut_up, region_splits
 from utrswitch.switching.panel import Panel
 from utrswitch.switching.question import Question
 from utrswitch.switching.sequence import Landmarks
-from utrswitch.switching.shapes import CUTS, SHORTEST_PART, find_shapes
+from utrswitch.switching.shapes import CUTS, SHORTEST_PART, Texture, find_shapes
 
 _PAIRS = np.array(list(combinations(range(3), 2)))  # of a region's likeliest cuts, to bound a middle part
 _MIDDLE_WEIGHT = 0.6
@@ -31,11 +31,11 @@ _UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
 
 class TandemBatch:
     def __init__(
-        self, regions: Sequence[Region], panel: Panel, biases: Biases, bumps: np.ndarray, landmarks: Landmarks
+        self, regions: Sequence[Region], panel: Panel, biases: Biases, texture: Texture, landmarks: Landmarks
     ) -> None:
         self.regions = [regions[number] for number in panel.index]
-        self.panel, self.biases, self.bumps, self.landmarks = panel, biases, bumps, landmarks
-        self.shapes = find_shapes(panel, biases, bumps)
+        self.panel, self.biases, self.bumps, self.landmarks = panel, biases, texture.bumps, landmarks
+        self.shapes = find_shapes(panel, biases, texture)
         self._zero = np.zeros(len(panel), int)
         self._edges = np.column_stack([self._zero, self.shapes.cuts, self.shapes.tested])
         self.reads = panel.sums(panel.counts, self._edges[:, [0, -1]])[:, 0]
@@ -64,7 +64,7 @@ class TandemBatch:
         likeliest = np.sort(np.argsort(-weights, axis=1, kind="stable")[:, :3], axis=1)
         first, second = likeliest[:, _PAIRS[:, 0]], likeliest[:, _PAIRS[:, 1]]
         row = np.arange(len(cuts))[:, None]
-        middle = _MIDDLE_WEIGHT * weights[row, first] * weights[row, second]
+        middle = _MIDDLE_WEIGHT * weights[row, first] * weights[row, second] / weights.sum(1, keepdims=True).clip(1e-9)
         middle *= (cuts[row, second] - cuts[row, first] >= 2 * NEAREST_STEP) & (middle > 0.005)
         weight = np.column_stack([weights, middle])
         cut = np.column_stack([np.broadcast_to(np.arange(CUTS), cuts.shape), first]) + 1
@@ -123,8 +123,8 @@ class TandemBatch:
         distal, proximal = splits.distal * self.biases.dispersion, splits.proximal * self.biases.dispersion
         ratio, error = (values[region] for values in self._pooled_usage(cut, stop))
         odds = splits.distal / (splits.proximal + 1) * np.exp(-splits.offset)
-        common = (odds * (splits.proximal + 1)).sum(1) / (splits.proximal + 1).sum(1)
-        usage = np.where(distal + proximal > 0, odds * (ratio / common.clip(1e-9))[:, None], np.nan)
+        odds /= ((odds * (proximal + 1)).sum(1) / (proximal + 1).sum(1)).clip(1e-9)[:, None]
+        usage = np.where(distal + proximal > 0, (1 + (odds - 1) / splits.sensitivity) * ratio[:, None], np.nan)
         gain = 1 / self.biases.decay((self.shapes.end - found[:, 0] * BIN)[region] / 1000)
         return splits, Choice(region, self.site_columns(region, found[region]), distal, proximal, usage, error, gain)
 
