@@ -33,8 +33,6 @@ def sample_groups(plan: Plan, contrast: Contrast | None = None) -> Groups:
     """The samples of a contrast by level, or all samples by condition. The reference comes first."""
     conditions = {sample.name: sample.condition for sample in plan.samples}
     levels = dict(zip(contrast.samples, contrast.levels, strict=True)) if contrast else conditions
-    if contrast and contrast.kind == "interaction":
-        levels = _crossed(plan, contrast)
     levels = _pooled(levels)
     same_variable = all(conditions[name] == level for name, level in levels.items())
     lead = next(iter(plan.contrasts), None) if same_variable else contrast
@@ -54,8 +52,6 @@ def sample_groups(plan: Plan, contrast: Contrast | None = None) -> Groups:
 
 def side_names(contrast: Contrast) -> tuple[str, str]:
     """What to call the two sets of samples whose usage a table quotes."""
-    if contrast.kind == "numeric":
-        return f"low {contrast.variable}", f"high {contrast.variable}"
     return ("side A", "side B") if contrast.kind == "interaction" else (contrast.reference, contrast.target)
 
 
@@ -72,16 +68,6 @@ def natural_order(text: str) -> list[tuple[float, str]]:
     """Puts 2h before 10h."""
     parts = re.split(r"(^-?\d+(?:\.\d+)?|\d+(?:\.\d+)?)", text)
     return [(float(part), "") if index % 2 else (0.0, part) for index, part in enumerate(parts)]
-
-
-def _crossed(plan: Plan, contrast: Contrast) -> dict[str, str]:
-    """An interaction shows only when samples are split by both factors."""
-    other = contrast.interaction[0]
-    covariates = {sample.name: {"condition": sample.condition, **sample.covariates} for sample in plan.samples}
-    return {
-        name: f"{covariates[name][other]}, {level}" if other in covariates[name] else level
-        for name, level in zip(contrast.samples, contrast.levels, strict=True)
-    }
 
 
 def _pooled(levels: dict[str, str]) -> dict[str, str]:

@@ -48,12 +48,12 @@ def plot_checks(results: Results, contrast: str | None = None) -> Chart:
     """The histogram of p-values, and that of changes in usage with the global shift."""
     chosen, tested = results.contrast(contrast), tested_rows(results.switches(contrast))
     chart, (p_values, changes) = panels(2, 2.8)
-    p_values.hist(tested["p_value"], 20, (0, 1), color=GREY, edgecolor="white", linewidth=0.5)
+    p_values.hist(tested["p_value"], 20, range=(0, 1), color=GREY, edgecolor="white", linewidth=0.5)
     p_values.axhline(len(tested) / 20, color=INK, linewidth=0.8, linestyle="--")
     p_values.set(title="p-values", xlabel="p-value", ylabel="Regions", xlim=(0, 1))
     change = 100 * tested["delta_usage"].dropna()
     reach = max(10, change.abs().max())
-    changes.hist(change, 41, (-reach, reach), color=GREY, edgecolor="white", linewidth=0.3)
+    changes.hist(change, 41, range=(-reach, reach), color=GREY, edgecolor="white", linewidth=0.3)
     changes.axvline(0, color=SLATE, linewidth=0.6)
     shift = global_shift(results, chosen.id)
     if "shift" in shift:
