@@ -148,7 +148,7 @@ def _is_tail(data: np.ndarray, sequence: int, first: int, step: int, clipped: in
         score += 1 if data[sequence + (base >> 1)] >> (0 if base & 1 else 4) & 15 == wanted else -2
         if score >= 4 or score < -4:
             break
-    return score >= 4 or score == clipped == 3
+    return score >= 3  # three will do where the read ends
 
 
 @kernel

@@ -12,13 +12,10 @@ import pyarrow.compute as pc
 
 from utrswitch.errors import InputError, listed
 from utrswitch.inputs.sorter import map_ahead
-from utrswitch.inputs.text import open_text
+from utrswitch.inputs.text_blocks import text_blocks
 from utrswitch.model.ends import MAX_POSITION
 
-BLOCK = 1 << 22  # characters
-MAX_LINE = 1 << 16
-
-_NOT_DATA = r"(?i)^(?:$|#|track(?:\s|$)|browser\s|\w+\s+\w*start\s+\w*end\s)"
+_NOT_DATA = r"(?i)^(?:$|#|track(?:\s|$)|browser\s|\w+\s+\w*start\s+\w*end\s+\w+$)"
 _FORM = "A bedGraph line has a chromosome, a start, an end and a value."
 
 
@@ -42,13 +39,9 @@ def read_bedgraph(path: Path, pool: Executor, ahead: int, progress: Callable[[in
 def _blocks(path: Path) -> Iterator[tuple[int, str]]:
     """Whole lines, with the number of the first."""
     number = 1
-    with open_text(path) as text:
-        while block := text.read(BLOCK):
-            rest = text.readline(MAX_LINE)
-            if len(rest) == MAX_LINE:
-                raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE:,} characters. {_FORM}")
-            yield number, block + rest
-            number += block.count("\n") + 1
+    for block in text_blocks(path):
+        yield number, block
+        number += block.count("\n")
 
 
 def _parse(path: Path, block: tuple[int, str]) -> Runs:

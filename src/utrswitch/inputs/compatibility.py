@@ -12,7 +12,7 @@ from utrswitch.model.regions import Region
 
 ORGANELLE = 20_000  # builds of one assembly differ in their mitochondrion
 MIN_GENES = 30
-MIN_EXONIC_SHARE = 0.3
+MIN_EXONIC_SHARE = 0.35
 _ADVICE = "Use the annotation of the assembly that the reads were aligned to, or --skip-assembly-check if it is that."
 
 

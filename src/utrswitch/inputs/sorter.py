@@ -10,12 +10,13 @@ from typing import BinaryIO, TypeVar
 
 import numpy as np
 
-from utrswitch.model.ends import Batch, group_starts
+from utrswitch.model.ends import Batch
 
-HELD_ROWS = 1 << 22  # kept in memory before they go to the scratch file
+HELD_ROWS = 6_000_000  # kept in memory before they go to the scratch file
 MERGED_ROWS = 1 << 18  # about the size of a batch on the way out
 MARK_EVERY = 1 << 10
 
+Bounds = tuple[int, int]  # the first and the last key
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -35,7 +36,7 @@ def map_ahead(
 
 @dataclass(frozen=True)
 class _Spilled:
-    """A sorted run in the scratch file: its keys, and then its values."""
+    """A sorted run in the scratch file."""
 
     offset: int
     rows: int
@@ -46,7 +47,8 @@ class Sorter:
     """Takes sorted batches in any order, from any thread. Values with one key are combined by `combine`."""
 
     def __init__(self, scratch: BinaryIO, combine: np.ufunc, dtype: type) -> None:
-        self._scratch, self._combine, self._dtype = scratch, combine, np.dtype(dtype)
+        self._scratch, self._combine = scratch, combine
+        self._row = np.dtype([("key", np.int64), ("value", dtype)])
         self._held: list[Batch] = []
         self._held_rows = 0
         self._spilled: list[_Spilled] = []
@@ -60,53 +62,67 @@ class Sorter:
             self._held_rows += len(batch[0])
             if self._held_rows < HELD_ROWS:
                 return
+            self._spilling.acquire()  # under the lock, so that at most two loads are ever in memory
             full, self._held, self._held_rows = self._held, [], 0
-        with self._spilling:
-            self._spill(*self._merged(full))
+        try:
+            self._spill(full)
+        finally:
+            self._spilling.release()
 
     def add_unsorted(self, keys: np.ndarray, values: np.ndarray) -> None:
-        self.add(self._merged([(keys, values)]))
+        order = np.argsort(keys)
+        self.add(self._combined(keys[order], values[order]))
 
     def batches(self, pool: Executor, ahead: int) -> Iterator[Batch]:
         """Everything that was added, in ascending order of key."""
-        marks = [keys[::MARK_EVERY] for keys, _ in self._held] + [run.marks for run in self._spilled]
-        if marks:
-            bounds = np.unique(np.sort(np.concatenate(marks))[:: max(MERGED_ROWS // MARK_EVERY, 1)])
-            lasts = np.append(bounds[1:] - 1, np.iinfo(np.int64).max)
-            yield from map_ahead(pool, self._between, zip(bounds, lasts, strict=True), ahead)
 
-    def _between(self, bounds: tuple[int, int]) -> Batch:
-        first, last = bounds
+        def merge(bounds: Bounds) -> Batch:
+            return self._merged([*(self._load(run, *bounds) for run in self._spilled), *self._held], *bounds)
+
+        return map_ahead(pool, merge, _ranges(self._held, self._spilled), ahead)
+
+    def _merged(self, batches: list[Batch], first: int, last: int) -> Batch:
         pieces = []
-        for keys, values in [*(self._load(run, first, last) for run in self._spilled), *self._held]:
+        for keys, values in batches:
             if len(keys) and keys[0] <= last and keys[-1] >= first:
                 rows = slice(keys.searchsorted(first), keys.searchsorted(last, "right"))
                 pieces.append((keys[rows], values[rows]))
-        return self._merged(pieces)
-
-    def _merged(self, pieces: list[Batch]) -> Batch:
         keys, values = map(np.concatenate, zip(*pieces, strict=True))
         order = np.argsort(keys, kind="stable")  # this sort merges the runs that it finds
-        keys, values = keys[order], values[order]
-        starts = group_starts(keys)
-        if len(starts) == len(keys):
-            return keys, values
-        combined = values[starts]
-        repeats = np.flatnonzero(keys[1:] == keys[:-1])
-        self._combine.at(combined, repeats - np.arange(len(repeats)), values[repeats + 1])
-        return keys[starts], combined
+        return self._combined(keys[order], values[order])
 
-    def _spill(self, keys: np.ndarray, values: np.ndarray) -> None:
-        self._spilled.append(_Spilled(self._scratch.tell(), len(keys), keys[::MARK_EVERY].copy()))
-        self._scratch.write(keys.data)
-        self._scratch.write(values.data)
+    def _combined(self, keys: np.ndarray, values: np.ndarray) -> Batch:
+        is_new = np.ones(len(keys), bool)
+        np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+        combined, repeats = values[is_new], np.flatnonzero(~is_new)
+        self._combine.at(combined, repeats - np.arange(1, len(repeats) + 1), values[repeats])
+        return keys[is_new], combined
+
+    def _spill(self, batches: list[Batch]) -> None:
+        offset, written, marks = self._scratch.tell(), 0, []
+        for bounds in _ranges(batches, []):
+            keys, values = self._merged(batches, *bounds)
+            rows = np.empty(len(keys), self._row)
+            rows["key"], rows["value"] = keys, values
+            self._scratch.write(rows.data)
+            marks.append(keys[-written % MARK_EVERY :: MARK_EVERY].copy())
+            written += len(keys)
         self._scratch.flush()
+        self._spilled.append(_Spilled(offset, written, np.concatenate(marks)))
 
     def _load(self, run: _Spilled, first: int, last: int) -> Batch:
         """The rows of a run from `first` to `last`, and a few on either side."""
         low = max(int(run.marks.searchsorted(first)) - 1, 0) * MARK_EVERY
-        rows = min(int(run.marks.searchsorted(last, "right")) * MARK_EVERY, run.rows) - low
-        file, size = self._scratch.fileno(), self._dtype.itemsize
-        keys = os.pread(file, 8 * rows, run.offset + 8 * low)
-        values = os.pread(file, size * rows, run.offset + 8 * run.rows + size * low)
-        return np.frombuffer(keys, np.int64), np.frombuffer(values, self._dtype)
+        high = min(int(run.marks.searchsorted(last, "right")) * MARK_EVERY, run.rows)
+        size = self._row.itemsize
+        rows = np.frombuffer(os.pread(self._scratch.fileno(), size * (high - low), run.offset + size * low), self._row)
+        return rows["key"], rows["value"]
+
+
+def _ranges(held: list[Batch], spilled: list[_Spilled]) -> list[Bounds]:
+    """Cut the keys into ranges of about MERGED_ROWS rows. Each begins with a key that is there."""
+    marks = [keys[::MARK_EVERY] for keys, _ in held] + [run.marks for run in spilled]
+    if not marks:
+        return []
+    firsts = sorted(set(np.sort(np.concatenate(marks))[:: MERGED_ROWS // MARK_EVERY].tolist()))
+    return list(zip(firsts, [*(first - 1 for first in firsts[1:]), np.iinfo(np.int64).max], strict=True))

@@ -1,6 +1,7 @@
 """Estimates what one read adds to a track, from the track alone. Multiplying the track changes only the height."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 SHORTEST_READ, LONGEST_READ = 15, 600
 USUAL_READ = 100.0  # for a track with too few steps to tell
@@ -13,7 +14,7 @@ def one_read(places: np.ndarray, values: np.ndarray) -> tuple[float, float]:
     steps = np.diff(values.astype(float), prepend=0)
     real = np.abs(steps) > 1e-6 * values  # not a mere difference in rounding
     height = _smallest_common(steps[real])
-    length = _read_length(places[real], steps[real] / height)
+    length = _read_length(places[real], steps[real] / np.maximum(values, values - steps)[real])
     gaps = np.diff(places)[values[:-1] > 0]
     if len(gaps) >= MIN_STEPS and (bin_width := np.quantile(gaps, 0.05, method="lower")) > 1:
         # Averaging over bins cuts a read's step into pieces, but a lone read still shows its full height.
@@ -42,18 +43,20 @@ def _smallest_common(steps: np.ndarray) -> float:
 def _read_length(places: np.ndarray, steps: np.ndarray) -> float:
     """A read is a step up and then a step down, so opposite steps are most often one read's length apart.
 
-    `places` ascend, and `steps` are in reads. Large steps are clipped, or exon borders would drown the reads.
+    `steps` are shares of the depth, or the borders of deep exons would drown the reads.
     """
     if len(steps) < MIN_STEPS:
         return USUAL_READ
     packed = np.concatenate([[0], np.cumsum(np.minimum(np.diff(places), LONGEST_READ + 1))])
     packed = packed[packed < SPAN - LONGEST_READ]
     signal = np.zeros(1 << int(packed[-1] + LONGEST_READ).bit_length())
-    signal[packed] = steps[: len(packed)].clip(-2, 2)
+    signal[packed] = steps[: len(packed)]
     opposed = -np.fft.irfft(np.abs(np.fft.rfft(signal)) ** 2)[SHORTEST_READ : LONGEST_READ + 1]
-    if opposed.max() < 3:
-        return USUAL_READ
     # One lag stands out for reads of one length, two for a binned track, and a spread for whole fragments.
-    opposed = max((np.convolve(opposed, np.full(width, width**-0.5), "same") for width in (1, 9, 75)), key=np.max)
+    peaks = opposed - np.median(sliding_window_view(np.pad(opposed, 10, "reflect"), 21), axis=1)
+    sharp = peaks.max() > 10 * np.median(np.abs(peaks)) + 1e-9
+    opposed = peaks if sharp else np.convolve(opposed, np.hanning(101), "same")
+    if opposed.max() < 1e-6:
+        return USUAL_READ
     likely = np.flatnonzero(opposed > 0.4 * opposed.max())
     return float(round(SHORTEST_READ + np.average(likely, weights=opposed[likely] ** 2)))
