@@ -85,7 +85,7 @@ def draw_change(table, path):
             style = {"color": COLOURS[site], "label": f"{site} nt, RPKM {rpkm}", "markersize": 3}
             panel.plot(rows["fold"], rows[column], "o-" if rpkm == 2 else "o--", **style)
             panel.set(xlabel="Fold change before the site", xticks=FOLDS)
-    axes["false_share"].legend(fontsize=7, ncols=2, frameon=False)
+    axes["false_share"].legend(fontsize=7, ncols=2, frameon=False, handlelength=4)
     figure.savefig(path, dpi=100)
 
 
