@@ -77,6 +77,7 @@ def test_no_hits_give_a_table_with_its_header(saved):
         "# hits\nTP53\nMYC\nEGFR\n",
         "TP53, MYC, EGFR\n",
         "TP53 MYC EGFR",
+        "gene,score\nTP53,1\nMYC,1\nEGFR,1\nTotal,3\n",
         '"","x"\n"1","TP53"\n"2","MYC"\n"3","EGFR"\n',
         "score;gene\n0,5;TP53\n0,1;MYC\n;\n2;EGFR\n",
         "TP53\t0.1\nMYC\t2e-5\nEGFR\t1\n",
@@ -103,6 +104,7 @@ def test_a_gene_called_like_a_header_does_not_cut_the_list(saved):
     [
         GMT,
         "\ufeff" + GMT.replace("\n", "\t\t\r\n\r\n"),
+        "FIRST\t\tTP53, MYC\nSECOND\t\tEGFR MYC KRAS\n",
         "Pathways of interest\n" + GMT,
         "name\tdescription\tgenes\n" + GMT,
         'FIRST,"about, it",TP53,MYC,\nSECOND,,EGFR,MYC,KRAS\n',

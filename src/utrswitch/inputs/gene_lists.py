@@ -28,6 +28,8 @@ def read_gene_list(path: Path) -> list[tuple[str, ...]]:
     if cells is None:
         cells = _without_header(table).to_frame()
     genes = [tuple(name for name in row if name not in ("", "NA", "#N/A")) for row in cells.to_numpy().tolist()]
+    if genes and [name.casefold() for name in genes[-1]] in (["total"], ["grand total"]):
+        genes.pop()  # a spreadsheet's row of sums
     genes = list({tuple(map(without_version, names)): names for names in genes if names}.values())
     if dates := [name for names in genes for name in names if _DATE.fullmatch(name)]:
         log.warning("%s: a spreadsheet seems to have made dates of some genes (%s). Restore them.", path, listed(dates))

@@ -42,7 +42,7 @@ def _read_gmt(path: Path) -> list[GeneSet]:
     sets: list[GeneSet] = []
     for number, cells in rows:
         name, description, *members = [*cells[margin:], ""]
-        genes = tuple(dict.fromkeys(_WEIGHT.sub("", gene) if "," in gene else gene for gene in members if gene))
+        genes = _genes(members)
         if genes and not name:
             raise InputError(f"{path}, line {number}: the set has no name. {_FORMAT}")
         is_header = not sets and genes and description.casefold().startswith("desc") and _HEADING.fullmatch(genes[0])
@@ -51,6 +51,13 @@ def _read_gmt(path: Path) -> list[GeneSet]:
     if not sets:
         raise InputError(f"{path}: no gene set found. {_FORMAT}")
     return sets
+
+
+def _genes(cells: list[str]) -> tuple[str, ...]:
+    genes = [_WEIGHT.sub("", cell) if "," in cell else cell for cell in cells if cell]
+    if len(genes) == 1:  # people also type all of a set into one cell
+        genes = re.findall(r"[^\s,;]+", genes[0])
+    return tuple(dict.fromkeys(genes))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,11 +1,16 @@
 """Finds a gene under the names that people use for it."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
 _VERSION = re.compile(r"\.\d+(?:_\d+)?$")
 _ACCESSION = re.compile(r"ens[a-z]*\d+|[nx][mrp]_\d+")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def without_version(name: str) -> str:
@@ -28,7 +33,7 @@ class GeneIndex:
         self._unversioned: dict[str, list[int]] = defaultdict(list)
         for number, names in enumerate(genes):
             for name in set(names):
-                folded = name.casefold()
+                folded = _folded(name)
                 self._exact[name].append(number)
                 self._folded[folded].append(number)
                 if _VERSION.search(folded):
@@ -36,7 +41,7 @@ class GeneIndex:
 
     def find(self, name: str) -> list[int]:
         """The genes of this name: several where genes share a symbol, none if it is unknown."""
-        folded = name.casefold()
+        folded = _folded(name)
         if found := self._exact.get(name) or self._folded.get(folded):
             return sorted(set(found))
         bare = _VERSION.sub("", folded)

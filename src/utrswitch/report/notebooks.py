@@ -45,15 +45,19 @@ def execute(name: str, results: Path, parameters: dict[str, Any]) -> NotebookNod
             raise InputError(
                 f"{results}: the report could not be made ({reason}). The tables are unchanged."
             ) from error
-    notebook.metadata.pop("papermill")  # it holds paths of this machine
+    notebook.metadata.pop("papermill")  # this, and what libraries print, holds paths of this machine
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [output for output in cell.outputs if output.output_type != "stream"]
     return notebook
 
 
 def _kernel_manager(scratch: Path) -> type[AsyncKernelManager]:
+    imports = os.pathsep.join(str(Path(folder).resolve()) for folder in sys.path if folder)
     spec = KernelSpec(
         # -P keeps files of the results folder from being imported in place of libraries.
         argv=[sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}", *_KERNEL_OPTIONS],
-        env={"IPYTHONDIR": str(scratch), "PYTHONPATH": os.pathsep.join(str(Path(p).resolve()) for p in sys.path if p)},
+        env={"IPYTHONDIR": str(scratch), "TMPDIR": str(scratch), "PYTHONPATH": imports},
         language="python",
     )
 

@@ -78,6 +78,8 @@ def _listed(hits: list[tuple[str, ...]], background: GeneIndex, total: int, path
             f"{path}: none of its genes ({listed(missing, 3)}) is in the background, "
             "which must list every tested gene under the same kind of name."
         )
+    if not hits:
+        log.warning("%s: it holds no gene, so no set was tested.", path)
     if missing:
         log.warning("%s: left out, since they are not in the background: %s.", path, listed(missing))
     return np.isin(np.arange(total), [number for numbers in found for number in numbers])
