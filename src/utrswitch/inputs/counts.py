@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -78,11 +79,13 @@ def _with_cells(table: UserTable, cells: pd.DataFrame) -> UserTable:
 def _sample_columns(table: UserTable, samples: Sequence[str]) -> list[str]:
     """Match each sample to one column, by the strictest reading of the names that finds it."""
     found: dict[str, str] = {}
+    ending = _shared_ending([stem for column in table.cells.columns if (stem := _loose(_file_stem(column)))])
     readings: list[tuple[Callable[[str], str], Callable[[str], str]]] = [
         (lambda sample: "counts:" + sample, str),  # in sites.tsv, for a sample named like another column
         (str, str),
         (_loose, _loose),
         (_loose, lambda column: _loose(_file_stem(column))),
+        (_loose, lambda column: _loose(_file_stem(column)).removesuffix(ending)),
         (_loose, lambda column: _loose(_folder(column))),
         (lambda sample: "x" + _loose(sample) if sample[:1].isdigit() else "", _loose),  # R's X before a digit
     ]
@@ -117,6 +120,13 @@ def _file_stem(column: str) -> str:
     """featureCounts names a column after the path of its alignments."""
     name, suffixes = _ALIGNMENT_SUFFIX.subn("", re.split(r"[/\\]", column)[-1][-255:])
     return name if suffixes else ""
+
+
+def _shared_ending(stems: list[str]) -> str:
+    """The words that a pipeline added to the name of every file, such as `.trimmed.hg38`."""
+    backwards = zip(*(stem.split(".")[:0:-1] for stem in stems), strict=False)
+    shared = [words[0] for words in takewhile(lambda words: len(set(words)) == 1, backwards)]
+    return "".join("." + word for word in reversed(shared))
 
 
 def _folder(column: str) -> str:

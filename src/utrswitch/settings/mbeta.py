@@ -27,7 +27,8 @@ class MbetaSettings(MethodSettings, AlphaSettings, SeedSettings, ThreadSettings)
     min_mean_count: float = option(5.0, "Lowest mean normalised count at which mBeta tests a feature.", minimum=0)
     null_simulations: int | None = option(
         None,
-        "Null tables that mBeta simulates or resamples. Default: enough for 100,000 null features.",
+        "Null tables that mBeta simulates or resamples, up to 10 million features in all. "
+        "Default: enough for 100,000 null features.",
         minimum=1,
         maximum=1000,
     )

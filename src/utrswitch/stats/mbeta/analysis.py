@@ -13,6 +13,7 @@ from utrswitch.stats.mbeta.dispersion import DispersionModel, fit_dispersions
 
 NULL_FEATURES = 100_000
 MOST_TABLES = 1000
+MOST_NULL_FEATURES = 10_000_000  # about a gigabyte
 CHUNK_FEATURES = 4096  # fixed, so that random numbers do not depend on threads
 
 Test = Literal["calibrated", "published", "baggerly", "bootstrap"]
@@ -60,6 +61,7 @@ class MbetaTest:
         kept = np.ascontiguousarray(counts[:, rows])
         model = fit_dispersions(kept, self.design)
         tables = self.null_tables or min(-(-NULL_FEATURES // len(rows)), MOST_TABLES)
+        tables = min(tables, -(-MOST_NULL_FEATURES // len(rows)))
         templates = np.tile(np.arange(len(rows)), tables)
         passed, null_levels, null_p, *null = self._chunked(
             templates, lambda part, random: self._null_features(model, kept[:, part], sizes, random)
