@@ -11,7 +11,7 @@ from utrswitch.enrichment.background import Background
 from utrswitch.inputs.gene_sets import GeneSet
 from utrswitch.model.gene_index import GeneIndex
 from utrswitch.settings.report import EnrichSettings
-from utrswitch.stats.enrichment import call_chances, hypergeometric_tail, weighted_tail
+from utrswitch.stats.enrichment import call_chances, hypergeometric_tail
 from utrswitch.stats.fdr import benjamini_hochberg
 
 COLUMNS = [
@@ -94,6 +94,8 @@ class Collection:
         p_values = plain = hypergeometric_tail(overlap, sizes, int(called.sum()), len(called))
         chances = np.full(len(called), called.mean())
         if background.covariates is not None and self._settings.enrichment_test == "corrected":
+            from utrswitch.stats.weighted_enrichment import weighted_tail  # numba is slow to load
+
             chances = call_chances(called, background.covariates)
             p_values = weighted_tail(overlap, members, bounds, chances, int(called.sum()))
         expected = np.add.reduceat(chances[members], bounds[:-1])

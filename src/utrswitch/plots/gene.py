@@ -80,7 +80,8 @@ def _draw_reads(axes: Axes, view: GeneView, lanes: list[Lane]) -> None:
             for profile in profiles if len(profiles) > 1 else ():
                 axes.plot(view.positions, floor + PEAK * profile, color=INK, linewidth=0.3, alpha=0.3)
             for side in _sides(view):
-                axes.hlines(floor + PEAK * mean[side].mean(), *view.positions[side][[0, -1]], INK, linewidth=0.8)
+                ends = view.positions[side[[0, -1]]]
+                axes.plot(ends, [floor + PEAK * mean[side].mean()] * 2, color=INK, linewidth=0.8)
         else:
             width, seen = 6 if view.kind == "shares" else 1.6, mean > 0
             axes.vlines(view.positions[seen], floor, floor + PEAK * mean[seen], colour, linewidth=width, zorder=3)

@@ -1,12 +1,7 @@
-"""Is a gene set over-represented among the called genes?
-
-Sets are given as one array of gene indices, `members`, cut into sets at `bounds`.
-"""
+"""Is a gene set over-represented among the called genes?"""
 
 import numpy as np
-from scipy.special import expit, gammaln, xlog1py, xlogy
-
-from utrswitch.stats.jit import kernel
+from scipy.special import expit, gammaln
 
 CALLS_PER_KNOT = 15
 MAX_KNOTS = 5
@@ -19,8 +14,8 @@ def hypergeometric_tail(overlap: np.ndarray, size: np.ndarray, called: int, tota
     p_values = np.ones(len(size))
     for index in np.flatnonzero(overlap > np.maximum(0, called + size - total)):
         inside = np.arange(overlap[index], min(size[index], called) + 1)
-        ways = _log_choose(size[index], inside) + _log_choose(total - size[index], called - inside)
-        p_values[index] = np.exp(ways - _log_choose(total, called)).sum()
+        ways = log_choose(size[index], inside) + log_choose(total - size[index], called - inside)
+        p_values[index] = np.exp(ways - log_choose(total, called)).sum()
     return np.minimum(p_values, 1)
 
 
@@ -50,44 +45,6 @@ def call_chances(called: np.ndarray, covariates: np.ndarray) -> np.ndarray:
     return np.clip(expit(basis @ weights), 1e-9, 1 - 1e-9)
 
 
-def weighted_tail(
-    overlap: np.ndarray, members: np.ndarray, bounds: np.ndarray, chances: np.ndarray, called: int
-) -> np.ndarray:
-    """P(at least `overlap` calls in a set, given `called` in all) when each gene has its own chance.
-
-    The count inside the set has its exact distribution. The count outside is binomial at the mean chance there,
-    which can only overstate its spread. With equal chances this is the hypergeometric test.
-    """
-    p_values = np.ones(len(overlap))
-    all_chances = chances.sum()
-    for index in np.flatnonzero((overlap > 0) & (np.diff(bounds) < len(chances))):
-        own = chances[members[bounds[index] : bounds[index + 1]]]
-        others = len(chances) - len(own)
-        mean = np.clip((all_chances - own.sum()) / others, 1e-12, 1 - 1e-12)
-        inside = np.arange(max(0, called - others), min(len(own), called) + 1)
-        outside = called - inside
-        with np.errstate(divide="ignore"):
-            joint = np.log(_count_distribution(own, inside[-1])[inside])
-        joint += _log_choose(others, outside) + xlogy(outside, mean) + xlog1py(others - outside, -mean)
-        terms = np.exp(joint - joint.max())
-        p_values[index] = terms[inside >= overlap[index]].sum() / terms.sum()
-    return np.clip(p_values, np.finfo(float).tiny, 1)
-
-
-@kernel
-def _count_distribution(chances: np.ndarray, most: int) -> np.ndarray:
-    """P(0), ..., P(most) successes among independent trials with these chances."""
-    mass = np.zeros(most + 1)
-    mass[0] = 1.0
-    for trial in range(len(chances)):
-        chance = chances[trial]
-        for count in range(min(trial + 1, most), 0, -1):
-            value = mass[count] * (1 - chance) + mass[count - 1] * chance
-            mass[count] = value if value > 1e-300 else 0.0  # subnormal numbers are slow
-        mass[0] *= 1 - chance
-    return mass
-
-
 def _hinge_basis(covariates: np.ndarray, called: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """An intercept, a slope for each covariate, and bends where there are calls enough to place them."""
     knots = min(MAX_KNOTS, int(min(called.sum(), (~called).sum())) // CALLS_PER_KNOT)
@@ -102,5 +59,5 @@ def _hinge_basis(covariates: np.ndarray, called: np.ndarray) -> tuple[np.ndarray
     return np.column_stack(columns), np.array(penalty)
 
 
-def _log_choose(total: np.ndarray | int, chosen: np.ndarray | int) -> np.ndarray:
+def log_choose(total: np.ndarray | int, chosen: np.ndarray | int) -> np.ndarray:
     return gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
