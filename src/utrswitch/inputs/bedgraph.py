@@ -52,7 +52,7 @@ def _parse(path: Path, block: tuple[int, str]) -> Runs:
     def refuse(row: int, fault: str) -> NoReturn:
         index = kept[row].as_py()
         line = lines[index].as_py()
-        if line.startswith(("fixedStep", "variableStep")):
+        if "Step chrom=" in block[1]:
             fault = "This is a wiggle file: convert it with wigToBigWig."
         raise InputError(f"{path}, line {block[0] + index}: cannot read {listed([line])}. {fault}")
 

@@ -10,7 +10,7 @@ import numpy as np
 from utrswitch.model.ends import HAS_UMI, MAX_POSITION, MOLECULE, OPEN, REVERSE, RIGHT, TAIL, group_starts
 from utrswitch.outputs.coverage_file import read_range
 
-_NO_ROWS = {
+_NO_ROWS: dict[str, np.ndarray] = {
     "position": np.empty(0, np.int32),
     "kind": np.empty(0, np.uint8),
     "count": np.empty(0, np.int64),

@@ -12,7 +12,7 @@ import numpy as np
 
 from utrswitch.model.ends import Batch
 
-HELD_ROWS = 6_000_000  # kept in memory before they go to the scratch file
+HELD_ROWS = 4_000_000  # kept in memory before they go to the scratch file
 MERGED_ROWS = 1 << 18  # about the size of a batch on the way out
 MARK_EVERY = 1 << 10
 

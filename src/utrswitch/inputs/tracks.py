@@ -54,8 +54,8 @@ def _add_track(
     steps: Sorter, pieces: Iterator[Runs], contigs: dict[str, int | None], path: Path, aliases: Path | None
 ) -> float:
     """Returns the track's area. A minus strand's track is often negative, so signs are dropped."""
-    area, signs, numbers = 0.0, set(), np.empty(0, np.int64)
-    earlier = list(contigs)
+    area, numbers, earlier = 0.0, np.empty(0, np.int64), list(contigs)
+    signs: set[int] = set()
     for runs in pieces:
         if runs.contigs:
             numbers = number_contigs(contigs, earlier, runs.contigs, path, aliases)
