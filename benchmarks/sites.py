@@ -114,7 +114,7 @@ def cost(workdir, genes):
     program = Path(sys.executable).with_name("utrswitch")
     for name, reads in (("Reverse", REVERSE), ("Forward", FORWARD)):
         folder, results = workdir / f"cost_{name}", workdir / f"cost_{name}" / "results"
-        simulate(folder, SimulationSettings(genes=genes, depth=1000, seed=11, **reads))
+        simulate(folder, SimulationSettings(genes=5 * genes, depth=300, seed=11, **reads))
         paths = prepare(folder / "samples.csv", folder / "genes.gtf", results)
         bams = sorted(folder.glob("samples/*.bam"))
         start = time.process_time()

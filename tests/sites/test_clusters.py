@@ -47,7 +47,7 @@ def test_chains_match_a_plain_walk(reads, radius):
 
 @given(positions, positions)
 def test_every_read_is_in_one_cluster(plain, tailed):
-    ends = summed([tally(plain), tally(tailed)])
+    ends = summed(tally(plain), tally(tailed))
     sites = exact_sites(Pooled(ends, tally(tailed)), 20)
     assert ends.between(sites.first, sites.last).sum() == len(plain) + len(tailed)
     assert (sites.first[1:] > sites.last[:-1]).all()
@@ -107,6 +107,6 @@ def test_a_site_must_be_in_all_of_one_small_condition_or_most_of_a_large_one():
 
 def test_shares_are_of_the_gene_or_else_of_the_neighbourhood():
     shares = gene_shares(
-        np.array([0, 5000, 9000, 9500, 30_000]), np.array([10, 30, 5, 15, 7]), np.array([0, 0, -1, 1, -1])
+        np.array([0, 5000, 9000, 9500, 30_000]), np.array([10, 30, 5, 15, 7]), np.array([0, 0, -1, 1, -1]), 1000
     )
     assert list(shares) == [0.25, 0.75, 0.25, 1, 1]

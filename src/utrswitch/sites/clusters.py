@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import pdtrc
+from scipy.special import bdtrc, pdtrc
 
 from utrswitch.model.ends import group_starts
 from utrswitch.sites.ends import Pooled, Tally, summed
@@ -11,7 +11,7 @@ from utrswitch.stats.jit import kernel
 
 MIN_TAILS = 2  # one clipped run of A can be a sequencing error
 MIN_TAIL_SHARE = 0.1  # of a cluster's reads, for its tails to place it
-CORE_RADIUS = 2
+CORE_RADIUS = 3  # most reads of a true site end this close to it
 FLANK_WINDOWS = 8
 SCATTER_LEVEL = 1e-4
 
@@ -48,7 +48,7 @@ def chain_clusters(ends: Tally, radius: int) -> Candidates:
 def exact_sites(pooled: Pooled, radius: int) -> Candidates:
     """Grown clusters, each placed at its commonest clipped tail if it has enough of them."""
     ends, tails = pooled.ends, pooled.tails
-    sites = grow_clusters(summed([ends, tails]), radius)  # so a read with a tail counts twice
+    sites = grow_clusters(summed(ends, tails), radius)  # so a read with a tail counts twice
     cluster = np.searchsorted(sites.first, tails.position, "right") - 1
     order = np.lexsort((-tails.reads, cluster))
     best = order[group_starts(cluster[order])]
@@ -60,15 +60,16 @@ def exact_sites(pooled: Pooled, radius: int) -> Candidates:
 
 
 def above_scatter(sites: Candidates, pooled: Pooled, radius: int) -> np.ndarray:
-    """Whether a cluster has more reads than the stray ends on either side of it can explain."""
+    """Whether a cluster is taller than the stray ends on either side of it, or sharper than chance would make it."""
     width, ends = 2 * max(radius, CORE_RADIUS) + 1, pooled.ends
     steps = width * np.arange(1, FLANK_WINDOWS + 1)[:, None]
     upstream, downstream = (ends.around(sites.position + side * steps, width // 2) for side in (-1, 1))
     # Medians, so that other sites nearby do not count as scatter.
-    per_base = np.maximum(np.median(upstream, axis=0), np.median(downstream, axis=0)) / width
-    whole = pdtrc(ends.between(sites.first, sites.last) - 1, per_base * width)
-    core = pdtrc(ends.around(sites.position, CORE_RADIUS) - 1, per_base * (2 * CORE_RADIUS + 1))
-    return np.fmin(whole, core) < SCATTER_LEVEL
+    scatter = np.maximum(np.median(upstream, axis=0), np.median(downstream, axis=0))
+    as_tall = pdtrc(ends.between(sites.first, sites.last) - 1, scatter)
+    core, nearby = ends.around(sites.position, CORE_RADIUS), ends.around(sites.position, width + width // 2)
+    as_sharp = bdtrc(core - 1, nearby, (2 * CORE_RADIUS + 1) / (3 * width))
+    return np.fmin(as_tall, as_sharp) < SCATTER_LEVEL
 
 
 def _bounds(position: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,7 @@ Positions here are "along the transcript": genomic on the plus strand and negate
 then always upward, and no algorithm needs to know the strand.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from utrswitch.inputs.library import Library, Reads
-from utrswitch.model.ends import group_starts
+from utrswitch.stats.jit import kernel
 
 SIGN = {"+": 1, "-": -1}
+FAR = 1 << 60  # beyond any chromosome
 
 
 @dataclass(frozen=True)
@@ -59,26 +60,34 @@ def pool(libraries: Sequence[Library], chrom: str) -> dict[str, Pooled]:
         reads = library.read(chrom)
         for strand, so_far in pooled.items():
             ends, tails = cleavage_ends(reads, strand), _along(*reads.tail_ends(strand), strand)
-            pooled[strand] = Pooled(summed([so_far.ends, ends]), summed([so_far.tails, tails]))
+            pooled[strand] = Pooled(summed(so_far.ends, ends), summed(so_far.tails, tails))
     return pooled
 
 
-def summed(tallies: Iterable[Tally]) -> Tally:
-    position, reads = map(np.concatenate, zip(*((tally.position, tally.reads) for tally in tallies), strict=True))
-    if not len(position):
-        return NO_READS
-    order = np.argsort(position, kind="stable")  # merges sorted runs in linear time
-    position = position[order]
-    starts = group_starts(position)
-    return Tally(position[starts], np.add.reduceat(reads[order], starts))
+def summed(one: Tally, other: Tally) -> Tally:
+    return Tally(*_merge(one.position, one.reads, other.position, other.reads))
 
 
 def nearest(sorted_positions: np.ndarray, position: np.ndarray) -> np.ndarray:
     """The closest of `sorted_positions` to each position; far away if there are none."""
-    padded = np.concatenate([[-(1 << 60)], sorted_positions, [1 << 60]]).astype(np.int64)
+    padded = np.concatenate([[-FAR], sorted_positions, [FAR]]).astype(np.int64)
     after = np.searchsorted(padded, position)
     return np.where(padded[after] - position <= position - padded[after - 1], padded[after], padded[after - 1])
 
 
 def _along(position: np.ndarray, reads: np.ndarray, strand: str) -> Tally:
     return Tally(position, reads) if strand == "+" else Tally(-position[::-1], reads[::-1].copy())
+
+
+@kernel
+def _merge(
+    left: np.ndarray, left_reads: np.ndarray, right: np.ndarray, right_reads: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    position, reads = np.empty(len(left) + len(right), np.int64), np.empty(len(left) + len(right), np.int64)
+    i = j = size = 0
+    while i < len(left) or j < len(right):
+        here, there = left[i] if i < len(left) else FAR, right[j] if j < len(right) else FAR
+        position[size] = min(here, there)
+        reads[size] = (left_reads[i] if here <= there else 0) + (right_reads[j] if there <= here else 0)
+        i, j, size = i + (here <= there), j + (there <= here), size + 1
+    return position[:size], reads[:size]

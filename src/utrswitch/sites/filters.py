@@ -9,7 +9,6 @@ from utrswitch.sites.ends import Tally
 
 SMALL_GROUP = 4  # up to this many libraries, all must show a site
 LARGE_GROUP_SHARE = 0.75
-NEIGHBOURHOOD = 1000  # stands in for the gene of a site that has none
 
 
 def libraries_needed(size: int) -> int:
@@ -26,11 +25,11 @@ def replicated(counts: np.ndarray, conditions: Sequence[str]) -> np.ndarray:
     return kept
 
 
-def gene_shares(position: np.ndarray, reads: np.ndarray, gene: np.ndarray) -> np.ndarray:
+def gene_shares(position: np.ndarray, reads: np.ndarray, gene: np.ndarray, neighbourhood: int) -> np.ndarray:
     """Each site's share of its gene's reads. It is blind to conditions, so that it cannot favour a difference.
 
-    Positions ascend, and `gene` is a code, or -1 for none.
+    Positions ascend, and `gene` is a code, or -1 for none: then the sites within `neighbourhood` stand in for it.
     """
     of_gene = np.bincount(gene + 1, reads)[gene + 1]
-    nearby = Tally(position, reads).around(position, NEIGHBOURHOOD)
+    nearby = Tally(position, reads).around(position, neighbourhood)
     return reads / np.maximum(np.where(gene >= 0, of_gene, nearby), 1)

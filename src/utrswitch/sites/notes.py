@@ -8,7 +8,7 @@ import pandas as pd
 from utrswitch.outputs.notes import Notes
 from utrswitch.sites.calling import Caller
 
-REASONS = ("at_splice_junction", "too_few_reads", "not_known", "minor", "scatter", "internal_priming", "not_replicated")
+REASONS = ("at_splice_junction", "too_few_reads", "not_known", "scatter", "minor", "internal_priming", "not_replicated")
 ORIENTATIONS = {"forward": "sense", "reverse": "antisense", "unstranded": "both"}
 NOTABLE_SHARE = 0.3
 

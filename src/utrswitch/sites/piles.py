@@ -5,13 +5,12 @@ Such reads end in a pile upstream of the site. `reach` is how far upstream nearl
 
 import numpy as np
 
-from utrswitch.sites.clusters import MIN_TAILS, Candidates, grow_clusters
-from utrswitch.sites.ends import Pooled, Tally
+from utrswitch.sites.clusters import CORE_RADIUS, MIN_TAILS, Candidates, grow_clusters
+from utrswitch.sites.ends import FAR, Pooled, Tally
 from utrswitch.stats.jit import kernel
 
 TAILS_OF_PILE = 0.005  # of the reads within reach
 TAILS_OF_TAILS = 0.03  # of the tails within reach
-SPIKE_RADIUS = 3
 SPIKE_HEIGHT = 4  # times the density just upstream
 SPIKE_OF_PILE = 0.03
 INNER_SPIKE_OF_PILE = 0.06
@@ -35,13 +34,13 @@ def pile_sites(pooled: Pooled, radius: int, reach: int, is_trimmed: bool) -> tup
     apart = 2 * radius if is_trimmed else reach // 2
     marks = np.union1d(tailed, spikes[_marks_between(tailed, spikes - apart, spikes + apart) == 0])
     first, peak, edge = _piles(ends, reach)
-    last_mark = np.concatenate([[-(1 << 60)], marks])[np.searchsorted(marks, edge, "right")]
+    last_mark = np.concatenate([[-FAR], marks])[np.searchsorted(marks, edge, "right")]
     overhang = ends.between(np.maximum(last_mark + radius + 1, first), np.maximum(edge, last_mark + radius))
     explained = _marks_between(marks, edge, np.maximum(peak + reach, edge + radius)) > 0
     reads = ends.between(first, edge)
     is_fringe = reads < FRINGE * ends.between(first - reach // 2, edge + 3 * reach // 2)
     edge = edge[~explained & ~is_fringe & (overhang >= OVERHANG * reads)]
-    edge = edge[np.diff(edge, append=1 << 60) > reach // 2]  # too close to be two piles
+    edge = edge[np.diff(edge, append=FAR) > reach // 2]  # too close to be two piles
     position = np.union1d(marks, edge)
     return Candidates(position, position - reach, position + radius), np.isin(position, marks if is_trimmed else tailed)
 
@@ -62,14 +61,14 @@ def _tail_marks(pooled: Pooled, radius: int, reach: int) -> np.ndarray:
 
 def _spike_marks(ends: Tally, radius: int, reach: int, is_trimmed: bool) -> np.ndarray:
     """Narrow stacks of ends. PCR makes them too, so one inside a pile counts only in data with trimmed tails."""
-    strong = ends.around(ends.position, SPIKE_RADIUS) >= MIN_SPIKE
+    strong = ends.around(ends.position, CORE_RADIUS) >= MIN_SPIKE
     position = grow_clusters(Tally(ends.position[strong], ends.reads[strong]), radius).position
-    spike, width = ends.around(position, SPIKE_RADIUS), 2 * SPIKE_RADIUS + 1
-    before = ends.between(position - SPIKE_RADIUS - 5 * width, position - SPIKE_RADIUS - 1) / 5
+    spike, width = ends.around(position, CORE_RADIUS), 2 * CORE_RADIUS + 1
+    before = ends.between(position - CORE_RADIUS - 5 * width, position - CORE_RADIUS - 1) / 5
     after = ends.between(position + 11, position + 10 + reach // 2)
     pile = ends.between(position - reach, position)
     is_last = (after <= spike / 2) & (spike >= SPIKE_OF_PILE * pile)
-    just_after = ends.between(position + SPIKE_RADIUS + 1, position + SPIKE_RADIUS + 5 * width) / 5
+    just_after = ends.between(position + CORE_RADIUS + 1, position + CORE_RADIUS + 5 * width) / 5
     is_inner = (
         is_trimmed
         & (spike >= SPIKE_HEIGHT * just_after)

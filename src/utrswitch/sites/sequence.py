@@ -15,7 +15,7 @@ EDGE_DOUBT = 30  # how far a pile's edge usually lies from where its reads were 
 
 
 class Sequences(NamedTuple):
-    signal: np.ndarray  # index into SIGNALS, or len(SIGNALS) for none
+    signal: np.ndarray  # the commonest hexamer upstream, or "none"
     is_primed: np.ndarray
     is_unknown: np.ndarray  # the FASTA has no sequence here
 
@@ -29,7 +29,8 @@ def inspect_sequences(
     bases = np.frombuffer(text, np.uint8).reshape(-1, BEFORE + AFTER)
     signal = _best_signals(bases)
     is_primed = primed(bases == ord("A"), is_placed, is_annotated | (signal < STRONG_SIGNALS))
-    return Sequences(signal, is_primed, (bases[:, BEFORE - NEAR : BEFORE + NEAR] == ord("N")).all(axis=1))
+    names = np.array([*SIGNALS, "none"], object)[signal]
+    return Sequences(names, is_primed, (bases[:, BEFORE - NEAR : BEFORE + NEAR] == ord("N")).all(axis=1))
 
 
 def primed(is_a: np.ndarray, is_placed: np.ndarray, is_vouched: np.ndarray) -> np.ndarray:
@@ -48,10 +49,6 @@ def primed(is_a: np.ndarray, is_placed: np.ndarray, is_vouched: np.ndarray) -> n
     short_tract = has(7, 10, 1, 10) | has(6, 6, -6, 10) | has(8, 10, -10, NEAR)
     near_edge = has(9, 11, -EDGE_DOUBT, EDGE_DOUBT) | has(11, 13, -EDGE_DOUBT, AFTER)
     return long_tract | (np.where(is_placed, short_tract, near_edge) & ~is_vouched)
-
-
-def signal_names(signal: np.ndarray) -> np.ndarray:
-    return np.array([*SIGNALS, "none"], dtype=object)[signal]
 
 
 def _best_signals(bases: np.ndarray) -> np.ndarray:

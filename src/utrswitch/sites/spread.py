@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from utrswitch.inputs.library import Library
-from utrswitch.sites.ends import Pooled, Tally, cleavage_ends, pool
-from utrswitch.sites.piles import SPIKE_RADIUS, pile_sites
+from utrswitch.sites.clusters import CORE_RADIUS
+from utrswitch.sites.ends import FAR, Pooled, Tally, cleavage_ends, pool
+from utrswitch.sites.piles import pile_sites
 from utrswitch.stats.jit import kernel
 
 LONG_READ = 400  # a read this long runs through to the RNA's end
@@ -21,7 +22,7 @@ ENOUGH_PILES = 300
 EXACT_SHARE = 0.95  # of a typical pile: the reads within reach, or at the site if they do not stop short
 TRIMMED_SHARE = 0.1  # of a typical pile, stacked at its site beyond those with tails
 PRIOR_READS = 200  # a library's own profile outweighs the common one above this many reads
-POOLED_ROUNDS = 20
+POOLED_ROUNDS = 12
 # Further rounds would undo more of the overlap, but make counts noisier than the tests take counts to be.
 SAMPLE_ROUNDS = 2
 
@@ -82,10 +83,10 @@ class _Evidence:
         reads = ends.between(candidates.first, candidates.last)
         deep = _deepest(reads)
         self.depths.extend(reads[deep])
-        bare = ends.around(marks, SPIKE_RADIUS) - 2 * pooled.tails.around(marks, SPIKE_RADIUS)
+        bare = ends.around(marks, CORE_RADIUS) - 2 * pooled.tails.around(marks, CORE_RADIUS)
         for shares, stacked in ((self.at_marks, ends.around(marks, BIN)), (self.at_bare_spikes, bare)):
             shares.extend(Tally(marks, stacked).between(candidates.first, candidates.last)[deep] / reads[deep])
-        apart = np.diff(sites, prepend=-(1 << 60), append=1 << 60) > FIRST_REACH
+        apart = np.diff(sites, prepend=-FAR, append=FAR) > FIRST_REACH
         is_lone = apart[:-1] & apart[1:] & (reads >= LONE_SHARE * ends.between(sites - MAX_OFFSET, sites + FIRST_REACH))
         lone = sites[_deepest(reads * is_lone)]
         binned = self._binned(ends, lone)
@@ -153,6 +154,9 @@ def _share(
         while stop < len(sites) and sites[stop] - origin < len(profile):
             total += weight[stop] * profile[sites[stop] - origin]
             stop += 1
+        if stop == first + 1:
+            shared[first] += reads[at]
+            continue
         for site in range(first, stop):
             shared[site] += reads[at] * weight[site] * profile[sites[site] - origin] / total
     return shared

@@ -12,6 +12,7 @@ from utrswitch.errors import InputError, UsageError
 from utrswitch.inputs.atlas import read_atlas
 from utrswitch.inputs.genome import Genome
 from utrswitch.inputs.library import Library
+from utrswitch.model.ends import group_starts
 from utrswitch.model.regions import Region
 from utrswitch.outputs.coverage_file import read_groups
 from utrswitch.outputs.notes import Notes, write_notes
@@ -54,13 +55,14 @@ def call_sites(
     conditions = [sample.condition for sample in planned.samples]
     caller = Caller(loaded, conditions, _by_strand(genes), genome, atlas, spread, settings)
     called = _call_all(caller, chroms)
+    if not called:
+        raise InputError("No sample has any aligned reads, so there are no sites to call. Check the alignments.")
     facts = sum((part.facts for part in called), Counter[str]())
     if 0 < facts["sites_checked"] == facts["sites_without_sequence"]:
         raise InputError(
             f"{settings.fasta}: it has no sequence at any site. Give the genome that the reads were aligned to."
         )
-    names = [sample.name for sample in planned.samples]
-    table = site_table(called, names, genome is not None, atlas is not None)
+    table = site_table(caller, called)
     notes = site_notes(caller, table, facts, np.sum([part.library_reads for part in called], axis=0))
     notes.warnings[:0] = inspected.warnings
     write_table(table, outdir / "sites.tsv")
@@ -73,10 +75,9 @@ def _chromosomes_with_reads(libraries: Sequence[Library]) -> list[str]:
     """Assemblies list thousands of contigs that no read is on."""
     chroms: set[str] = set()
     for library in libraries:
-        used = {number for rows in read_groups(library.path) for number in np.unique(rows["contig"]).tolist()}
+        groups = (rows["contig"] for rows in read_groups(library.path))
+        used = {number for contigs in groups for number in contigs[group_starts(contigs)].tolist()}
         chroms.update(chrom for chrom, contig in library.contigs.items() if contig.number in used)
-    if not chroms:
-        raise InputError("No sample has any aligned reads, so there are no sites to call. Check the alignments.")
     return sorted(chroms)
 
 
@@ -90,10 +91,10 @@ def _by_strand(regions: Sequence[Region]) -> dict[tuple[str, str], list[Region]]
 def _call_all(caller: Caller, chroms: Sequence[str]) -> list[Called]:
     progress = Progress("Calling sites", len(chroms))
 
-    def call(chrom: str) -> Called:
+    def call(chrom: str) -> list[Called]:
         called = caller.call(chrom)
         progress(1)
         return called
 
     with ThreadPoolExecutor(min(caller.settings.workers, MAX_WORKERS)) as pool:
-        return list(pool.map(call, chroms))
+        return [part for parts in pool.map(call, chroms) for part in parts]
