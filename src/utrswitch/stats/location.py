@@ -6,9 +6,9 @@ import numpy as np
 
 from utrswitch.stats.jit import kernel
 
-COVERAGE = 0.95
+COVERAGE = 0.93  # whole bins add the rest of 95%
 _WINDOW = 10  # bins over which the sides' disagreement with a single change is measured
-_CLOSE = 3  # bins; the estimate has the most probability this near it
+_CLOSE = 4  # bins; the estimate has the most probability this near it
 
 
 @kernel
@@ -87,7 +87,7 @@ def locate(log_chance: np.ndarray, landmarks: np.ndarray, bounds: np.ndarray, la
             running[x + 1] = running[x] + chance[x]
         site, most = 0, -1.0
         for x in range(size):
-            near = running[min(x + _CLOSE + 1, size)] - running[max(x - _CLOSE, 0)] + chance[x]
+            near = running[min(x + _CLOSE + 1, size)] - running[max(x - _CLOSE, 0)] + 0.5 * chance[x]
             if near > most:
                 site, most = x, near
         low, high, stop = 0, size - 1, site

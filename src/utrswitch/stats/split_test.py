@@ -47,16 +47,18 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
     return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], error, df, fit)
 
 
-def combine(region: np.ndarray, weight: np.ndarray, p_value: np.ndarray, regions: int) -> np.ndarray:
+def combine(
+    region: np.ndarray, weight: np.ndarray, p_value: np.ndarray, regions: int, mean_weight: float
+) -> np.ndarray:
     """Cauchy combination of each region's splits, which holds in the tail however they correlate (Liu and Xie 2020).
 
-    Weights that add up to less than 1 make the test that much more cautious.
+    A region whose weights add up to less than 1 is weighted down, and the others up, so that the mean weight is 1.
     """
     usable = ~np.isnan(p_value)
     region, weight = region[usable], weight[usable]
     score = np.bincount(region, weight / np.tan(np.pi * p_value[usable].clip(max=0.9)), regions)
     total = np.bincount(region, weight, regions)
-    combined = np.arctan2(total.clip(1), score) / np.pi
+    combined = np.arctan2(total.clip(1) * mean_weight, score) / np.pi
     # Between 0.01 and 0.5 the combination runs a little small. This raises it by a fifth at most, and spares the tail.
     combined *= 1 + 0.2 * (combined / (combined + 0.01)) * (1 - combined)
     return np.where(total > 0, combined.clip(SMALLEST_P), np.nan)

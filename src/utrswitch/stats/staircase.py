@@ -78,17 +78,15 @@ def _smooth(logs: np.ndarray, precision: np.ndarray, free: np.ndarray, bumps: np
 
 
 @kernel
-def fall_evidence(
-    logs: np.ndarray, precision: np.ndarray, free: np.ndarray, bumps: np.ndarray, mean: float, sd: float
-) -> np.ndarray:
-    """Bayes factor at each position for a fall of about `mean`, which is negative. Negate `logs` to look for a rise."""
+def fall_evidence(logs: np.ndarray, precision: np.ndarray, free: np.ndarray, bumps: np.ndarray) -> np.ndarray:
+    """Bayes factor at each position for a fall of the size that sites give. Negate `logs` to look for a rise."""
     scores, _ = _smooth(logs, precision, free, bumps)
     evidence = np.empty(len(logs))
-    norm = erfc(mean / sd / sqrt(2)) * sd
+    norm = erfc(STEP_MEAN / STEP_SD / sqrt(2)) * STEP_SD
     for x in range(len(logs)):
-        spread = 1 / (scores[x, 1] + 1 / sd**2)
-        pulled = scores[x, 0] + mean / sd**2
-        exponent = (pulled**2 * spread - (mean / sd) ** 2) / 2
+        spread = 1 / (scores[x, 1] + 1 / STEP_SD**2)
+        pulled = scores[x, 0] + STEP_MEAN / STEP_SD**2
+        exponent = (pulled**2 * spread - (STEP_MEAN / STEP_SD) ** 2) / 2
         evidence[x] = exp(min(exponent, 500.0)) * erfc(pulled * sqrt(spread / 2)) * sqrt(spread) / norm
     return evidence
 
@@ -98,7 +96,7 @@ def _next_step(
     logs: np.ndarray, precision: np.ndarray, prior: np.ndarray, others: np.ndarray, bumps: np.ndarray, odds: np.ndarray
 ) -> tuple[int, float]:
     """Fill `odds` with the posterior odds of one more step at each position. Return the best one and their sum."""
-    evidence = fall_evidence(logs, precision, others, bumps, STEP_MEAN, STEP_SD)
+    evidence = fall_evidence(logs, precision, others, bumps)
     best, total, discount = 0, 0.0, 1.0
     for other in others:
         discount *= _LATER_STEP_ODDS if other >= 0 else 1.0

@@ -6,6 +6,7 @@ unknown, and has a heavy-tailed prior that the region's own replicates update.
 """
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -22,12 +23,14 @@ OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than th
 # The log of a region's factor is normal with one of these spreads, except in a few regions where it is far wider.
 _SPREADS = np.array([0.5, 0.7, 0.9, 1.1, 1.4, 1.8])
 _WILD_SHARES, _WILD_SPREAD = np.array([0.002, 0.01, 0.04]), 2.0
-_UNREPLICATED_SPREAD, _UNREPLICATED_WILD = np.array([0.8]), np.array([0.004])
+_QUIET_SHARES, _QUIET_FALL, _QUIET_SPREAD = (0.0, 0.15, 0.3), 2.5, 0.8
+_UNREPLICATED_QUIET = (0.15,)
+_UNREPLICATED_SPREAD, _UNREPLICATED_WILD = np.array([0.9]), np.array([0.004])
 _LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
 _LOG_SCALE_SD = 0.8
 _TECHNICAL_SHARES = (1.0, 3.0, 0.3, 0.05)
-_SWITCHING_SHARE = 0.15  # without replicates: the share of regions, and the spread of log odds, put down to switches
-_SWITCH_VARIANCE = 0.8
+_SWITCHING_SHARES = (0.02, 0.08, 0.15, 0.25)
+_SWITCH_VARIANCE = 2.0  # of the change in the logit of usage
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Variation:
     factors: np.ndarray  # values that a region's factor can take
     prior: np.ndarray  # and their probabilities
     systematic: np.ndarray  # error that replicates do not show: local, over about a kb, and from a slope
+    mean_weight: float = 1.0  # of the regions that are tested
 
     def parts(self, splits: Splits) -> tuple[np.ndarray, np.ndarray]:
         """The technical and biological variance, before the libraries' multipliers."""
@@ -67,10 +71,12 @@ def learn_variation(splits: Splits, design: Design, controls: Splits | None = No
     variation = _learn_components(splits, design)
     if controls is not None and design.tested:
         variation = replace(variation, systematic=_learn_systematic(controls, design))
-    # Without replicates, the balance of technical and biological variance is left to the effects as well.
-    shares = (1.0,) if design.df else _TECHNICAL_SHARES
-    trials = [replace(variation, terms=variation.terms * [share, share, share, 1]) for share in shares]
-    return max((_learn_prior(trial, splits, design) for trial in trials), key=lambda found: found[1])[0]
+    # Without replicates, the effects must also tell how much variance is technical, and how many regions switch.
+    found = [
+        _learn_prior(replace(variation, terms=variation.terms * [share, share, share, 1]), splits, design, switching)
+        for share, switching in ([(1.0, 0.0)] if design.df else product(_TECHNICAL_SHARES, _SWITCHING_SHARES))
+    ]
+    return max(found, key=lambda trial: trial[1])[0]
 
 
 def _learn_components(splits: Splits, design: Design) -> Variation:
@@ -162,15 +168,18 @@ def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray
     return terms * signal / (signal + 2)
 
 
-def _learn_prior(variation: Variation, splits: Splits, design: Design) -> tuple[Variation, float]:
+def _learn_prior(variation: Variation, splits: Splits, design: Design, switching: float) -> tuple[Variation, float]:
     """Average the factor's prior over its scale and shape, so that few regions leave it wide. Also return its support."""
     spacing = min(0.4, 1.6 / np.sqrt(max(design.df, 1)))
     log_factors = np.arange(-5, 9, spacing)
     spreads, wild = (_SPREADS, _WILD_SHARES) if design.df else (_UNREPLICATED_SPREAD, _UNREPLICATED_WILD)
     bells = np.exp(-(((log_factors - _LOG_SCALES[:, None]) / np.append(spreads, _WILD_SPREAD)[:, None, None]) ** 2) / 2)
     bells /= bells.sum(2, keepdims=True)
-    priors = np.concatenate([(1 - share) * bells[:-1] + share * bells[-1] for share in wild])
-    likelihood = _factor_likelihood(variation, splits, design, np.exp(log_factors))
+    quiet = np.exp(-(((log_factors - _LOG_SCALES[:, None] + _QUIET_FALL) / _QUIET_SPREAD) ** 2) / 2) + 1e-300
+    quiet /= quiet.sum(1, keepdims=True)
+    mixes = product(wild, _QUIET_SHARES if design.df else _UNREPLICATED_QUIET)
+    priors = np.concatenate([(1 - w - q) * bells[:-1] + w * bells[-1] + q * quiet for w, q in mixes])
+    likelihood = _factor_likelihood(variation, splits, design, np.exp(log_factors), switching)
     rows_per_region = max(len(splits.region) / max(len(np.unique(splits.region)), 1), 1)
     support = np.log(priors @ likelihood.T + 1e-300).sum(2) / rows_per_region - (_LOG_SCALES / _LOG_SCALE_SD) ** 2 / 2
     chance = np.exp(support - support.max())
@@ -178,7 +187,9 @@ def _learn_prior(variation: Variation, splits: Splits, design: Design) -> tuple[
     return replace(variation, factors=np.exp(log_factors[prior > 1e-14]), prior=prior[prior > 1e-14]), support.max()
 
 
-def _factor_likelihood(variation: Variation, splits: Splits, design: Design, factors: np.ndarray) -> np.ndarray:
+def _factor_likelihood(
+    variation: Variation, splits: Splits, design: Design, factors: np.ndarray, switching: float
+) -> np.ndarray:
     fit, extra = variation.fit(splits, design), variation.extra(splits)
     if design.df or not design.tested:
         df, squares, share = residual_summary(fit, extra)
@@ -191,7 +202,7 @@ def _factor_likelihood(variation: Variation, splits: Splits, design: Design, fac
     squared = fit.apply(splits.log_odds[0])[:, -1:] ** 2
     switched = variance + _SWITCH_VARIANCE * splits.mixing[:, None]
     still, moved = (np.exp(-squared / (2 * spread)) / np.sqrt(spread) for spread in (variance, switched))
-    return (1 - _SWITCHING_SHARE) * still + _SWITCHING_SHARE * moved
+    return (1 - switching) * still + switching * moved
 
 
 def residual_summary(fit: Fit, extra: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -17,13 +17,14 @@ _WINDOW_VARIANCE = 0.02  # of a library's log density in one window, beyond coun
 _SLOPE_SD, _GENE_SLOPE_SD = 0.3, 0.1  # per kb: between libraries, and between one library's genes
 _GC_SD = np.array([4.0, 10.0])
 _CLOSE_SITES = 12  # bases of apparent fade that come from sites close to the end
+_SHIFT_SMEAR = 15
 _PAIR = 20  # bins in each of two neighbouring windows
 _MOST_PAIRS = 8
 
 
 @dataclass(frozen=True)
 class Biases:
-    """The first axis is the library, except for `mean_slope` and `slope_error`."""
+    """The first axis of each array is the library."""
 
     dispersion: np.ndarray  # reads that are worth one independent count
     slopes: np.ndarray  # rise in log density a kb toward the 3' end, between knots, relative to the mean library
@@ -31,6 +32,8 @@ class Biases:
     slope_error: float
     gc: np.ndarray  # coefficients of `gc_terms`
     fade: np.ndarray  # bases' worth of reads that every isoform lacks at its end
+    last_fall: float  # a track falls once for each end of a fragment; the later fall is so many bases before the site
+    smear: float  # bases by which shifted single reads blur a site
     background: np.ndarray  # density of DNA, and the unspliced share of a gene's level
 
     @property
@@ -46,8 +49,12 @@ class Biases:
     @property
     def blur(self) -> np.ndarray:
         """The chance that a site is each number of bins off where the reads put it."""
-        sd = 0.5 + self.lag / 3
-        weights = np.exp(-((np.arange(-int(3 * sd), int(3 * sd) + 1) / sd) ** 2) / 2)
+        last = min(self.last_fall / BIN, self.lag)
+        sd, early = 0.5 + last / 3 + self.smear / BIN, self.lag - last
+        offsets = np.arange(-int(3 * sd + early), int(3 * sd + early) + 1)
+        weights = 0.7 * np.exp(-(((offsets + early) / sd) ** 2) / 2) + 0.3 * np.exp(
+            -(((offsets - early) / sd) ** 2) / 2
+        )
         return weights / weights.sum()
 
     @property
@@ -86,7 +93,9 @@ def learn_biases(panel: Panel, libraries: Sequence[Library]) -> Biases:
     mean_slope = _mean_slope(body.sum(2), panel.exposure[panel.body], distance)
     slopes, gc, slope_error = _library_curves(body, distance, panel.gc[panel.body])
     fade = _fade(panel, libraries, dispersion, slopes[:, 0], mean_slope)
-    return Biases(dispersion, slopes, mean_slope, slope_error, gc, fade, background)
+    last_fall = np.mean([lib.read_length / 2 if lib.is_track else fade.mean() for lib in libraries])
+    smear = _SHIFT_SMEAR * np.mean([not lib.paired and lib.strandedness == "unstranded" for lib in libraries])
+    return Biases(dispersion, slopes, mean_slope, slope_error, gc, fade, float(last_fall), float(smear), background)
 
 
 def opening_level(panel: Panel) -> np.ndarray:

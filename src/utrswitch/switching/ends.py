@@ -1,91 +1,115 @@
 """Settles the ends that the annotation does not vouch for.
 
-Coverage that runs past an annotated end has one of three causes: the annotation stops short, and nothing happens
-there; it marks a true site, and density falls; or another transcript runs into the region, so that density rises
-where that one ends and falls where ours does. How common each is, is learnt across genes.
+A transcript's density can only fall, so a sharp rise is another transcript, and the region stops before it. Without
+strands, coverage that goes on past a fall at the annotated end may be an antisense transcript too. It is followed only
+where the annotation seems to stop short, with no fall. How often there is a fall is learnt across genes.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 
-from utrswitch.stats.staircase import MAX_STEPS, STEP_MEAN, STEP_SD, fall_evidence
+from utrswitch.stats.staircase import MAX_STEPS, fall_evidence, find_steps
 from utrswitch.switching.background import intron_density
 from utrswitch.switching.biases import Biases
 from utrswitch.switching.layout import BIN, FLANK, FLANK_GAP
 from utrswitch.switching.panel import Panel
 from utrswitch.switching.profile import Profile
 
-_USUAL_CAUSES = np.array([4.0, 4.0, 2.0])  # in the order above, as if seen in so many regions
-_MOST_DOUBT = 0.1  # coverage is followed only if it is less likely than this to be another transcript's
+_USUAL_FALLS, _USUAL_REGIONS = 2, 10  # as if so many falls had been seen in so many regions
+_NO_FALL = 0.35  # the share of foreign transcripts that are strong enough to hide the fall
+_MOST_DOUBT = 0.25  # coverage is followed only if a fall is less likely than this
 _RISE_ODDS = 30
-_FIRST_RISE = 15  # bins
-_NEAR_END = 40  # bins
+_INTRUDER_SUPPORT, _SURE_INTRUDER = 1.0, 100  # log likelihood ratios
+_FIRST_RISE, _SAME_FALL = 15, 6  # bins
 _NO_STEPS = np.full(MAX_STEPS, -1)
 
 
-@dataclass(frozen=True)
-class Clues:
-    causes: np.ndarray  # the likelihood of each cause; all 1 where expression stops before the annotated end
-    rise: int | None  # bins before a clear rise, if there is one
-
-
-def learn_causes(panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray) -> np.ndarray:
+def learn_fall_share(panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray) -> float:
+    """Of the regions whose coverage runs past the annotated end, the share in which it falls there."""
     beyond = np.flatnonzero(panel.extent > panel.annotated)
-    likelihood = np.array([_clues(panel, profile, biases, bumps, region).causes for region in beyond]).reshape(-1, 3)
-    shares = _USUAL_CAUSES / _USUAL_CAUSES.sum()
+    evidence = np.array([_fall_at_annotated_end(panel, profile, biases, bumps, region) for region in beyond])
+    share = _USUAL_FALLS / _USUAL_REGIONS
     for _ in range(30):
-        posterior = likelihood * shares
-        seen = (posterior / posterior.sum(1, keepdims=True)).sum(0) + _USUAL_CAUSES
-        shares = seen / seen.sum()
-    return shares
+        share = ((share * evidence / (share * evidence + 1 - share)).sum() + _USUAL_FALLS) / (
+            len(beyond) + _USUAL_REGIONS
+        )
+    return float(share)
 
 
 def settle_ends(
-    panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray, causes: np.ndarray
+    panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray, fall_share: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each region's length in bases, and whether the reads past it may be another transcript's that overlaps it."""
     end, may_intrude = panel.extent.copy(), np.ones(len(panel), bool)
     for region in np.flatnonzero(~panel.annotated_end | panel.runs_on):
         extent, annotated = panel.extent[region], panel.annotated[region]
-        clues = _clues(panel, profile, biases, bumps, region)
-        foreign = clues.causes[2] * causes[2] / (clues.causes @ causes) > _MOST_DOUBT
-        if clues.rise is not None and (foreign or extent <= annotated or clues.rise * BIN > annotated):
-            end[region], may_intrude[region] = min((clues.rise - biases.fading) * BIN, annotated), False
+        rise = _rise(panel, profile, bumps, region)
+        if rise is not None:
+            end[region], may_intrude[region] = min((rise - biases.fading) * BIN, annotated), rise * BIN > annotated
         elif extent <= annotated:
             end[region] = min(extent + biases.lag * BIN, annotated)
         else:
-            end[region] = annotated if foreign or panel.runs_on[region] else extent + biases.lag * BIN
-            may_intrude[region] = foreign
+            odds = _fall_at_annotated_end(panel, profile, biases, bumps, region) * fall_share / (1 - fall_share)
+            may_intrude[region] = fell = odds / (1 + odds) > _MOST_DOUBT
+            stays = panel.runs_on[region] or (fell and panel.unstranded)
+            end[region] = annotated if stays else extent + biases.lag * BIN
     end = np.minimum(end, (panel.bins - 1) * BIN).clip(0)
-    return end, may_intrude & _has_flank(panel, end)
+    intruder, edges = may_intrude & _has_flank(panel, end), flank_edges(panel, end)
+    flank = panel.sums(panel.counts, edges)[:, 0] / biases.dispersion / panel.sums(panel.exposure, edges).clip(1)
+    for region in np.flatnonzero(intruder):
+        own = slice(panel.first[region], panel.first[region] + end[region] // BIN)
+        start = _intruder_start(panel.counts[:, own].T / biases.dispersion, panel.exposure[own], flank[region])
+        if start is not None:
+            end[region], intruder[region] = max(start - biases.fading, 0) * BIN, False
+    return end, intruder
 
 
-def flank_edges(end: np.ndarray) -> np.ndarray:
-    return (end[:, None] + np.array([FLANK_GAP, FLANK_GAP + FLANK])) // BIN
+def flank_edges(panel: Panel, end: np.ndarray) -> np.ndarray:
+    stop = np.clip(panel.extent - FLANK_GAP, end + FLANK_GAP + FLANK, end + FLANK_GAP + 4 * FLANK)
+    return np.column_stack([end + FLANK_GAP, stop]) // BIN
 
 
-def _clues(panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray, region: int) -> Clues:
-    own = slice(panel.first[region], panel.first[region] + max(panel.extent[region] // BIN - 2, 1))
-    logs, precision, reads, bases = profile.logs[own], profile.precision[own], profile.reads[own], panel.exposure[own]
-    end = panel.annotated[region] // BIN - biases.lag
-    free = np.where(np.arange(MAX_STEPS) == 0, end, -1)
-    rises = fall_evidence(-logs, precision, free, bumps, STEP_MEAN, STEP_SD)
-    rises[:_FIRST_RISE] = 0
-    rise = int(np.searchsorted(np.cumsum(rises), 0.02 * rises.sum())) if rises.mean() > _RISE_ODDS else None
-    if not _FIRST_RISE < end < len(logs) - 5:
-        return Clues(np.ones(3), rise)
-    fall = fall_evidence(logs, precision, _NO_STEPS, bumps, STEP_MEAN, STEP_SD)[end - 3 : end + 4].mean()
-    before, after = slice(max(end - _NEAR_END, 0), end), slice(end, end + 2 * _NEAR_END)
-    share = reads[after].sum() / (bases[after].sum() + 1) / (reads[before].sum() + 1) * (bases[before].sum() + 1)
-    # A foreign transcript that makes up this share of the density before the end gives a rise of this size.
-    size = np.log1p(-min(share, 0.75))
-    matching = fall_evidence(-logs, precision, free, bumps, size, 0.05 - 0.5 * size)[_FIRST_RISE:end].mean()
-    return Clues(np.array([1, min(fall, 1e100), (0.3 + 0.7 * min(fall, 1e100)) * min(matching, 1e100)]), rise)
+def _intruder_start(counts: np.ndarray, exposure: np.ndarray, flank: np.ndarray) -> int | None:
+    """The first bin from which the libraries' shares of the reads could lean toward their shares of the flank."""
+    if len(counts) <= 2 * _FIRST_RISE:
+        return None
+    before = np.cumsum(counts, axis=0)[_FIRST_RISE:-1]
+    after, bases = counts.sum(0) - before, exposure.sum() - np.cumsum(exposure)[_FIRST_RISE:-1]
+    overall, own, theirs = (
+        (part + 0.5) / (part + 0.5).sum(-1, keepdims=True) for part in (counts.sum(0), before, flank * FLANK)
+    )
+    foreign = (flank.sum() * bases / (after.sum(1) + 1)).clip(max=0.95)[:, None]
+    support = (before * np.log(own / overall) + after * np.log((own + foreign * (theirs - own)) / overall)).sum(1)
+    support /= 1 + support.max() / _SURE_INTRUDER  # in deep regions, more than counting noise is at work
+    chance = np.exp(support - support.max())
+    if support.max() + np.log(chance.mean()) < _INTRUDER_SUPPORT:
+        return None
+    return _FIRST_RISE + int(np.searchsorted(np.cumsum(chance), 0.1 * chance.sum()))
+
+
+def _expressed(panel: Panel, region: int) -> slice:
+    return slice(panel.first[region], panel.first[region] + max(panel.extent[region] // BIN - 2, 1))
+
+
+def _rise(panel: Panel, profile: Profile, bumps: np.ndarray, region: int) -> int | None:
+    """The first position at which a clear rise could lie."""
+    own = _expressed(panel, region)
+    evidence = fall_evidence(-profile.logs[own], profile.precision[own], _NO_STEPS, bumps)
+    evidence[:_FIRST_RISE] = 0
+    return int(np.searchsorted(np.cumsum(evidence), 0.02 * evidence.sum())) if evidence.mean() > _RISE_ODDS else None
+
+
+def _fall_at_annotated_end(panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray, region: int) -> float:
+    own, end = _expressed(panel, region), panel.annotated[region] // BIN - biases.lag
+    logs, precision = profile.logs[own], profile.precision[own]
+    elsewhere = (np.abs(np.arange(len(logs)) - end) > 3) / len(logs)
+    steps = find_steps(logs, precision, elsewhere, np.array([[0, len(logs)]]), bumps)[1][0]
+    steps[np.abs(steps - end) <= _SAME_FALL] = -1
+    evidence = fall_evidence(logs, precision, steps, bumps)[max(end - 2, 0) : end + 3]
+    return _NO_FALL + (1 - _NO_FALL) * float(evidence.mean()) if len(evidence) else 1.0
 
 
 def _has_flank(panel: Panel, end: np.ndarray) -> np.ndarray:
-    edges = flank_edges(end)
+    edges = flank_edges(panel, end)
     background = intron_density(panel.at(panel.introns), panel.exposure[panel.introns])[0].sum(1)
     expected = background * panel.sums(panel.exposure, edges)[:, 0]
     return panel.sums(panel.counts, edges)[:, 0].sum(1) > 1.5 * expected + 3 * np.sqrt(expected + 1)

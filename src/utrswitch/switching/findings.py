@@ -46,7 +46,7 @@ def calibrated_findings(batch: Batch, question: Question, variation: Variation, 
     reference, target = _side_usage(usage, final.fit.weight, final.fit.contrast[:, -1], question)
     found = {
         "odds_ratio": np.exp(final.effect),
-        "p_value": combine(splits.region, splits.weight, p_value, len(rows))[choice.region],
+        "p_value": combine(splits.region, splits.weight, p_value, len(rows), variation.mean_weight)[choice.region],
         "effect": final.guarded_effect,
         "standard_error": final.standard_error,
         "df": final.df,

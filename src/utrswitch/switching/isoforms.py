@@ -18,9 +18,7 @@ _CHANGING = 0.4  # the chance that a further site also differs between the sides
 _CHANGE_COST = 2.0  # in log likelihood, for the size of that difference being free
 
 
-def further_sites(
-    panel: Panel, shapes: Shapes, biases: Biases, bumps: np.ndarray, sides: Sides, first: np.ndarray
-) -> np.ndarray:
+def further_sites(panel: Panel, shapes: Shapes, biases: Biases, sides: Sides, first: np.ndarray) -> np.ndarray:
     """Add sites to the `first` while the odds favour one more: from a step, a change between sides, or landmarks.
 
     Returns regions by MAX_STEPS by (site, low, high), 5' to 3', with zeros filling the end.
@@ -34,7 +32,7 @@ def further_sites(
         change = change_evidence(*sides, np.stack([edges[:, :-1], edges[:, 1:]], axis=2).reshape(-1, 2))
         prior = shapes.prior * (1 - _CHANGING + _CHANGING * np.exp((change - _CHANGE_COST).clip(max=80)))
         bounds = panel.bounds(shapes.level * growing)
-        odds = step_odds(profile.logs, profile.precision, prior, bounds, cuts, bumps)
+        odds = step_odds(profile.logs, profile.precision, prior, bounds, cuts, shapes.bumps)
         growing = np.bincount(panel.owner, odds, len(panel)) > _NEEDED_ODDS
         if not growing.any():
             break

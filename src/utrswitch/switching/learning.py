@@ -17,6 +17,7 @@ from utrswitch.switching.sources import ReadModel
 
 _TOO_ALIKE = 0.35  # replicates whose scatter is below this share of counting noise are copies of one library
 _FEWEST_TO_TELL = 15
+_LEAST_MEAN_WEIGHT = 0.7
 _DEEP = 30  # reads a library, for a region to count toward the global shift
 
 
@@ -36,6 +37,7 @@ class Lessons:
 
     splits: Splits  # up to two a region
     reads: np.ndarray  # a row a region
+    weight: np.ndarray  # of each region
     usage: np.ndarray  # at the blind site, for deep regions only
 
 
@@ -47,7 +49,12 @@ def lessons_of(batch: Batch) -> Lessons:
     rows = np.union1d(best_rows(splits.region, splits.weight), other[sizes > 0])
     choice = batch.blind_choice()
     deep = np.median(choice.distal + choice.proximal, axis=1) >= _DEEP
-    return Lessons(splits.rows(rows), batch.reads, blind_shares(choice)[deep])
+    return Lessons(
+        splits.rows(rows),
+        batch.reads,
+        np.bincount(splits.region, splits.weight, len(sizes)).clip(max=1),
+        blind_shares(choice)[deep],
+    )
 
 
 def join_lessons(parts: Sequence[Lessons]) -> Lessons:
@@ -55,9 +62,8 @@ def join_lessons(parts: Sequence[Lessons]) -> Lessons:
     splits = [
         replace(part.splits, region=part.splits.region + offset) for part, offset in zip(parts, offsets, strict=False)
     ]
-    return Lessons(
-        join_splits(splits), np.vstack([part.reads for part in parts]), np.vstack([part.usage for part in parts])
-    )
+    stacked = (np.concatenate([getattr(part, name) for part in parts]) for name in ("reads", "weight", "usage"))
+    return Lessons(join_splits(splits), *stacked)
 
 
 def learn_contrast(
@@ -70,7 +76,8 @@ def learn_contrast(
     design = replace(question.design, replicated=replicated)
     variation = learn_variation(splits, design, controls and controls.libraries(question.libraries))
     unsure_slope = np.array([0, 0, reads.biases.slope_error**2 if reads else 0])
-    return replicated, replace(variation, systematic=variation.systematic + unsure_slope)
+    mean_weight = max(float(np.append(lessons.weight[np.unique(splits.region)], 1).mean()), _LEAST_MEAN_WEIGHT)
+    return replicated, replace(variation, systematic=variation.systematic + unsure_slope, mean_weight=mean_weight)
 
 
 def _too_alike(splits: Splits, design: Design) -> bool:

@@ -15,6 +15,7 @@ from utrswitch.switching.shapes import Shapes
 
 # The standard error of each correction, as a share of it.
 _DECAY_DOUBT, _MIX_DOUBT, _FADE_DOUBT, _GC_DOUBT, _BACKGROUND_DOUBT = 0.15, 0.7, 0.4, 0.2, 0.3
+_MOST_USAGE = 0.8
 _BUMP_LENGTH = 200  # bases over which local artefacts act alike
 
 
@@ -69,7 +70,7 @@ def cut_up(panel: Panel, shapes: Shapes, biases: Biases, edges: np.ndarray) -> S
     signal = np.maximum(pooled - background.sum(1, keepdims=True) * exposure, 0.05 * pooled)
     centre = (edges[:, 1:] + edges[:, :-1]) * BIN / 2000
     level = signal / exposure.clip(1) / biases.decay(shapes.end[:, None] / 1000 - centre)
-    beyond = flank_edges(shapes.end)
+    beyond = flank_edges(panel, shapes.end)
     flank = panel.sums(panel.counts, beyond)[:, 0] / panel.sums(panel.exposure, beyond).clip(1)
     flank = (flank - background).clip(0) * shapes.intruder[:, None]
     return Segments(reads, exposure, centre, signal, level, background, own, flank)
@@ -105,7 +106,7 @@ def region_splits(
         proximal=proximal / biases.dispersion,
         offset=offset - plain,
         sensitivity=_sensitivity(parts, expected, segments.background[:, None] * exposure),
-        mixing=_mixing(segments, parts),
+        mixing=_mixing(segments, parts, shapes),
         doubts=(
             _DECAY_DOUBT * (decay - plain),
             _MIX_DOUBT * (decay_and_fade - parts.log_odds(signal * stepped)),
@@ -153,16 +154,17 @@ def _sensitivity(parts: Parts, expected: np.ndarray, background: np.ndarray) -> 
     return (far * near / (far + near) * (1 / distal + 1 / proximal)).clip(0.02, 1)
 
 
-def _mixing(segments: Segments, parts: Parts) -> np.ndarray:
-    """With a share u of transcripts past the cut, a change in the logit of u moves the log odds by (1 - u) of it."""
+def _mixing(segments: Segments, parts: Parts, shapes: Shapes) -> np.ndarray:
+    """With a share u of transcripts past a cut, a change in the logit of u moves the log odds by (1 - u) of it."""
 
-    def fall(cut: np.ndarray) -> np.ndarray:
+    def at(cut: np.ndarray) -> np.ndarray:
         whole = Parts(parts.region, parts.start, cut, parts.end, parts.end)
-        distal, proximal = whole.sums(segments.level * segments.exposure)
-        far, near = whole.sums(segments.exposure)
-        return np.where(far > 0, 1 - distal * near / (proximal * far).clip(1e-9), 0)
+        reads, bases = whole.sums(segments.level * segments.exposure), whole.sums(segments.exposure)
+        usage, variance = shapes.usage(parts.region, reads, bases)
+        usage = usage.clip(max=_MOST_USAGE)
+        return np.where(bases[0] > 0, (1 - usage) ** 2 + usage**2 * variance.clip(max=0.2), 0)
 
-    return np.maximum(fall(parts.cut), fall(parts.stop)).clip(0.1, 1) ** 2
+    return np.maximum(at(parts.cut), at(parts.stop))
 
 
 def _intrusion(segments: Segments, parts: Parts, proximal: np.ndarray, distal: np.ndarray) -> np.ndarray:

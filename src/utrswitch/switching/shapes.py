@@ -7,8 +7,9 @@ import numpy as np
 from utrswitch.stats.jit import kernel
 from utrswitch.stats.staircase import find_steps, learn_bumps
 from utrswitch.switching.biases import Biases
-from utrswitch.switching.ends import learn_causes, settle_ends
+from utrswitch.switching.ends import learn_fall_share, settle_ends
 from utrswitch.switching.layout import BIN
+from utrswitch.switching.levels import Pair, body_worth, learn_body_gap, level_variance
 from utrswitch.switching.panel import Panel
 from utrswitch.switching.profile import Profile, pooled_profile
 from utrswitch.switching.survey import spread
@@ -20,7 +21,7 @@ _SITES_A_REGION = 0.6
 _IN_CODING_SEQUENCE = 0.1
 _ANYWHERE = 0.08  # the share of the test that is spent evenly, in case the site shows no step
 # A switch needs a site. Where the chance of any site is below the first figure, the test is weighted down.
-_PLAUSIBLE, _LEAST_WEIGHT = 0.4, 0.1
+_PLAUSIBLE, _LEAST_WEIGHT = 0.7, 0.1
 _FEWEST_READS = 5  # pooled, on each side of a cut
 _BUMP_BINS = 25_000
 
@@ -30,7 +31,8 @@ class Texture:
     """What pooled coverage is like in this data set."""
 
     bumps: np.ndarray  # as `staircase` has them
-    causes: np.ndarray  # as `ends` has them
+    fall_share: float  # as `ends` has it
+    body_gap: np.ndarray  # the mean and the unexplained variance of log density in a gene's body over its region's
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,15 @@ class Shapes:
     chance: np.ndarray  # by column: the chance of a site, given the pooled reads
     steps: np.ndarray  # regions by MAX_STEPS; -1 for none
     cuts: np.ndarray  # regions by CUTS, ascending, filled up with `tested`
-    weights: np.ndarray  # of the cuts; 0 for filling
+    weights: np.ndarray  # of the cuts; 0 for filling. They add up to less than 1 where a site is unlikely
+    bumps: np.ndarray
+    body: tuple[np.ndarray, np.ndarray]  # the reads and bases that the gene body is worth, as a part before any site
+
+    def usage(self, region: np.ndarray, reads: Pair, bases: Pair) -> tuple[np.ndarray, np.ndarray]:
+        """From distal and proximal reads with decay taken out: the ratio of densities, and the variance of its log."""
+        near_reads, near_bases = reads[1] + self.body[0][region], bases[1] + self.body[1][region]
+        variance = level_variance(self.bumps, reads[0], bases[0]) + level_variance(self.bumps, near_reads, near_bases)
+        return (reads[0] + 0.5) * near_bases / ((near_reads + 0.5) * bases[0].clip(BIN)), variance
 
 
 def learn_texture(panel: Panel, biases: Biases) -> Texture:
@@ -57,20 +67,26 @@ def learn_texture(panel: Panel, biases: Biases) -> Texture:
     chosen = np.flatnonzero((bins >= 30) & (depth >= np.median(depth))) if len(panel) else bins
     chosen = chosen[spread(len(chosen), int(_BUMP_BINS * len(chosen) / max(bins[chosen].sum(), 1)) + 1)]
     bumps = learn_bumps(profile.logs, profile.precision, _prior(panel, bins), panel.bounds(bins)[chosen])
-    return Texture(bumps, learn_causes(panel, profile, biases, bumps))
+    return Texture(
+        bumps, learn_fall_share(panel, profile, biases, bumps), learn_body_gap(panel, profile, biases, bumps)
+    )
 
 
 def find_shapes(panel: Panel, biases: Biases, texture: Texture) -> Shapes:
     profile = pooled_profile(panel, biases)
-    end, intruder = settle_ends(panel, profile, biases, texture.bumps, texture.causes)
+    end, intruder = settle_ends(panel, profile, biases, texture.bumps, texture.fall_share)
     tested = (end // BIN - biases.dropped).clip(0)
     level = np.minimum(tested, (end // BIN - biases.fading).clip(0))
     landmarks = _moved_upstream(panel.landmarks, biases.lag)
     prior = _prior(panel, level) * landmarks
     chance, steps = find_steps(profile.logs, profile.precision, prior, panel.bounds(level), texture.bumps)
     cuts, weights = _choose_cuts(chance, prior, profile.reads, panel.exposure, panel.bounds(tested))
-    weights *= (np.bincount(panel.owner, chance, len(panel)) / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
-    return Shapes(profile, end, tested, level, intruder, prior, landmarks, chance, steps, cuts, weights)
+    sites = np.bincount(panel.owner, chance, len(panel))
+    weights *= (sites / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
+    body = body_worth(panel, profile, biases, texture.bumps, texture.body_gap, end)
+    return Shapes(
+        profile, end, tested, level, intruder, prior, landmarks, chance, steps, cuts, weights, texture.bumps, body
+    )
 
 
 def _prior(panel: Panel, bins: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class TandemBatch:
         self, regions: Sequence[Region], panel: Panel, biases: Biases, texture: Texture, landmarks: Landmarks
     ) -> None:
         self.regions = [regions[number] for number in panel.index]
-        self.panel, self.biases, self.bumps, self.landmarks = panel, biases, texture.bumps, landmarks
+        self.panel, self.biases, self.landmarks = panel, biases, landmarks
         self.shapes = find_shapes(panel, biases, texture)
         self._zero = np.zeros(len(panel), int)
         self._edges = np.column_stack([self._zero, self.shapes.cuts, self.shapes.tested])
@@ -134,14 +134,13 @@ class TandemBatch:
         before = np.where((steps >= 0) & (steps < cut[:, None] - 2 * NEAREST_STEP), steps, cut[:, None]).min(1)
         after = np.where(steps > cut[:, None] + 2 * NEAREST_STEP, steps, stop[:, None]).min(1).clip(cut, stop)
         segments = cut_up(self.panel, self.shapes, self.biases, np.column_stack([self._zero, before, cut, after]))
-        _, bump, length, _ = self.bumps
-        variance = bump / (1 + segments.exposure / (2 * length * BIN)) + 1 / (segments.signal + 1)
-        level = segments.level + 0.5 / segments.exposure.clip(BIN)
-        return level[:, 2] / level[:, 0], np.sqrt(variance[:, 0] + variance[:, 2])
+        reads, bases = segments.level * segments.exposure, segments.exposure
+        ratio, variance = self.shapes.usage(np.arange(len(cut)), (reads[:, 2], reads[:, 0]), (bases[:, 2], bases[:, 0]))
+        return ratio, np.sqrt(variance)
 
     def _isoforms(self, question: Question, sides: Sides, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
         """The reported site, any others that the reads show, and the region's end."""
-        sites = further_sites(self.panel, self.shapes, self.biases, self.bumps, sides, found)
+        sites = further_sites(self.panel, self.shapes, self.biases, sides, found)
         shares = isoform_shares(
             self.panel, self.shapes, self.biases, question, sites[:, :, 0], self._edges, self._expected
         )
