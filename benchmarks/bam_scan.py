@@ -12,9 +12,9 @@ GENES = 10_000
 
 
 def large_bam(workdir, records):
-    """One paired-end library, and its annotation."""
+    """The larger of two paired-end libraries, and its annotation."""
     folder = simulated(workdir / "large", "--genes", GENES, "--depth", records * 0.52 / GENES, "--replicates", 1)
-    return min(folder.rglob("*.bam")), folder / "genes.gtf"
+    return max(folder.rglob("*.bam"), key=lambda path: path.stat().st_size), folder / "genes.gtf"
 
 
 def best_of(repeats, *commands):
