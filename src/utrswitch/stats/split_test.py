@@ -40,7 +40,8 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
     systematic = variation.systematic_variance(splits, fit)
     for doubt in splits.doubts:
         systematic += fit.apply(doubt / splits.sensitivity) ** 2
-    variances = np.stack([fit.variance_of(finite(counting)), fit.variance_of(extra), systematic], axis=2)
+    between = fit.variance_of(variation.extra_between_sides(splits, fit))
+    variances = np.stack([fit.variance_of(finite(counting)), between, systematic], axis=2)
     p_value, error, df = _moderated(
         guarded, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior)
     )
@@ -103,8 +104,10 @@ def _moderated(
             continue
         peak = -np.inf
         for k in range(len(factors)):
-            scale = 1 + extra_share[row] * (factors[k] - 1)
-            posterior[k] = log_prior[k] - (residual_df[row] * log(scale) + squares[row] / scale) / 2
+            posterior[k] = log_prior[k]
+            for part in range(2):
+                scale = 1 + extra_share[row, part] * (factors[k] - 1)
+                posterior[k] -= (residual_df[row, part] * log(scale) + squares[row, part] / scale) / 2
             peak = max(peak, posterior[k])
         tail = total = mean = precision = 0.0
         for k in range(len(factors) - 1, -1, -1):  # from the widest, which decide the far tail

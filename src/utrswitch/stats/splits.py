@@ -25,6 +25,7 @@ class Splits:
     sensitivity: np.ndarray  # how much of a true change shows in the reads; background takes it below 1
     roughness: np.ndarray  # grows as either part gets short, and with it the noise that local artefacts add
     distance: np.ndarray  # kb between the parts' centres, over which a slope acts
+    usage: np.ndarray  # pooled distal over proximal density; 0 where reads count isoforms directly
     mixing: np.ndarray  # 0 to 1: how much of a change in isoform shares shows in the log odds, squared
     doubts: tuple[np.ndarray, ...] = ()  # standard errors of the offset, each moving all libraries together
     rivals: tuple[np.ndarray, ...] = ()  # further offsets that may or may not apply; a call must survive both
@@ -49,7 +50,7 @@ class Splits:
         return single | {name: tuple(matrix[index] for matrix in getattr(self, name)) for name in _STACKS}
 
 
-_VECTORS = ("region", "number", "weight", "roughness", "distance", "mixing")
+_VECTORS = ("region", "number", "weight", "roughness", "distance", "usage", "mixing")
 _MATRICES = ("distal", "proximal", "offset", "sensitivity")
 _STACKS = ("doubts", "rivals")
 

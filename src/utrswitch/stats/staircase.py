@@ -17,24 +17,36 @@ MAX_STEPS = 4
 STEP_MEAN, STEP_SD = -0.65, 0.45  # of the change in log density at a site
 NEAREST_STEP = 10  # bins; closer sites cannot be told apart
 _LATER_STEP_ODDS = 0.5  # each further site is this much less likely than the one before
+_HOLE, _SHORE = 0.2, 50  # a hole has less than this share of the density over so many bins each side
 _REACH = 8  # bins each side that give a first guess of the density
 
 
 @kernel
+def _density(running: np.ndarray, start: int, stop: int) -> float:
+    start, stop = max(start, 0), min(stop, len(running) - 1)
+    return (running[stop, 0] - running[start, 0] + 0.5) / (running[stop, 1] - running[start, 1] + 1e-9)
+
+
+@kernel
 def log_density(counts: np.ndarray, exposure: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A Gaussian stand-in for each bin's Poisson likelihood: its log density and the precision of that."""
+    """A Gaussian stand-in for each bin's Poisson likelihood: its log density and the precision of that.
+
+    A hole, far below the coverage on both sides, is where reads do not map. It has no precision.
+    """
     logs, precision = np.zeros(len(counts)), np.zeros(len(counts))
     for region in range(len(bounds)):
-        first, last = bounds[region, 0], bounds[region, 1]
-        for x in range(first, last):
-            if exposure[x] > 0:
-                reads, width = 0.5, 0.0
-                for near in range(max(first, x - _REACH), min(last, x + _REACH + 1)):
-                    reads += counts[near]
-                    width += exposure[near]
-                mean = (counts[x] + 4) / (1 + 4 * width / (reads * exposure[x]))
-                logs[x] = log(mean / exposure[x]) + (counts[x] - mean) / mean
-                precision[x] = mean
+        first, size = bounds[region, 0], bounds[region, 1] - bounds[region, 0]
+        running = np.zeros((size + 1, 2))
+        for x in range(size):
+            running[x + 1, 0] = running[x, 0] + counts[first + x]
+            running[x + 1, 1] = running[x, 1] + exposure[first + x]
+        for x in range(size):
+            count, bases = counts[first + x], exposure[first + x]
+            around = min(_density(running, x - _SHORE, x), _density(running, x, x + _SHORE))
+            if bases > 0 and _density(running, x - 1, x + 2) >= _HOLE * around - 0.5 / bases:
+                mean = (count + 4) / (1 + 4 / (_density(running, x - _REACH, x + _REACH + 1) * bases))
+                logs[first + x] = log(mean / bases) + (count - mean) / mean
+                precision[first + x] = mean
     return logs, precision
 
 

@@ -53,6 +53,15 @@ class Variation:
         technical, biological = self.parts(splits)
         return technical * self.technical + biological * self.biological
 
+    def extra_between_sides(self, splits: Splits, fit: Fit) -> np.ndarray:
+        """As `extra`, but at the usage midway between the sides. Pooled usage leans toward the larger side."""
+        technical, biological = self.parts(splits)
+        pull = np.abs(fit.contrast[:, -1]) + 1e-300
+        midway = splits.usage * (pull * np.exp(splits.log_odds[0].clip(-3, 1))).sum(1) / pull.sum(1)
+        change = (1 - midway.clip(max=0.9)) ** 2 - (1 - splits.usage) ** 2
+        stretch = (1 + change / splits.mixing.clip(1e-9)).clip(0.7, 3)
+        return technical * self.technical + biological * stretch[:, None] * self.biological
+
     def fit(self, splits: Splits, design: Design) -> Fit:
         values, counting = splits.log_odds
         return weighted_fit(values, counting + self.extra(splits), design)
@@ -193,8 +202,8 @@ def _factor_likelihood(
     fit, extra = variation.fit(splits, design), variation.extra(splits)
     if design.df or not design.tested:
         df, squares, share = residual_summary(fit, extra)
-        scale = 1 + share[:, None] * (factors - 1)
-        logs = -(df[:, None] * np.log(scale) + squares[:, None] / scale) / 2
+        scale = 1 + share[:, :, None] * (factors - 1)
+        logs = -(df[:, :, None] * np.log(scale) + squares[:, :, None] / scale).sum(1) / 2
         return np.exp(logs - logs.max(1, keepdims=True))
     # With no replicates the effects themselves are the only evidence, and some of them are real.
     fixed = fit.variance_of(finite(splits.log_odds[1])) + variation.systematic_variance(splits, fit)
@@ -206,7 +215,14 @@ def _factor_likelihood(
 
 
 def residual_summary(fit: Fit, extra: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's residual degrees of freedom, its sum of squares, and the share of that expected from `extra`."""
-    df = fit.freedom.sum(1)
-    squares = (fit.weight * fit.residual**2).sum(1)
-    return df, squares, (fit.weight * fit.freedom * extra).sum(1) / df.clip(1e-9)
+    """Residual degrees of freedom, the sum of squares, and the share of that which is expected from `extra`.
+
+    Each is rows by two: the libraries whose share is high, which say most about a region's factor, and the rest.
+    """
+    share = fit.weight * extra
+    high = share > (share * fit.freedom).sum(1, keepdims=True) / fit.freedom.sum(1, keepdims=True).clip(1e-9)
+    df, squares, shares = (
+        np.column_stack([upper := (values * high).sum(1), values.sum(1) - upper])
+        for values in (fit.freedom, fit.weight * fit.residual**2, share * fit.freedom)
+    )
+    return df, squares, (shares / df.clip(1e-9)).clip(0, 1)

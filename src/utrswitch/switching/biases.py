@@ -18,6 +18,7 @@ _SLOPE_SD, _GENE_SLOPE_SD = 0.3, 0.1  # per kb: between libraries, and between o
 _GC_SD = np.array([4.0, 10.0])
 _CLOSE_SITES = 12  # bases of apparent fade that come from sites close to the end
 _SHIFT_SMEAR = 15
+_SHORTEST_FADE = 60
 _PAIR = 20  # bins in each of two neighbouring windows
 _MOST_PAIRS = 8
 
@@ -31,7 +32,7 @@ class Biases:
     mean_slope: float
     slope_error: float
     gc: np.ndarray  # coefficients of `gc_terms`
-    fade: np.ndarray  # bases' worth of reads that every isoform lacks at its end
+    fade: np.ndarray  # bases' worth of reads that every isoform lacks at its end; negative for a surplus
     last_fall: float  # a track falls once for each end of a fragment; the later fall is so many bases before the site
     smear: float  # bases by which shifted single reads blur a site
     background: np.ndarray  # density of DNA, and the unspliced share of a gene's level
@@ -39,7 +40,7 @@ class Biases:
     @property
     def lag(self) -> int:
         """Bins by which a site lies past the middle of its fall in density."""
-        return round(float(self.fade.mean()) / BIN)
+        return max(round(float(self.fade.mean()) / BIN), 0)
 
     @property
     def fading(self) -> int:
@@ -49,7 +50,7 @@ class Biases:
     @property
     def blur(self) -> np.ndarray:
         """The chance that a site is each number of bins off where the reads put it."""
-        last = min(self.last_fall / BIN, self.lag)
+        last = min(max(self.last_fall, 0) / BIN, self.lag)
         sd, early = 0.5 + last / 3 + self.smear / BIN, self.lag - last
         offsets = np.arange(-int(3 * sd + early), int(3 * sd + early) + 1)
         weights = 0.7 * np.exp(-(((offsets + early) / sd) ** 2) / 2) + 0.3 * np.exp(
@@ -61,7 +62,7 @@ class Biases:
     def dropped(self) -> int:
         """Bins at a region's end in which the libraries fade too differently to be compared."""
         spread = np.ptp(np.quantile(self.fade, [0.1, 0.9]))
-        return 2 + round(float(min(2 * self.fade.max(), 3 * spread) + self.fade.min() / 2) / BIN)
+        return 2 + round(float(min(2 * np.abs(self.fade).max(), 3 * spread) + max(self.fade.min(), 0) / 2) / BIN)
 
     def decay(self, distance: np.ndarray) -> np.ndarray:
         """The mean library's density at a distance in kb from an isoform's end."""
@@ -73,7 +74,8 @@ class Biases:
         slopes = np.vstack([self.slopes, np.zeros(len(KNOTS) - 1)])
         fade = np.append(self.fade if own_fade else np.full(len(self.fade), self.fade.mean()), self.fade.mean())
         density = np.exp(slopes @ decay_terms(distance / 1000).T) * self.decay(distance / 1000)
-        density *= (distance / (2 * fade[:, None]).clip(1)).clip(max=1)
+        reach = (2 * np.abs(fade[:, None])).clip(_SHORTEST_FADE)
+        density *= 1 - 2 * fade[:, None] / reach * (1 - distance / reach).clip(0)
         return np.column_stack([np.zeros(len(fade)), np.cumsum(density, axis=1)])
 
 
@@ -218,8 +220,7 @@ def _fade(
     for _ in range(3):
         limit = 3 * np.sqrt(weight)
         relative += (weight * (values - relative)).clip(-limit, limit).sum(0) / (weight.sum(0) + 1 / 0.1**2)
-    fade = size - (size - max(mean, 0)) * np.exp(relative - relative.mean())
-    return fade - min(fade.min(), 0)
+    return size - (size - max(mean, 0)) * np.exp(relative - relative.mean())
 
 
 def _usual_fade(library: Library) -> tuple[float, float]:

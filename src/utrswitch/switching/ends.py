@@ -19,7 +19,7 @@ _NO_FALL = 0.35  # the share of foreign transcripts that are strong enough to hi
 _MOST_DOUBT = 0.25  # coverage is followed only if a fall is less likely than this
 _RISE_ODDS = 30
 _INTRUDER_SUPPORT, _SURE_INTRUDER = 1.0, 100  # log likelihood ratios
-_FIRST_RISE, _SAME_FALL = 15, 6  # bins
+_FIRST_RISE, _SAME_FALL, _SAME_LEVEL = 15, 6, 40  # bins
 _NO_STEPS = np.full(MAX_STEPS, -1)
 
 
@@ -79,7 +79,13 @@ def _intruder_start(counts: np.ndarray, exposure: np.ndarray, flank: np.ndarray)
     )
     foreign = (flank.sum() * bases / (after.sum(1) + 1)).clip(max=0.95)[:, None]
     support = (before * np.log(own / overall) + after * np.log((own + foreign * (theirs - own)) / overall)).sum(1)
-    support /= 1 + support.max() / _SURE_INTRUDER  # in deep regions, more than counting noise is at work
+    # No stretch that a foreign transcript covers can be much emptier than the flank.
+    reads, width = (
+        np.convolve(values, np.ones(_SAME_LEVEL))[_SAME_LEVEL - 1 :] for values in (counts.sum(1), exposure)
+    )
+    emptier = reads + 2 * np.sqrt(reads + 1) < flank.sum() * width / 2
+    support[np.logical_or.accumulate(emptier[::-1])[::-1][_FIRST_RISE:-1]] = -_SURE_INTRUDER
+    support /= 1 + max(support.max(), 0) / _SURE_INTRUDER  # in deep regions, more than counting noise is at work
     chance = np.exp(support - support.max())
     if support.max() + np.log(chance.mean()) < _INTRUDER_SUPPORT:
         return None

@@ -15,6 +15,7 @@ from utrswitch.switching.shapes import Shapes
 
 # The standard error of each correction, as a share of it.
 _DECAY_DOUBT, _MIX_DOUBT, _FADE_DOUBT, _GC_DOUBT, _BACKGROUND_DOUBT = 0.15, 0.7, 0.4, 0.2, 0.3
+_SHARE_DOUBT = 0.8
 _MOST_USAGE = 0.8
 _BUMP_LENGTH = 200  # bases over which local artefacts act alike
 
@@ -98,6 +99,10 @@ def region_splits(
     plain, clean, offset = parts.log_odds(signal), parts.log_odds(shown), parts.log_odds(expected)
     decay, decay_and_fade = parts.log_odds(signal * unfaded), parts.log_odds(signal * decayed)
     distal, proximal = parts.sums(segments.reads)
+    usage, usage_error, mixing = _usage_at(parts.cut, segments, parts, shapes)
+    # An isoform that ends at the cut escapes the decay over the rest, and bumps make its share unsure.
+    beyond = (shapes.end[parts.region] - edges[parts.region, parts.cut] * BIN) / 1000
+    escaped = usage_error[:, None] * (decay_terms(beyond) @ biases.slopes.T)
     splits = Splits(
         region=parts.region,
         number=np.arange(len(weight)),
@@ -106,10 +111,12 @@ def region_splits(
         proximal=proximal / biases.dispersion,
         offset=offset - plain,
         sensitivity=_sensitivity(parts, expected, segments.background[:, None] * exposure),
-        mixing=_mixing(segments, parts, shapes),
+        usage=usage,
+        mixing=np.maximum(mixing, _usage_at(parts.stop, segments, parts, shapes)[2]),
         doubts=(
             _DECAY_DOUBT * (decay - plain),
             _MIX_DOUBT * (decay_and_fade - parts.log_odds(signal * stepped)),
+            _SHARE_DOUBT * escaped,
             _FADE_DOUBT * (decay_and_fade - decay),
             _GC_DOUBT * (clean - decay_and_fade),
             _BACKGROUND_DOUBT * (offset - clean),
@@ -144,6 +151,7 @@ def control_splits(panel: Panel, biases: Biases) -> Splits:
         proximal=proximal[usable],
         offset=parts.log_odds(pooled[:, :, None] * relative) - parts.log_odds(pooled)[:, None],
         sensitivity=np.ones(distal[usable].shape),
+        usage=np.zeros(len(parts.region)),
         mixing=np.zeros(len(parts.region)),
         **parts.geometry(pooled, exposure, distance),
     )
@@ -154,17 +162,17 @@ def _sensitivity(parts: Parts, expected: np.ndarray, background: np.ndarray) -> 
     return (far * near / (far + near) * (1 / distal + 1 / proximal)).clip(0.02, 1)
 
 
-def _mixing(segments: Segments, parts: Parts, shapes: Shapes) -> np.ndarray:
-    """With a share u of transcripts past a cut, a change in the logit of u moves the log odds by (1 - u) of it."""
+def _usage_at(cut: np.ndarray, segments: Segments, parts: Parts, shapes: Shapes) -> tuple[np.ndarray, ...]:
+    """The pooled share u of transcripts past a cut, its standard error, and the mixing of `Splits`.
 
-    def at(cut: np.ndarray) -> np.ndarray:
-        whole = Parts(parts.region, parts.start, cut, parts.end, parts.end)
-        reads, bases = whole.sums(segments.level * segments.exposure), whole.sums(segments.exposure)
-        usage, variance = shapes.usage(parts.region, reads, bases)
-        usage = usage.clip(max=_MOST_USAGE)
-        return np.where(bases[0] > 0, (1 - usage) ** 2 + usage**2 * variance.clip(max=0.2), 0)
-
-    return np.maximum(at(parts.cut), at(parts.stop))
+    A change in the logit of u moves the log odds by (1 - u) of it.
+    """
+    whole = Parts(parts.region, parts.start, cut, parts.end, parts.end)
+    reads, bases = whole.sums(segments.level * segments.exposure), whole.sums(segments.exposure)
+    usage, variance = shapes.usage(parts.region, reads, bases)
+    usage = usage.clip(max=_MOST_USAGE)
+    error = usage * np.sqrt(variance.clip(max=0.2))
+    return usage, error, np.where(bases[0] > 0, (1 - usage) ** 2 + error**2, 0)
 
 
 def _intrusion(segments: Segments, parts: Parts, proximal: np.ndarray, distal: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from utrswitch.switching.learning import Lessons, Model, sample_effect
 from utrswitch.switching.question import Question
 
 OUTLIER_NOISE = 3.0
+_OUTLIER_BIAS = 0.35
 FEW_REGIONS = 30
 PUBLISHED_WARNING = (
     "The published test pools replicates and takes reads as the only noise. It ignores variation between samples, "
@@ -41,11 +42,18 @@ def sample_table(
         if question.contrast.kind == "two_groups":
             reads = lessons.reads[:, question.libraries]
             swapped[question.libraries] |= likely_swaps(reads, question.side > 0, question.design.strata)
+    outlier = (noise >= OUTLIER_NOISE) | _stands_out(table.get("three_prime_bias", 0 * noise), table["condition"])
     flags = [
-        ["outlier"] * bool(loud) + ["likely_swap"] * bool(swap)
-        for loud, swap in zip(noise >= OUTLIER_NOISE, swapped, strict=True)
+        ["outlier"] * bool(loud) + ["likely_swap"] * bool(swap) for loud, swap in zip(outlier, swapped, strict=True)
     ]
     return table.assign(noise=noise, flags=[";".join(flag) or None for flag in flags])
+
+
+def _stands_out(bias: np.ndarray, conditions: pd.Series) -> np.ndarray:
+    """Libraries that are far more degraded than the others of their condition, and than most."""
+    bias = pd.Series(np.nan_to_num(bias))
+    typical = np.maximum(bias.groupby(conditions).transform("median"), bias.median())
+    return np.asarray(bias - typical > max(_OUTLIER_BIAS, 5 * (bias - bias.median()).abs().median()))
 
 
 def _traits(biases: Biases) -> dict[str, np.ndarray]:
@@ -91,7 +99,7 @@ def warnings(
 ) -> list[str]:
     found = []
     for flag, meaning in (
-        ("outlier", "far noisier than the other libraries"),
+        ("outlier", "far noisier or more degraded than the other libraries"),
         ("likely_swap", "closer in expression to the other group: check for swapped labels, or a hidden batch"),
     ):
         if names := list(samples["sample"][samples["flags"].fillna("").str.contains(flag)]):

@@ -97,6 +97,7 @@ class SiteBatch:
             sensitivity=np.ones(distal.shape),
             roughness=zeros,
             distance=zeros,
+            usage=zeros,
             mixing=zeros + 1,
         )
 
