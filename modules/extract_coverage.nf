@@ -1,0 +1,23 @@
+include { quoted ; stubFiles ; writeVersions } from './helpers/shell'
+
+process EXTRACT_COVERAGE {
+    tag "${name}"
+    label 'process_low'
+
+    input:
+    tuple val(name), path(reads, stageAs: 'reads/?/*', arity: '1..*'), val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+
+    output:
+    path "${name}.parquet", emit: coverage
+    path 'versions.yml', emit: versions
+
+    script:
+    def inputs = reads.collect { path -> '--bam ' + quoted(path) }.join(' ')
+    """
+    extract_coverage.py ${inputs} ${options} --threads ${task.cpus} --output ${quoted(name + '.parquet')}
+    ${writeVersions(task, workflow.manifest.version)}
+    """
+
+    stub:
+    stubFiles([name + '.parquet'])
+}

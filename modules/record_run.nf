@@ -1,0 +1,29 @@
+include { mergeParts ; stubFiles ; writeVersions } from './helpers/shell'
+
+// A function's result is no part of a task's hash, so a resumed run that changes nothing keeps its record.
+def startTime() {
+    workflow.start.toEpochSecond()
+}
+
+process RECORD_RUN {
+    label 'process_single'
+
+    input:
+    path 'request.json'
+    path parts, stageAs: 'parts/?'
+
+    output:
+    path 'part', emit: part
+    path 'summary.txt', emit: summary
+    path 'versions.yml', emit: versions
+
+    script:
+    """
+    ${mergeParts()}
+    record_run.py --request request.json --started ${startTime()} --results results --outdir part 2>&1 | tee summary.txt
+    ${writeVersions(task, workflow.manifest.version)}
+    """
+
+    stub:
+    stubFiles(['part/run.json', 'summary.txt'])
+}

@@ -1,0 +1,42 @@
+"""The first and last things that `run` does, as steps of their own for the Nextflow pipeline."""
+
+import json
+from dataclasses import asdict, fields
+from datetime import UTC, datetime
+from pathlib import Path
+
+from utrswitch.inputs.counts import read_counts
+from utrswitch.outputs.files import write_json
+from utrswitch.outputs.plan_file import read_plan
+from utrswitch.outputs.run_file import write_run
+from utrswitch.outputs.summary import summarise
+from utrswitch.settings.base import is_list, value_type
+from utrswitch.settings.run import RunSettings
+from utrswitch.steps.run import check_references, log_summary
+
+FORMAT_VERSION = 1
+
+
+def check_inputs(plan: Path, regions: Path | None, output: Path, settings: RunSettings) -> None:
+    """Read every input but the samples, and write what the pipeline needs to choose its steps."""
+    check_references(regions, settings)
+    samples = [sample.name for sample in read_plan(plan).samples]
+    has_sites = read_counts(settings.counts, samples).has_sites if settings.counts else True
+    write_json(output, {"has_sites": has_sites, "wants_motifs": settings.wants_motifs}, FORMAT_VERSION)
+
+
+def record_run(request: Path, started: int, results: Path, outdir: Path) -> None:
+    """Write run.json, and log the summary. The request names files as the user did, so they may be URLs."""
+    asked = json.loads(request.read_bytes())
+    given = {name: value for name, value in asked["settings"].items() if value is not None}
+    settings = asdict(RunSettings(**given))
+    for setting in fields(RunSettings):
+        if value_type(setting) is Path:
+            settings[setting.name] = given.get(setting.name, [] if is_list(setting) else None)
+    inputs = [{**file, "modified": _time(file["modified"]).isoformat()} for file in asked["inputs"]]
+    write_run(outdir, settings, inputs, _time(started), reused=None)
+    log_summary(summarise(results))
+
+
+def _time(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
