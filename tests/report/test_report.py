@@ -76,6 +76,7 @@ def test_browser_sorts_and_searches_offline(page, odd_names):
         ]
         assert tab.locator(".lead").first.inner_text().startswith("Called")
         assert tab.evaluate("[...document.images].every((image) => image.naturalWidth > 1000)")
+        assert tab.get_by_alt_text("Usage across conditions").is_visible()
         assert "import " not in tab.inner_text("body")
     assert problems == []
 

@@ -39,8 +39,10 @@ def one_word(names: pd.Series) -> pd.Series:
 
 def called_segments(switches: pd.DataFrame) -> pd.DataFrame:
     """The called rows, with `left` and `right`: the segment from just past the site to the end, 0-based."""
-    called = switches[switches["call"].isin(SWITCHES)].astype({"site": int, "end_used": int})
+    called = switches[switches["call"].isin(SWITCHES) & switches["site"].notna()]
     plus = called["strand"] == "+"
+    end = called["end_used"].fillna(called["end"].where(plus, called["start"]))
+    called = called.assign(site=called["site"].astype(int), end_used=end.astype(int))
     return called.assign(
         left=called["site"].where(plus, called["end_used"] - 1),
         right=called["end_used"].where(plus, called["site"] - 1),

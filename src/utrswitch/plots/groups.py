@@ -39,6 +39,9 @@ def sample_groups(plan: Plan, contrast: Contrast | None = None) -> Groups:
     order = sorted(set((conditions if same_variable else levels).values()), key=natural_order)
     if not (graded := len(order) > 2 and numbers(order) is not None) and lead:
         order.sort(key=lambda level: level != lead.reference)
+    if contrast and contrast.interaction:  # each level of the second factor in turn
+        order.sort(key=lambda level: not level.startswith(f"{contrast.reference}, "))
+        order.sort(key=lambda level: not level.endswith(f", {contrast.interaction[1]}"))
     if graded or len(order) > len(GROUP_COLOURS):
         shades = [to_hex(shade) for shade in colormaps["viridis"](np.linspace(0.05, 0.85, len(order)))]
     else:

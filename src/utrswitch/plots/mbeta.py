@@ -50,7 +50,7 @@ def plot_heat_map(results: Results, contrast: str | None = None) -> Chart:
     values = np.log2(sums.to_numpy()[:, names.get_indexer(samples)] + 1)
     values -= values.mean(axis=1, keepdims=True)
 
-    chart, (axes,) = panels(1, 1.9 + 0.135 * len(rows))
+    chart, (axes,) = panels(1, 1.9 + 0.135 * max(6, len(rows)))
     reach = max(1.0, float(np.quantile(np.abs(values), 0.95)))
     image = axes.imshow(values, "RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="nearest")
     colours = [groups.colours[group] for group in groups.of_sample.values()]
@@ -63,6 +63,6 @@ def plot_heat_map(results: Results, contrast: str | None = None) -> Chart:
     axes.set(xlim=(-0.5, len(samples) - 0.5), ylim=(len(rows) - 0.5, -1.5))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    chart.colorbar(image, shrink=min(1, 18 / len(rows)), extend="both", label="Against the row's mean (log2)")
+    chart.colorbar(image, shrink=min(1, 18 / len(rows)), extend="both", label="log2 to row mean")
     legend(chart, groups.colours, dict.fromkeys(groups.colours, "s"))
     return chart

@@ -68,21 +68,30 @@ def plot_checks(results: Results, contrast: str | None = None) -> Chart:
 
 @styled
 def plot_trends(results: Results, region_ids: list[str], contrast: str | None = None) -> Chart:
-    """Each sample's usage against the contrast's variable, such as time or dose: a panel for each region."""
-    chosen, names = results.contrast(contrast), tested_rows(results.switches(contrast)).set_index("region_id")
+    """Each sample's usage against time, dose or level: a panel for each region.
+
+    With no contrast, all samples are drawn by condition, at the site chosen blind to the labels.
+    """
+    chosen = results.contrast(contrast) if contrast else None
+    table = results.switches(contrast) if chosen else results.table("usage.tsv")
+    names = {} if table is None else table.set_index("region_id")["gene_name"]
+    levels = {sample.name: sample.condition for sample in results.plan.samples}
+    levels = dict(zip(chosen.samples, chosen.levels, strict=True)) if chosen else levels
     groups, columns = sample_groups(results.plan, chosen), min(4, len(region_ids))
     rows = -(-len(region_ids) // columns)
-    chart, grid = panels(columns, 0.5 + 2.0 * rows, rows, sharey=True)
-    values = None if chosen.kind == "interaction" else numbers(chosen.levels)
-    places = [list(groups.colours).index(groups.of_sample[name]) for name in chosen.samples]
-    x = pd.Series(places if values is None else values, chosen.samples)
+    chart, grid = panels(columns, 0.8 + 1.9 * rows, rows, sharey=True)
+    values = numbers(list(levels.values()))
+    places = [list(groups.colours).index(groups.of_sample[name]) for name in levels]
+    x = pd.Series(places if values is None else values, list(levels))
     for axes, region_id in zip(grid, region_ids, strict=False):
         usage = pd.Series(region_usage(results, region_id, chosen), dtype=float)
         colours = [groups.colours[groups.of_sample[name]] for name in usage.index]
         axes.scatter(x[usage.index], usage, 18, colours, linewidths=0, zorder=3)
         if x.duplicated().mean() >= 0.5:  # levels have replicates
-            axes.plot(usage.groupby(x[usage.index]).mean(), color=SLATE, linewidth=1)
-        axes.set(title=clipped(names.at[region_id, "gene_name"], 18), ylim=(-0.03, 1.03))
+            means = usage.groupby(x[usage.index]).mean()
+            for line in (means.iloc[:2], means.iloc[2:]) if chosen and chosen.interaction else (means,):
+                axes.plot(line, color=SLATE, linewidth=1)
+        axes.set(title=clipped(names[region_id], 18), ylim=(-0.03, 1.03))
         axes.margins(x=0.1)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         if values is None:
@@ -90,7 +99,7 @@ def plot_trends(results: Results, region_ids: list[str], contrast: str | None = 
             axes.set_xticks(range(len(labels)), labels, rotation=40, ha="right", rotation_mode="anchor")
     for axes in grid[len(region_ids) :]:
         axes.set_axis_off()
-    chart.supxlabel(clipped(chosen.variable, 60), size=9.5)
+    chart.supxlabel(clipped(chosen.variable, 60) if chosen else "condition", size=9.5)
     chart.supylabel("Long isoform", size=9.5)
     return chart
 

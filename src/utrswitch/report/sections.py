@@ -11,7 +11,7 @@ from utrswitch.report import sample_section, set_sections, switch_sections
 from utrswitch.report.html import Section, bullets, paragraph, table, tag
 from utrswitch.report.methods import methods as _methods
 
-_LEADS = ("Called", "No switch", "In share", "In expression")  # how the summary's sentence of results begins
+_LEADS = ("Called", "No switch", "In expression")  # how the summary's sentence of results begins
 _TERMS = (
     "Many genes make mRNAs with a short or a long 3'UTR, by ending at an earlier or a later poly(A) site. A gene is "
     "called shortened if the long isoform's share (its distal usage) falls, and lengthened if it rises. "

@@ -103,6 +103,7 @@ def top_genes(run: Results, most: int) -> Iterator[Markup]:
             "With no comparison to rank them, these regions have the clearest sites and the most varied usage."
         )
         yield from (gene_figure(run, region) for region in _most_variable(run)[: min(most, 3)])
+    yield from _across_conditions(run, tables)
     drawn = list(tables)[:MAX_DRAWN_CONTRASTS]
     for name in drawn:
         yield from contrast_heading(run, name)
@@ -118,6 +119,23 @@ def top_genes(run: Results, most: int) -> Iterator[Markup]:
     yield paragraph(
         "To draw any other gene:", code("utrswitch plot GENE --results FOLDER --output GENE.pdf"), css="note"
     )
+
+
+def _across_conditions(run: Results, tables: dict[str, pd.DataFrame]) -> Iterator[Markup]:
+    """A series of times or doses is often tested pair by pair, and no one contrast then shows its course."""
+    usage, conditions = run.table("usage.tsv"), {sample.condition for sample in run.plan.samples}
+    if (
+        usage is None
+        or not tables
+        or len(conditions) < 3
+        or any(one.kind != "two_groups" for one in run.plan.contrasts)
+    ):
+        return
+    called = pd.concat(rows[rows["call"].isin(SWITCHES)] for rows in tables.values()).sort_values("p_value")
+    called = called[called["region_id"].isin(usage["region_id"])].drop_duplicates("gene_id")
+    if len(called):
+        caption = "The surest calls across all conditions, each at a site chosen blind to the labels."
+        yield figure(plot_trends(run, called["region_id"][:8].tolist()), "Usage across conditions", caption)
 
 
 def how_to_read(run: Results) -> Markup:
