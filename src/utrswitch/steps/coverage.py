@@ -15,7 +15,7 @@ from utrswitch.outputs.coverage_file import read_groups, read_header, write_cove
 from utrswitch.outputs.files import replacing
 from utrswitch.settings.coverage import READING_OPTIONS, CoverageSettings
 
-MAX_WORKERS = 16  # more gain nothing, and each holds a few chunks in memory
+MAX_WORKERS = 8  # each holds a few chunks, and the worst file must stay well under 1 GB
 SAMPLED_BYTES = 1 << 16
 
 
