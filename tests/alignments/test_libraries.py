@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from alignments.bams import scanned
+from alignments.bams import read, scanned, write_bam
 
 from utrswitch.errors import InputError
 from utrswitch.model.plan import Contrast, Plan, Sample
@@ -113,6 +113,15 @@ def test_data_unlike_the_assay_are_pointed_out(tmp_path, piled, assay, other):
     add_sample(tmp_path, "c1", piled=piled)
     assert not load(tmp_path, plan_of(["c1"], assay))[1].warnings
     assert f"--assay {assay}" in load(tmp_path, plan_of(["c1"], other))[1].warnings[0]
+
+
+def test_copied_files_and_differing_options_are_pointed_out(tmp_path):
+    for name, start in ("c1", 10), ("c2", 10), ("c3", 11):
+        bam = write_bam(tmp_path / f"{name}.bam", [read(start)])
+        scanned(tmp_path, bam, drop_duplicates=name == "c3").path.rename(tmp_path / f"{name}.parquet")
+    options, copies = load(tmp_path, plan_of(["c1", "c2", "c3"], strandedness="forward"))[1].warnings
+    assert "Only 'c3' had --drop-duplicates" in options
+    assert "'c1' and 'c2'" in copies
 
 
 def test_an_orientation_that_cannot_be_found_is_asked_for(tmp_path):

@@ -65,7 +65,7 @@ def load_libraries(
     if not settings.skip_assembly_check:
         check_assembly(loaded, regions, surveys)
     warnings += check_library_types(plan, loaded) + assay_warnings(plan, headers, surveys)
-    warnings += _reading_warnings(plan, headers)
+    warnings += _reading_warnings(plan, headers) + _copy_warnings(plan, headers)
     return loaded, Notes(warnings, {"strandedness": {library.name: library.strandedness for library in loaded}})
 
 
@@ -133,6 +133,19 @@ def _reading_warnings(plan: Plan, headers: Sequence[Header]) -> list[str]:
                 f"Only {listed(names)} had --{option.replace('_', '-')} when the alignments were read, "
                 "which can pass for a difference between samples. Read all samples with the same options."
             )
+    return warnings
+
+
+def _copy_warnings(plan: Plan, headers: Sequence[Header]) -> list[str]:
+    """For a plan that was made without seeing the files."""
+    owners: dict[tuple[int, str], str] = {}
+    warnings = []
+    for sample, header in zip(plan.samples, headers, strict=True):
+        for file in header.source.get("files", ()):
+            other = owners.setdefault((file["bytes"], file["ends"]), sample.name)
+            told = any("identical" in text and repr(sample.name) in text for text in [*plan.warnings, *warnings])
+            if other != sample.name and not told:
+                warnings.append(f"Samples {other!r} and {sample.name!r} seem to be made from identical files.")
     return warnings
 
 
