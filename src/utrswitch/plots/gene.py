@@ -60,6 +60,7 @@ def _verdict(view: GeneView) -> str:
     if row["status"] != "tested":
         return f"Not tested in {clipped(contrast.id, 50)}: {row['status'].replace('_', ' ')}."
     words = row["call"].capitalize() if row["call"] in SWITCHES else "No call"
+    words += {"last_exon": " (choice of last exon)", "intronic": " (end in an intron)"}.get(row["event"], "")
     if contrast.kind == "interaction":
         return f"{words} in the interaction {clipped(contrast.id, 60)} (q = {row['q_value']:.2g})"
     reference, target = (clipped(name, 26) for name in side_names(contrast))
