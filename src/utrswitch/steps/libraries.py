@@ -139,7 +139,7 @@ def _reading_warnings(plan: Plan, headers: Sequence[Header]) -> list[str]:
 def _copy_warnings(plan: Plan, headers: Sequence[Header]) -> list[str]:
     """For a plan that was made without seeing the files."""
     owners: dict[tuple[int, str], str] = {}
-    warnings = []
+    warnings: list[str] = []
     for sample, header in zip(plan.samples, headers, strict=True):
         for file in header.source.get("files", ()):
             other = owners.setdefault((file["bytes"], file["ends"]), sample.name)
