@@ -1,0 +1,49 @@
+package:
+  name: utrswitch
+  version: 0.1.0
+
+source:
+  git_url: ../../..  # the checkout's last commit, without its environments and results
+
+build:
+  number: 0
+  noarch: python
+  script: python -m pip install --no-deps --no-build-isolation .
+  entry_points:
+    - utrswitch = utrswitch.commands.main:main
+
+requirements:
+  host:
+    - python >=3.11
+    - hatchling >=1.26
+    - pip
+  run:
+    - python >=3.11
+    - click >=8.2
+    - ipykernel >=6.29
+    - jinja2 >=3.1
+    - jupyter_client >=8
+    - markupsafe >=2
+    - matplotlib-base >=3.9
+    - nbconvert >=7.16
+    - nbformat >=5.9
+    - numba >=0.61
+    - numpy >=2.0
+    - pandas >=2.2
+    - papermill >=2.6
+    - pyarrow >=18
+    - pybigwig >=0.3.23
+    - pysam >=0.23
+    - python-deflate >=0.8
+    - pyyaml >=6
+    - scipy >=1.13
+
+test:
+  commands:
+    - utrswitch demo --outdir demo
+    - test -s demo/report.html
+
+about:
+  summary: Find the genes that change their 3'UTR length between conditions
+  license: MIT
+  license_file: LICENSE

@@ -1,0 +1,120 @@
+<macros>
+    <import>macros_options.xml</import>
+    <import>macros_samples.xml</import>
+    <token name="@TOOL_VERSION@">0.1.0</token>
+    <token name="@VERSION_SUFFIX@">0</token>
+    <token name="@PROFILE@">26.0</token>
+    <xml name="requirements">
+        <requirements>
+            <requirement type="package" version="@TOOL_VERSION@">utrswitch</requirement>
+            <container type="docker">localhost/utrswitch:@TOOL_VERSION@</container>
+        </requirements>
+        <version_command>utrswitch --version</version_command>
+    </xml>
+    <token name="@THREADS@">--threads \${GALAXY_SLOTS:-1}</token>
+
+    <!-- Users' text reaches the shell through quote() alone, so nothing in it needs to be rewritten. -->
+    <token name="@IMPORTS@"><![CDATA[
+#import re
+#from shlex import quote
+    ]]></token>
+    <xml name="any_text">
+        <sanitizer sanitize="false"/>
+        <validator type="regex" message="Use one line of text, with no tab.">^[^\x00-\x1f]*\Z</validator>
+    </xml>
+
+    <!-- The step tools hand on the results folder as one ZIP file. Each step adds its part. -->
+    <xml name="analysis_input" tokens="after">
+        <param name="analysis" type="data" format="zip" label="Analysis so far" help="The analysis from @AFTER@."/>
+    </xml>
+    <xml name="analysis_output">
+        <data name="results" format="zip" from_work_dir="results.zip" label="${tool.name} on ${on_string}: analysis">
+            <yield/>
+        </data>
+    </xml>
+    <token name="@UNPACK@">python -m zipfile -e '$analysis' .</token>
+    <token name="@PACK@">python -m zipfile -c results.zip results</token>
+    <token name="@COUNTS@"><![CDATA[\$(for table in results/counts.tsv results/sites.tsv; do [ -e \$table ] && echo --counts \$table; done)]]></token>
+    <!-- A step that ran twice would leave later results beside tables that they were not made from. -->
+    <token name="@REFUSE_IF_DONE@"><![CDATA[
+if [ -e 'results/$done' ]; then
+    echo 'Error: This analysis has been through this step already. Choose the one from the step before.' >&2;
+    exit 1;
+fi
+    ]]></token>
+
+    <xml name="tables_output" tokens="name,file,label">
+        <collection name="@NAME@" type="list" label="${tool.name} on ${on_string}: @LABEL@">
+            <discover_datasets directory="results" pattern="(?P&lt;designation&gt;[^/]+)/@FILE@\.tsv$" recurse="true" match_relative_path="true" format="tabular"/>
+            <yield/>
+        </collection>
+    </xml>
+    <xml name="report_outputs">
+        <data name="report" format="html" label="${tool.name} on ${on_string}: report"/>
+        <collection name="figures" type="list" label="${tool.name} on ${on_string}: figures">
+            <discover_datasets directory="plain/report_files" pattern="figure_(?P&lt;designation&gt;\d+)\.png$" format="png" sort_by="numeric_designation"/>
+        </collection>
+        <collection name="tracks" type="list:list" label="${tool.name} on ${on_string}: browser tracks">
+            <discover_datasets directory="results" pattern="(?P&lt;identifier_0&gt;(?!apaeval/)[^/]+)/(?P&lt;identifier_1&gt;[^/]+)\.bed$" recurse="true" match_relative_path="true" format="bed"/>
+        </collection>
+    </xml>
+    <token name="@PLAIN_REPORT@"><![CDATA[
+utrswitch report --quiet --results results --outdir plain --plain-report --report-genes $report_options.report_genes &&
+mkdir -p plain/report_files '$report.files_path' &&
+cp -r plain/report_files '$report.files_path' &&
+cp plain/report.html '$report'
+    ]]></token>
+
+    <xml name="has_switches">
+        <assert_contents>
+            <has_line_matching expression="region_id\tgene_id\tgene_name\t.*\tcall.*"/>
+            <has_line_matching expression="[^\t]+\t@SHORTENED@\t.*\tshortened(\t.*)?"/>
+            <has_line_matching expression="[^\t]+\t@LENGTHENED@\t.*\tlengthened(\t.*)?"/>
+        </assert_contents>
+    </xml>
+    <!-- Genes with large planted switches, in each data set of make-test-data.sh. -->
+    <token name="@SHORTENED@">G00042</token>
+    <token name="@LENGTHENED@">G00038</token>
+
+    <token name="@HELP_STEPS@"><![CDATA[
+**The step tools**
+
+The tool *utrswitch* does everything in one job. The step tools read each sample in a job of its own, and let you
+repeat one step with other options. Each hands the next an *analysis*: a ZIP file of the results so far.
+
+============ ==============================================================================
+Data         Order of steps
+============ ==============================================================================
+RNA-seq      regions and coverage, plan, changepoint, mdfdr, (enrich), report
+3'-end reads regions and coverage, plan, sites, mbeta, changepoint, mdfdr, (enrich), report
+Count table  (regions), plan, mbeta, changepoint, mdfdr, (enrich), report
+============ ==============================================================================
+    ]]></token>
+    <token name="@HELP_SWITCHES@"><![CDATA[
+The table of switches has a row for each 3' end. Every sign is the target condition's, against the reference.
+
+=================================== ===============================================================
+Column                              Meaning
+=================================== ===============================================================
+``call``                            ``shortened``, ``lengthened`` or ``none``, in the target
+``site``, ``site_low``, ``_high``   Last base of the shorter isoform, and its 95% interval
+``usage_reference``, ``_target``    Share of transcripts that reach past the site, from 0 to 1
+``delta_usage``                     Target minus reference: below 0 is shorter in the target
+``q_value``                         False discovery rate for any change in the region
+``status``                          ``tested``, or why not
+=================================== ===============================================================
+    ]]></token>
+    <token name="@HELP_REPORT@"><![CDATA[
+Galaxy takes scripts and styles out of the pages that it shows, so the report in your history is a plain page with
+its figures. For the one with tables that you can search and sort, download the *analysis*, unzip it, and open
+``results/report.html``.
+    ]]></token>
+
+    <xml name="citations">
+        <citations>
+            <citation type="bibtex">@misc{utrswitch, title = {utrswitch @TOOL_VERSION@}, author = {{The utrswitch authors}}}</citation>
+            <citation type="doi">10.1093/bioinformatics/btu189</citation>
+            <citation type="doi">10.1371/journal.pone.0123658</citation>
+        </citations>
+    </xml>
+</macros>
