@@ -70,7 +70,11 @@ workflow PREPARE {
     run = given
         .combine(plan)
         .combine(CHECK_INPUTS.out.findings)
-        .map { options, planned, findings -> options + [plan: readJson(planned)] + readJson(findings) }
+        .map { options, planned, findings ->
+            def checked = options + [plan: readJson(planned)] + readJson(findings)
+            def fault = faultOf { checked.sample_tasks = sampleTasks(checked) }
+            fault ? error(fault) : checked
+        }
         .first()
     parts = PLAN_RUN.out.part.mix(MAKE_REGIONS.out.part)
     versions = PLAN_RUN.out.versions.mix(MAKE_REGIONS.out.versions, CHECK_INPUTS.out.versions)
@@ -90,7 +94,7 @@ workflow COUNT {
     regions
 
     main:
-    EXTRACT_COVERAGE(run.flatMap { options -> sampleTasks(options) })
+    EXTRACT_COVERAGE(run.flatMap { options -> options.sample_tasks })
     coverage = inOrder(EXTRACT_COVERAGE.out.coverage)
     INSPECT_LIBRARIES(optionsOf(run.filter { options -> !options.counts }, 'inspect_libraries'), plan, regions, coverage)
     libraries = named(INSPECT_LIBRARIES.out.part, 'libraries.json').toList()
@@ -164,9 +168,13 @@ workflow FINISH {
     versions
 
     main:
-    RECORD_RUN(run.map { options -> runRequest(options) }.collectFile(name: 'request.json').first(), parts)
+    RECORD_RUN(run.map { options -> runRequest(options) }.collectFile(name: 'request.json', sort: false).first(), parts)
     all_parts = inOrder(parts.flatten().mix(RECORD_RUN.out.part))
-    used = versions.mix(RECORD_RUN.out.versions).map { one -> one.text }.unique().collectFile(name: 'versions.yml', sort: true)
+    used = versions
+        .mix(RECORD_RUN.out.versions)
+        .collect { one -> one.text }
+        .map { texts -> texts.toSet().sort().join('') }
+        .collectFile(name: 'versions.yml', sort: false)
     published = RECORD_RUN.out.summary
         .combine(run)
         .combine(used)
@@ -176,13 +184,31 @@ workflow FINISH {
             def data = options.simulated ? filesIn([options.simulated], 'data/') : [:]
             def tree = tables + samples + data + ['pipeline_info/utrswitch_software_mqc_versions.yml': versions_file]
             def publishing = options + [tree: tree, inputs: inputsOf(options)]
-            publish(tree, publishing)
-            log.info("${summary.text}Results are in ${options.outdir.toUriString()}.")
-            publishing
+            log.info("${summary.getText('UTF-8')}Putting the results in ${options.outdir.toUriString()}.")
+            def fault = faultOf { publish(tree, publishing) }
+            fault ? error(fault) : publishing
         }
 
     REPORT(optionsOf(published.filter { options -> !options.skip_report }, 'report'), all_parts, coverage)
-    REPORT.out.part.combine(published).map { part, options -> publish(options.tree + filesIn([part]), options) }
+    REPORT.out.part.combine(published).map { part, options ->
+        def fault = faultOf { publish(options.tree + filesIn([part]), options) }
+        fault ? error(fault) : part
+    }
+}
+
+// Inside an operator, Nextflow shows a function's error only as "InvocationTargetException". So the operator raises it.
+def faultOf(action) {
+    try {
+        action.call()
+        return null
+    }
+    catch (Exception fault) {
+        return reasonOf(fault)
+    }
+}
+
+def reasonOf(fault) {
+    fault.cause ? reasonOf(fault.cause) : fault instanceof IOException ? fault.toString() : fault.message ?: fault.toString()
 }
 
 def named(parts, name) {

@@ -23,6 +23,7 @@ _NOT_COMPARED = ("run.json", "report.html", "report.ipynb")
 class Nextflow:
     def __init__(self, folder, version, strict=False):
         self.folder = folder
+        strict = strict and not os.environ.get("TEST_CONFIG")  # with -c, 25.04.0's strict parser loses the profiles
         self.program = ROOT / ".tools" / f"nextflow-{version}" / "nextflow"
         if not self.program.exists() or not shutil.which("java"):
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"Nextflow {version} is absent: make nextflow-tools")

@@ -31,12 +31,18 @@ def test_lint_finds_nothing(nextflow):
     assert "had no errors" in nextflow.call("lint", *files)
 
 
-def test_every_profile_parses(tmp_path):
-    settings = Nextflow(tmp_path, OLDEST).call("config", ROOT, "-show-profiles", "-flat")
-    for engine in "docker", "podman", "apptainer", "singularity", "conda":
-        assert f"profiles.{engine}.{engine}.enabled = true" in settings
-    for profile, executor in ("slurm", "slurm"), ("awsbatch", "awsbatch"), ("googlebatch", "google-batch"):
-        assert f"profiles.{profile}.process.executor = '{executor}'" in settings
+@pytest.mark.parametrize(
+    ("profiles", "executor", "engines"),
+    [
+        ("slurm,apptainer,singularity", "slurm", ["apptainer", "singularity"]),
+        ("awsbatch,docker", "awsbatch", ["docker"]),
+        ("googlebatch,podman,conda", "google-batch", ["podman", "conda"]),
+    ],
+)
+def test_every_profile_parses(tmp_path, profiles, executor, engines):
+    nextflow = Nextflow(tmp_path, OLDEST)  # later ones need the cloud plugins even for this
+    settings = nextflow.call("config", ROOT, "-profile", profiles, "-flat").splitlines()
+    assert {f"process.executor = '{executor}'", *(f"{engine}.enabled = true" for engine in engines)} <= set(settings)
 
 
 def test_stubs_reach_every_process(nextflow, tmp_path, inputs):
@@ -67,7 +73,15 @@ def test_faults_stop_the_run_before_any_sample_is_read(nextflow, tmp_path, input
     assert not (tmp_path / "results").exists()
 
 
-def test_a_killed_task_is_tried_again_with_more_memory(nextflow, tmp_path, inputs):
+def test_results_that_the_pipeline_did_not_write_are_left_alone(nextflow, tmp_path, inputs):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results" / "plan.json").write_text("mine")
+    assert "holds results that the pipeline did not write" in nextflow.refusal(*inputs())
+    assert (tmp_path / "results" / "plan.json").read_text() == "mine"
+
+
+def test_a_killed_task_is_tried_again_with_more_memory(tmp_path, inputs):
+    nextflow = Nextflow(tmp_path, OLDEST)
     (tmp_path / "kill.config").write_text(
         "process { withName: MAKE_REGIONS { beforeScript = { task.memory < 4.GB ? 'exit 137' : 'true' } } }"
     )
