@@ -2,7 +2,7 @@
 
     python benchmarks/real_data.py --data ../shared/data
 
-A loss keeps a quarter of the reads in the distal half of each of the 20 deepest regions of 600 nt or more.
+A loss keeps a quarter of the reads in the distal half of 20 regions of 600 nt or more: those whose poorer half is deepest.
 """
 
 import argparse
@@ -17,13 +17,18 @@ import pandas as pd
 import pyBigWig
 import pysam
 
+from utrswitch.outputs.plan_file import read_plan
+from utrswitch.outputs.regions_file import read_regions
 from utrswitch.outputs.results import Results
 from utrswitch.settings.run import RunSettings
 from utrswitch.steps.changepoint import changepoint
 from utrswitch.steps.coverage import extract_coverage
+from utrswitch.steps.libraries import load_libraries
 from utrswitch.steps.mdfdr import mdfdr
 from utrswitch.steps.plan import plan_run
 from utrswitch.steps.regions import make_regions
+from utrswitch.switching.geometry import Piece, neighbours, span, without
+from utrswitch.switching.projection import Canvas, fragments
 
 PLANTED, KEPT, SHORTEST = 20, 0.25, 600
 SETTINGS = RunSettings(annotation=Path("unused"), reference="a", threads=1)
@@ -42,14 +47,20 @@ def compare(work, first, second):
     return Results(results).switches(), Results(results).table("qc", "samples.tsv")
 
 
-def distal_halves(switches):
-    """Of the deepest regions: 0-based blocks from the middle of what is expressed to past its end."""
+def distal_halves(work, switches):
+    """Of the regions whose poorer half is deepest: 0-based blocks from the middle to past the end."""
     tested = switches[(switches["status"] == "tested") & (switches["event"] == "tandem")]
-    opening = tested["start"].where(tested["strand"] == "+", tested["end"])
-    tested = tested.assign(middle=(opening + tested["end_used"]) // 2)[abs(tested["end_used"] - opening) >= SHORTEST]
-    deepest = tested.loc[(tested["reads_reference"] + tested["reads_target"]).nlargest(PLANTED).index]
-    plus, end = deepest["strand"] == "+", deepest["end_used"]
-    low, high = deepest["middle"].where(plus, end - 300), (end + 300).where(plus, deepest["middle"])
+    tested = tested[tested["end"] - tested["start"] >= SHORTEST].reset_index(drop=True)
+    plan, regions = read_plan(work / "results" / "plan.json"), read_regions(work / "regions.tsv")
+    libraries, _ = load_libraries(plan, regions, work / "coverage", None, SETTINGS)
+    by_id, canvas = {region.region_id: region for region in regions}, Canvas()
+    for region in map(by_id.get, tested["region_id"]):
+        pieces = without([Piece(*span(region), 0)], neighbours(region, True))
+        canvas.add(region.chrom, region.strand, pieces, (region.end - region.start) // 2, 2)
+    reads = canvas.pooled(libraries, [fragments()] * len(libraries), 1).reshape(-1, 2).min(1)
+    deepest = tested.iloc[np.argsort(-reads)[:PLANTED]]
+    plus, end, middle = deepest["strand"] == "+", deepest["end_used"], (deepest["start"] + deepest["end"]) // 2
+    low, high = middle.where(plus, end - 300), (end + 300).where(plus, middle)
     return deepest[["region_id", "chrom", "strand"]].assign(low=low.astype(int), high=high.astype(int))
 
 
@@ -89,7 +100,7 @@ def cerebellum(folder, work):
     for name in ("rep1", "rep2"):
         read(work, name, folder / f"cb_input_{name}.bam")
     null, _ = compare(work, ["rep1"], ["rep2"])
-    halves, hits, others = distal_halves(null), [], []
+    halves, hits, others = distal_halves(work, null), [], []
     for plain, thinned in (("rep1", "rep2"), ("rep2", "rep1")):
         thin_bam(folder / f"cb_input_{thinned}.bam", work / "thinned.bam", halves)
         read(work, "thinned", work / "thinned.bam")
@@ -108,7 +119,7 @@ def brainspan(folder, work):
                 read(work, name, folder / file)
             splits = [([names[0], *two], [n for n in names[1:] if n not in two]) for two in combinations(names[1:], 2)]
             nulls = [compare(work, *split) for split in splits]
-            halves = distal_halves(nulls[0][0])
+            halves = distal_halves(work, nulls[0][0])
             for name, file in zip(names[1:], samples["coverage"][1:], strict=True):
                 thin_track(folder / file, work / "thinned.bedgraph", halves)
                 read(work, f"{name}_thinned", work / "thinned.bedgraph")

@@ -41,10 +41,12 @@ SIMULATED_AS = {
     "counts": {"format": "counts"},
     "fasta": {"skip_genome": False},
     "atlas": {},
+    "all_events": {},
     "published": {},
     "unstranded": {"library_type": "unstranded"},
     "forward": {"library_type": "forward", "single_end": True},
 }
+EVENTS = ("tandem", "last_exon", "intronic")
 LEVELS = (0.01, 0.025, 0.05, 0.1, 0.2)
 MOST_PAIRED_GENES = 600  # for a hundred pairs, which would otherwise take most of the time
 
@@ -74,6 +76,7 @@ def analyse(name, folder):
         fasta=folder / "genome.fa" if "fasta" in words else None,
         polya_sites=folder / "atlas.bed" if "atlas" in words else None,
         method="published" if "published" in words else "calibrated",
+        events=EVENTS if {"events", "all_events"} & set(words) else ("tandem",),
         threads=1,
     )
     plan = plan_run(folder / "samples.csv", results / "plan.json", settings)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from utrswitch.errors import UsageError
 from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, MethodSettings, option
 from utrswitch.settings.coverage import LibrarySettings
 
@@ -17,6 +18,13 @@ class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, Library
     max_extension: int = option(
         5000, "How far to follow coverage past a gene's annotated end, in nt.", minimum=0, maximum=20_000
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.events:
+            raise UsageError("--events is empty: choose from tandem, last_exon and intronic.")
+        if self.method == "published" and set(self.events) != {"tandem"}:
+            raise UsageError("--method published tests tandem sites only: leave out --events, or --method.")
 
 
 @dataclass(frozen=True, kw_only=True)

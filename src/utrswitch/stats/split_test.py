@@ -12,7 +12,7 @@ from utrswitch.stats.variation import Variation, finite, residual_summary
 
 SMALLEST_P = 1e-300
 # Systematic error is larger in some regions than in others: in this share of them, by this factor in variance.
-_BAD_SHARE, _BAD_FACTOR = 0.1, 4.0
+_BAD_SHARE, _BAD_FACTOR = 0.06, 4.0
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,18 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
         guarded, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior)
     )
     return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], error, df, fit)
+
+
+def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> np.ndarray:
+    """Raise each p-value to what its weakest check allows. `checked` is the row of `tests` that each check is for.
+
+    A check is one-sided and needs less than the test: 0.05 allows 0.003, about where calls end, and 0.01 allows 0.0001.
+    """
+    agrees = np.sign(checks.effect) == np.sign(tests.effect[checked])
+    allowed = np.where(agrees & ~np.isnan(checks.p_value), 1.2 * (checks.p_value / 2) ** 2, 1)
+    p_value = tests.p_value.copy()
+    np.maximum.at(p_value, checked, allowed)
+    return p_value
 
 
 def combine(

@@ -6,10 +6,10 @@ unknown, and has a heavy-tailed prior that the region's own replicates update.
 """
 
 from dataclasses import dataclass, replace
-from itertools import product
 
 import numpy as np
 
+from utrswitch.stats import factor_prior
 from utrswitch.stats.linear import Design, Fit, nonnegative_fit, weighted_fit
 from utrswitch.stats.splits import Splits
 
@@ -20,17 +20,8 @@ LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
 PRIOR_ROWS = 5
 OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
 
-# The log of a region's factor is normal with one of these spreads, except in a few regions where it is far wider.
-_SPREADS = np.array([0.5, 0.7, 0.9, 1.1, 1.4, 1.8])
-_WILD_SHARES, _WILD_SPREAD = np.array([0.002, 0.01, 0.04]), 2.0
-_QUIET_SHARES, _QUIET_FALL, _QUIET_SPREAD = (0.0, 0.15, 0.3), 2.5, 0.8
-_UNREPLICATED_QUIET = (0.15,)
-_UNREPLICATED_SPREAD, _UNREPLICATED_WILD = np.array([0.9]), np.array([0.004])
-_LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
-_LOG_SCALE_SD = 0.8
-_TECHNICAL_SHARES = (1.0, 3.0, 0.3, 0.05)
-_SWITCHING_SHARES = (0.02, 0.08, 0.15, 0.25)
-_SWITCH_VARIANCE = 2.0  # of the change in the logit of usage
+# With no replicates, the prior terms are tried in these proportions: technical, then biological.
+_BALANCES = ((0.05, 1.0), (0.3, 1.0), (1.0, 0.5), (1.0, 0.1))
 
 
 @dataclass(frozen=True)
@@ -75,28 +66,23 @@ def finite(variance: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(variance), variance, 0)
 
 
-def learn_variation(splits: Splits, design: Design, controls: Splits | None = None) -> Variation:
-    """`controls` are splits where no switch can be. They show the error that tracks the design."""
-    variation = _learn_components(splits, design)
-    if controls is not None and design.tested:
-        variation = replace(variation, systematic=_learn_systematic(controls, design))
-    # Without replicates, the effects must also tell how much variance is technical, and how many regions switch.
-    found = [
-        _learn_prior(replace(variation, terms=variation.terms * [share, share, share, 1]), splits, design, switching)
-        for share, switching in ([(1.0, 0.0)] if design.df else product(_TECHNICAL_SHARES, _SWITCHING_SHARES))
-    ]
-    return max(found, key=lambda trial: trial[1])[0]
+def learn_variation(
+    splits: Splits, design: Design, systematic: np.ndarray | None = None, libraries_like: Variation | None = None
+) -> Variation:
+    """With `libraries_like`, the libraries' multipliers are taken from there, where more regions stood behind them."""
+    variation = _learn_components(splits, design, libraries_like)
+    return _with_prior(variation if systematic is None else replace(variation, systematic=systematic), splits, design)
 
 
-def _learn_components(splits: Splits, design: Design) -> Variation:
-    ones = np.ones(len(design.strata))
-    variation = Variation(PRIOR_TERMS, ones, ones, np.ones(1), np.ones(1), np.zeros(3))
+def _learn_components(splits: Splits, design: Design, like: Variation | None = None) -> Variation:
+    multipliers = (like.technical, like.biological) if like else np.ones((2, len(design.strata)))
+    variation = Variation(PRIOR_TERMS, multipliers[0], multipliers[1], np.ones(1), np.ones(1), np.zeros(3))
     if design.df == 0:
         return variation
     for round_ in range(6):
         fit = variation.fit(splits, design)
         variation = replace(variation, terms=_terms(variation, splits, fit))
-        if round_:
+        if round_ and not like:
             variation = _with_multipliers(variation, splits, variation.fit(splits, design))
     return variation
 
@@ -146,8 +132,8 @@ def _systematic_features(splits: Splits) -> np.ndarray:
     return np.column_stack([splits.roughness, splits.distance / (1 + splits.distance), splits.distance**2])
 
 
-def _learn_systematic(controls: Splits, design: Design) -> np.ndarray:
-    """The variance of the tested effect at control splits, beyond what their replicates explain."""
+def learn_systematic(controls: Splits, design: Design) -> np.ndarray:
+    """The variance of the tested effect, beyond what replicates explain, at splits where no switch can be."""
     if len(controls.region) == 0:
         return np.zeros(3)
     variation = _learn_components(controls, design)
@@ -177,41 +163,24 @@ def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray
     return terms * signal / (signal + 2)
 
 
-def _learn_prior(variation: Variation, splits: Splits, design: Design, switching: float) -> tuple[Variation, float]:
-    """Average the factor's prior over its scale and shape, so that few regions leave it wide. Also return its support."""
-    spacing = min(0.4, 1.6 / np.sqrt(max(design.df, 1)))
-    log_factors = np.arange(-5, 9, spacing)
-    spreads, wild = (_SPREADS, _WILD_SHARES) if design.df else (_UNREPLICATED_SPREAD, _UNREPLICATED_WILD)
-    bells = np.exp(-(((log_factors - _LOG_SCALES[:, None]) / np.append(spreads, _WILD_SPREAD)[:, None, None]) ** 2) / 2)
-    bells /= bells.sum(2, keepdims=True)
-    quiet = np.exp(-(((log_factors - _LOG_SCALES[:, None] + _QUIET_FALL) / _QUIET_SPREAD) ** 2) / 2) + 1e-300
-    quiet /= quiet.sum(1, keepdims=True)
-    mixes = product(wild, _QUIET_SHARES if design.df else _UNREPLICATED_QUIET)
-    priors = np.concatenate([(1 - w - q) * bells[:-1] + w * bells[-1] + q * quiet for w, q in mixes])
-    likelihood = _factor_likelihood(variation, splits, design, np.exp(log_factors), switching)
-    rows_per_region = max(len(splits.region) / max(len(np.unique(splits.region)), 1), 1)
-    support = np.log(priors @ likelihood.T + 1e-300).sum(2) / rows_per_region - (_LOG_SCALES / _LOG_SCALE_SD) ** 2 / 2
-    chance = np.exp(support - support.max())
-    prior = np.einsum("ts,tsf->f", chance / chance.sum(), priors)
-    return replace(variation, factors=np.exp(log_factors[prior > 1e-14]), prior=prior[prior > 1e-14]), support.max()
+def _with_prior(variation: Variation, splits: Splits, design: Design) -> Variation:
+    log_factors = factor_prior.log_factor_grid(design.df)
+    rows_a_region = max(len(splits.region) / max(len(np.unique(splits.region)), 1), 1)
 
+    def unreplicated(trial: Variation) -> tuple[np.ndarray, float, Variation]:
+        (values, counting), fit = splits.log_odds, trial.fit(splits, design)
+        fixed = fit.variance_of(finite(counting)) + trial.systematic_variance(splits, fit) + 1e-12
+        variance = fixed[:, -1:] + fit.variance_of(trial.extra(splits))[:, -1:] * np.exp(log_factors)
+        effect = fit.apply(values)[:, -1]
+        return *factor_prior.from_effects(effect, variance, splits.mixing, log_factors, rows_a_region), trial
 
-def _factor_likelihood(
-    variation: Variation, splits: Splits, design: Design, factors: np.ndarray, switching: float
-) -> np.ndarray:
-    fit, extra = variation.fit(splits, design), variation.extra(splits)
     if design.df or not design.tested:
-        df, squares, share = residual_summary(fit, extra)
-        scale = 1 + share[:, :, None] * (factors - 1)
-        logs = -(df[:, :, None] * np.log(scale) + squares[:, :, None] / scale).sum(1) / 2
-        return np.exp(logs - logs.max(1, keepdims=True))
-    # With no replicates the effects themselves are the only evidence, and some of them are real.
-    fixed = fit.variance_of(finite(splits.log_odds[1])) + variation.systematic_variance(splits, fit)
-    variance = fixed[:, -1:] + fit.variance_of(extra)[:, -1:] * factors + 1e-12
-    squared = fit.apply(splits.log_odds[0])[:, -1:] ** 2
-    switched = variance + _SWITCH_VARIANCE * splits.mixing[:, None]
-    still, moved = (np.exp(-squared / (2 * spread)) / np.sqrt(spread) for spread in (variance, switched))
-    return (1 - switching) * still + switching * moved
+        summary = residual_summary(variation.fit(splits, design), variation.extra(splits))
+        prior = factor_prior.from_residuals(*summary, log_factors, rows_a_region)
+    else:
+        trials = (replace(variation, terms=PRIOR_TERMS * np.repeat(balance, (3, 1))) for balance in _BALANCES)
+        prior, _, variation = max(map(unreplicated, trials), key=lambda found: found[1])
+    return replace(variation, factors=np.exp(log_factors[prior > 1e-14]), prior=prior[prior > 1e-14])
 
 
 def residual_summary(fit: Fit, extra: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

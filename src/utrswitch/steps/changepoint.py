@@ -1,114 +1,31 @@
 """The change-point test, in three stages: fit once across genes, test each shard, gather."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError, UsageError
-from utrswitch.inputs.contigs import require_contigs
-from utrswitch.inputs.counts import read_counts
-from utrswitch.inputs.library import Library
 from utrswitch.model.plan import Plan
-from utrswitch.model.regions import Region
 from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.plan_file import read_plan
-from utrswitch.outputs.regions_file import read_regions
 from utrswitch.outputs.switch_tables import write_tests
 from utrswitch.outputs.tables import write_pieces, write_table
 from utrswitch.outputs.work_files import read_model, read_part, write_model, write_part
 from utrswitch.settings.switching import ChangepointSettings
-from utrswitch.steps.libraries import load_libraries
+from utrswitch.steps.changepoint_inputs import Inputs
 from utrswitch.steps.progress import Progress
 from utrswitch.switching import quality
-from utrswitch.switching.batch import Untested
+from utrswitch.switching.batch import Batch, TandemRegions
 from utrswitch.switching.findings import Findings, blind_usage, calibrated_findings, opening_rows
-from utrswitch.switching.learning import Model, global_shift, join_lessons, learn_contrast, lessons_of
-from utrswitch.switching.published import published_findings, read_positions, site_positions
-from utrswitch.switching.question import Question
-from utrswitch.switching.sequence import Landmarks
-from utrswitch.switching.site_counts import sites_by_gene, sites_by_last_exon
-from utrswitch.switching.sources import Maker, ReadSource, SiteSource, in_order, shard_of
-
-log = logging.getLogger(__name__)
+from utrswitch.switching.learning import Model, global_shift, learn_model
+from utrswitch.switching.published import Positions, published_findings, read_positions, site_positions
+from utrswitch.switching.site_counts import SiteSource
+from utrswitch.switching.sources import in_order, shard_numbers
 
 Parts = dict[str, pd.DataFrame]  # one shard's rows of each table, by the table's name
 _CONTRAST_TABLES = ("tests", "sample_usage", "segments")
-
-
-@dataclass
-class Inputs:
-    """RNA-seq needs `regions` and `coverage`. A count table needs `counts`, and may have `regions`.
-
-    3'-end data give their sites.tsv as `counts`; the published method reads their `coverage` too.
-    """
-
-    plan_file: Path
-    settings: ChangepointSettings
-    regions_file: Path | None = None
-    coverage: Path | None = None
-    libraries_file: Path | None = None
-    counts: Path | None = None
-    warnings: list[str] = field(default_factory=list)
-
-    @cached_property
-    def plan(self) -> Plan:
-        plan = read_plan(self.plan_file)
-        if plan.assay == "rnaseq" and not (self.regions_file and self.coverage and not self.counts):
-            raise UsageError("This plan is for RNA-seq: give --regions and --coverage, and no --counts.")
-        if plan.assay != "rnaseq" and not self.counts:
-            raise UsageError("This plan is for poly(A) sites: give --counts, with the count table or sites.tsv.")
-        for contrast in plan.contrasts if self.settings.method == "published" else ():
-            if contrast.kind != "two_groups" or contrast.blocking:
-                raise UsageError(
-                    f"--method published compares two plain groups, and {contrast.id!r} is more than that."
-                )
-        return plan
-
-    @cached_property
-    def regions(self) -> list[Region]:
-        return read_regions(self.regions_file) if self.regions_file else []
-
-    @cached_property
-    def libraries(self) -> list[Library]:
-        if not self.coverage:
-            return []
-        libraries, notes = load_libraries(self.plan, self.regions, self.coverage, self.libraries_file, self.settings)
-        self.warnings += notes.warnings
-        return libraries
-
-    @cached_property
-    def source(self) -> ReadSource | SiteSource:
-        settings = self.settings
-        if self.plan.assay == "rnaseq":
-            return ReadSource(self.plan, self.regions, self.libraries, self._landmarks(), settings)
-        assert self.counts
-        table = read_counts(self.counts, [sample.name for sample in self.plan.samples])
-        if not table.has_sites:
-            raise InputError(f"{self.counts}: switching needs the columns gene_id, strand and position. Add them.")
-        if not self.regions_file:
-            return SiteSource(self.plan, sites_by_gene(table), settings)
-        named, used = dict.fromkeys(region.chrom for region in self.regions), table.features["chrom"].unique()
-        chroms = require_contigs(named, used, settings.chrom_aliases, str(self.counts)) if len(used) else {}
-        ours = {theirs: name for name, theirs in chroms.items()}
-        return SiteSource(self.plan, sites_by_last_exon(table, ours, self.regions, settings.max_extension), settings)
-
-    def _landmarks(self) -> Landmarks:
-        settings, genome, atlas = self.settings, None, None
-        if settings.fasta:
-            from utrswitch.inputs.genome import Genome
-
-            genome = Genome(settings.fasta, settings.chrom_aliases)
-            self.warnings += genome.check_covers(self.regions)
-        if settings.polya_sites:
-            from utrswitch.inputs.atlas import read_atlas
-
-            atlas = read_atlas(settings.polya_sites, {region.chrom for region in self.regions}, settings.chrom_aliases)
-        return Landmarks(genome, atlas)
 
 
 def changepoint(
@@ -128,8 +45,6 @@ def changepoint(
         parts = _test(inputs, model, 0)
         _gather(inputs.plan, settings.method, lambda name: [parts[name]], outdir)
     else:
-        from tempfile import TemporaryDirectory
-
         outdir.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".shards.", dir=outdir) as work:
             progress = Progress("Testing", inputs.plan.shards)
@@ -161,13 +76,8 @@ def gather_stage(plan: Plan, method: str, work: Path, outdir: Path) -> None:
 
 
 def _fit(inputs: Inputs) -> tuple[Model, pd.DataFrame, Notes]:
-    plan, settings, source = inputs.plan, inputs.settings, inputs.source
-    reads, controls, makers = source.learn() if isinstance(source, ReadSource) else (None, None, source.learn())
-    lessons = join_lessons(list(in_order(lambda make: lessons_of(make()), makers, settings.workers)))
-    model = Model(reads, {}, {})
-    for contrast in plan.contrasts:
-        learnt = learn_contrast(lessons, controls, Question.of(plan, contrast), settings.min_reads, reads)
-        model.replicated[contrast.id], model.variations[contrast.id] = learnt
+    plan, settings = inputs.plan, inputs.settings
+    model, lessons = learn_model(inputs.source, plan, settings)
     questions = model.questions(plan)
     samples = quality.sample_table(plan, inputs.libraries, model, lessons, questions)
     covered = len(np.unique(lessons.splits.region))
@@ -178,40 +88,46 @@ def _fit(inputs: Inputs) -> tuple[Model, pd.DataFrame, Notes]:
 
 
 def _test(inputs: Inputs, model: Model, shard: int) -> Parts:
-    plan, settings, source = inputs.plan, inputs.settings, inputs.source
-    questions, samples = model.questions(plan), [sample.name for sample in plan.samples]
+    plan, settings = inputs.plan, inputs.settings
+    work, samples = inputs.source.shard(model.reads, shard), [sample.name for sample in plan.samples]
+    questions = model.questions(plan)
+    calibrated = questions if settings.method == "calibrated" else []
 
-    def test_batch(make: Maker) -> tuple[pd.DataFrame, list[Findings]]:
-        batch, findings = make(), []
-        for question in questions if settings.method == "calibrated" else ():
-            if isinstance(batch, Untested):
-                findings.append(Findings(opening_rows(batch, question, settings.min_reads)))
-            else:
-                variation = model.variations[question.contrast.id]
-                findings.append(calibrated_findings(batch, question, variation, settings.min_reads))
-        return blind_usage(batch, samples), findings
+    def test_tandem(make: Callable[[], TandemRegions]) -> tuple[pd.DataFrame, list[Findings]]:
+        batch = make()
+        found = [calibrated_findings(batch, q, model.contrasts[q.contrast.id].tandem, settings) for q in calibrated]
+        return blind_usage(batch, samples), found
 
-    makers = source.shard(model.reads, shard) if isinstance(source, ReadSource) and model.reads else source.shard(shard)
-    usage, findings = zip(*in_order(test_batch, makers, settings.workers), strict=True)
+    def test_others(make: Callable[[], Batch]) -> list[Findings]:
+        batch, learnt = make(), [model.contrasts[question.contrast.id].others for question in calibrated]
+        if None in learnt:
+            raise UsageError("The model was fitted for other --events. Give every stage the same options.")
+        return [calibrated_findings(batch, q, own, settings) for q, own in zip(calibrated, learnt, strict=True) if own]
+
+    usage, findings = map(list, zip(*in_order(test_tandem, work.tandem, settings.workers), strict=True))
+    if work.untested:
+        usage.append(blind_usage(work.untested, samples))
+        findings.append([Findings(opening_rows(work.untested, question, settings)) for question in calibrated])
+    findings += in_order(test_others, work.others, settings.workers)
     if settings.method == "published":
-        findings = tuple(_published(inputs, questions, shard))
+        findings = [[published_findings(part, q, settings) for q in questions] for part in _positions(inputs, shard)]
     parts = {"usage": _joined(usage)}
     for number, of_contrast in enumerate(zip(*findings, strict=True)):
         for name in _CONTRAST_TABLES:
             parts[f"{name}.{number}"] = _joined(getattr(found, name) for found in of_contrast)
+        # An annotated intronic end has a row among the untested, which its event's row replaces.
+        parts[f"tests.{number}"] = parts[f"tests.{number}"].drop_duplicates("region_id", keep="last")
     return parts
 
 
-def _published(inputs: Inputs, questions: list[Question], shard: int) -> Iterator[list[Findings]]:
-    plan, settings, source = inputs.plan, inputs.settings, inputs.source
-    chunks: Iterable
+def _positions(inputs: Inputs, shard: int) -> Iterable[Positions]:
+    """What the published test runs on: unclustered read ends wherever there are reads."""
+    plan, source = inputs.plan, inputs.source
     if isinstance(source, SiteSource) and not (inputs.regions and inputs.coverage):
-        chunks = [site_positions(source.groups.take(source.shard_regions(shard)))]
-    else:
-        index = shard_of(np.array([region.end - region.start for region in inputs.regions]), shard, plan.shards)
-        chunks = read_positions(inputs.regions, index, inputs.libraries, plan.assay == "3prime", settings.workers)
-    for positions in chunks:
-        yield [published_findings(positions, question, settings.min_reads, settings.workers) for question in questions]
+        return [site_positions(source.tandem.take(np.flatnonzero(source.shards == shard)))]
+    numbers = shard_numbers(np.array([region.end - region.start for region in inputs.regions]), plan.shards)
+    index = np.flatnonzero(numbers == shard)
+    return read_positions(inputs.regions, index, inputs.libraries, plan.assay == "3prime", inputs.settings.workers)
 
 
 def _joined(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -7,11 +7,14 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
+from utrswitch.inputs.library import Library
 from utrswitch.model.regions import Region
-from utrswitch.stats.splits import Splits
+from utrswitch.stats.splits import Splits, best_rows
 from utrswitch.switching.question import Question
 
 TESTED = "tested"
+_FEWEST_BASES = 50
+_PLAUSIBLE = 0.05  # a cut is within the interval if it has this share of the best one's evidence
 ISOFORM_COLUMNS = ["region", "site", "site_low", "site_high", "share_reference", "share_target"]
 
 
@@ -43,11 +46,17 @@ class Batch(Protocol):
     @property
     def splits(self) -> Splits: ...
 
-    def blind_choice(self) -> Choice:
-        """The likeliest split of each region that has any, without looking at the labels."""
+    @property
+    def checks(self) -> Splits | None:
+        """Comparisons that must change the same way as the split that their `number` names."""
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
         """Given the tests of `splits`: the one split to report for each region there, over all libraries."""
+
+
+class TandemRegions(Batch, Protocol):
+    def blind_choice(self) -> Choice:
+        """The likeliest split of each region that has any, without looking at the labels."""
 
 
 @dataclass(frozen=True)
@@ -64,3 +73,24 @@ def region_rows(regions: Sequence[Region], order: np.ndarray) -> pd.DataFrame:
     rows = pd.DataFrame({"order": order} | {name: [getattr(region, name) for region in regions] for name in names})
     rows["start"] += 1
     return rows
+
+
+def untested_reasons(
+    regions: Sequence[Region], libraries: Sequence[Library], bases: np.ndarray, otherwise: str
+) -> np.ndarray:
+    present = {chrom: any(lib.has_contig(chrom) for lib in libraries) for chrom in {region.chrom for region in regions}}
+    absent = np.array([not present[region.chrom] for region in regions], bool)
+    lengths = np.array([region.end - region.start for region in regions])
+    masked = (bases < _FEWEST_BASES) & (bases < lengths)
+    inner = np.array([region.event != "tandem" for region in regions], bool)
+    reasons = ["chromosome_not_in_alignments", "overlaps_neighbour", "no_site_found"]
+    return np.select([absent, masked, inner], reasons, otherwise)
+
+
+def best_and_plausible(splits: Splits, p_value: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each region, the numbers of its best split and of the first and last that are nearly as good."""
+    evidence = splits.weight / p_value
+    best = best_rows(splits.region, evidence)
+    plausible = evidence >= _PLAUSIBLE * evidence[best][np.searchsorted(splits.region[best], splits.region)]
+    first, last = (best_rows(splits.region, np.where(plausible, sign * splits.number, -np.inf)) for sign in (-1, 1))
+    return splits.number[best], splits.number[first], splits.number[last]

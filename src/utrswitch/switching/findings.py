@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from utrswitch.stats.split_test import assess_splits, combine
+from utrswitch.settings.switching import ChangepointSettings
+from utrswitch.stats.split_test import assess_splits, combine, with_checks
 from utrswitch.stats.variation import Variation
-from utrswitch.switching.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, Untested
+from utrswitch.switching.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, TandemRegions, Untested
 from utrswitch.switching.question import Question
 
 REGION_NAMES = ["order", "region_id", "gene_id", "gene_name", "chrom", "strand"]
 FEWEST_READS_FOR_USAGE = 10
+_LARGEST_EFFECT = np.log(1000)  # one side then has next to no reads, and the size says no more
 _SAMPLE_COLUMNS = ["order", "region_id", "sample", "level", "reads_proximal", "reads_distal", "usage"]
 _SEGMENT_COLUMNS = [*REGION_NAMES, "isoform", *ISOFORM_COLUMNS[1:]]
 
@@ -25,27 +27,38 @@ class Findings:
     segments: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_SEGMENT_COLUMNS))
 
 
-def opening_rows(batch: Batch | Untested, question: Question, min_reads: int) -> pd.DataFrame:
+def opening_rows(batch: Batch | Untested, question: Question, settings: ChangepointSettings) -> pd.DataFrame:
     """A row a region, with its reads and with `tested` where nothing yet stands against a test."""
     rows = batch.rows.copy()
     rows["reads_reference"], rows["reads_target"] = np.rint(question.side_sums(batch.reads))
-    shallow = ~question.has_reads(batch.reads, min_reads)
-    rows["status"] = rows["status"].mask(shallow & rows["status"].isin([TESTED, "single_site"]), "too_few_reads")
+    shallow = ~question.has_reads(batch.reads, settings.min_reads)
+    rows["status"] = rows["status"].mask(
+        shallow & rows["status"].isin([TESTED, "single_site", "no_site_found"]), "too_few_reads"
+    )
+    rows["status"] = rows["status"].where(rows["event"].isin([*settings.events, "unclassified"]), "event_not_requested")
     return rows
 
 
-def calibrated_findings(batch: Batch, question: Question, variation: Variation, min_reads: int) -> Findings:
-    rows = opening_rows(batch, question, min_reads)
+def calibrated_findings(
+    batch: Batch, question: Question, variation: Variation, settings: ChangepointSettings
+) -> Findings:
+    rows = opening_rows(batch, question, settings)
     wanted = (rows["status"] == TESTED).to_numpy()
     splits = batch.splits.rows(wanted[batch.splits.region]).libraries(question.libraries)
-    p_value = assess_splits(splits, question.design, variation).p_value
+    tests = assess_splits(splits, question.design, variation)
+    p_value = tests.p_value
+    if batch.checks:
+        checks = batch.checks.rows(wanted[batch.checks.region]).libraries(question.libraries)
+        p_value = with_checks(
+            tests, np.searchsorted(splits.number, checks.number), assess_splits(checks, question.design, variation)
+        )
     splits, p_value = splits.rows(~np.isnan(p_value)), p_value[~np.isnan(p_value)]
     chosen, choice = batch.choice(question, splits, p_value)
     final = assess_splits(chosen.libraries(question.libraries), question.design, variation)
     usage = choice.usage[:, question.libraries]
     reference, target = _side_usage(usage, final.fit.weight, final.fit.contrast[:, -1], question)
     found = {
-        "odds_ratio": np.exp(final.effect),
+        "odds_ratio": np.exp(final.effect.clip(-_LARGEST_EFFECT, _LARGEST_EFFECT)),
         "p_value": combine(splits.region, splits.weight, p_value, len(rows), variation.mean_weight)[choice.region],
         "effect": final.guarded_effect,
         "standard_error": final.standard_error,
@@ -91,7 +104,7 @@ def _two_isoforms(tests: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([shorter, longer]).sort_index(kind="stable").reset_index(names="region")[ISOFORM_COLUMNS]
 
 
-def blind_usage(batch: Batch | Untested, samples: Sequence[str]) -> pd.DataFrame:
+def blind_usage(batch: TandemRegions | Untested, samples: Sequence[str]) -> pd.DataFrame:
     """Rows of `usage.tsv`. Sample columns are numbered, since a sample may have any name."""
     rows = batch.rows[REGION_NAMES].assign(site=np.nan, site_probability=np.nan)
     usage = np.full((len(rows), len(samples)), np.nan)

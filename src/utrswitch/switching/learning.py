@@ -7,13 +7,14 @@ import numpy as np
 from scipy import special
 
 from utrswitch.model.plan import Plan
+from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.stats.linear import Design, weighted_fit
 from utrswitch.stats.splits import Splits, best_rows, join_splits
-from utrswitch.stats.variation import Variation, learn_variation
-from utrswitch.switching.batch import Batch
+from utrswitch.stats.variation import Variation, learn_systematic, learn_variation
+from utrswitch.switching.batch import Batch, TandemRegions
 from utrswitch.switching.findings import blind_shares
 from utrswitch.switching.question import Question
-from utrswitch.switching.sources import ReadModel
+from utrswitch.switching.sources import ReadModel, Source, in_order
 
 _TOO_ALIKE = 0.35  # replicates whose scatter is below this share of counting noise are copies of one library
 _FEWEST_TO_TELL = 15
@@ -22,13 +23,21 @@ _DEEP = 30  # reads a library, for a region to count toward the global shift
 
 
 @dataclass(frozen=True)
+class Learnt:
+    """For one contrast."""
+
+    replicated: bool
+    tandem: Variation
+    others: Variation | None
+
+
+@dataclass(frozen=True)
 class Model:
     reads: ReadModel | None  # None for a count table
-    replicated: dict[str, bool]  # by contrast
-    variations: dict[str, Variation]
+    contrasts: dict[str, Learnt]
 
     def questions(self, plan: Plan) -> list[Question]:
-        return [Question.of(plan, contrast, self.replicated[contrast.id]) for contrast in plan.contrasts]
+        return [Question.of(plan, contrast, self.contrasts[contrast.id].replicated) for contrast in plan.contrasts]
 
 
 @dataclass(frozen=True)
@@ -40,21 +49,25 @@ class Lessons:
     weight: np.ndarray  # of each region
     usage: np.ndarray  # at the blind site, for deep regions only
 
+    def tested(self, question: Question, min_reads: int) -> Splits:
+        return self.splits.rows(question.has_reads(self.reads, min_reads)[self.splits.region]).libraries(
+            question.libraries
+        )
 
-def lessons_of(batch: Batch) -> Lessons:
+
+def lessons_of(batch: Batch, usage: np.ndarray | None = None) -> Lessons:
     splits = batch.splits
     sizes = np.bincount(splits.region, minlength=len(batch.reads))
     # The likeliest split, and one that the region's depth picks, so that all kinds of split are seen.
     other = np.cumsum(sizes) - sizes + batch.reads.sum(1).astype(int) % sizes.clip(1)
     rows = np.union1d(best_rows(splits.region, splits.weight), other[sizes > 0])
+    weight = np.bincount(splits.region, splits.weight, len(sizes)).clip(max=1)
+    return Lessons(splits.rows(rows), batch.reads, weight, batch.reads[:0] if usage is None else usage)
+
+
+def tandem_lessons(batch: TandemRegions) -> Lessons:
     choice = batch.blind_choice()
-    deep = np.median(choice.distal + choice.proximal, axis=1) >= _DEEP
-    return Lessons(
-        splits.rows(rows),
-        batch.reads,
-        np.bincount(splits.region, splits.weight, len(sizes)).clip(max=1),
-        blind_shares(choice)[deep],
-    )
+    return lessons_of(batch, blind_shares(choice)[np.median(choice.distal + choice.proximal, axis=1) >= _DEEP])
 
 
 def join_lessons(parts: Sequence[Lessons]) -> Lessons:
@@ -66,18 +79,27 @@ def join_lessons(parts: Sequence[Lessons]) -> Lessons:
     return Lessons(join_splits(splits), *stacked)
 
 
-def learn_contrast(
-    lessons: Lessons, controls: Splits | None, question: Question, min_reads: int, reads: ReadModel | None
-) -> tuple[bool, Variation]:
-    """Whether the contrast's replicates are real ones, and its variation."""
-    splits = lessons.splits.rows(question.has_reads(lessons.reads, min_reads)[lessons.splits.region])
-    splits = splits.libraries(question.libraries)
-    replicated = not _too_alike(splits, question.design)
-    design = replace(question.design, replicated=replicated)
-    variation = learn_variation(splits, design, controls and controls.libraries(question.libraries))
-    unsure_slope = np.array([0, 0, reads.biases.slope_error**2 if reads else 0])
-    mean_weight = max(float(np.append(lessons.weight[np.unique(splits.region)], 1).mean()), _LEAST_MEAN_WEIGHT)
-    return replicated, replace(variation, systematic=variation.systematic + unsure_slope, mean_weight=mean_weight)
+def learn_model(source: Source, plan: Plan, settings: ChangepointSettings) -> tuple[Model, Lessons]:
+    """Also returns the lessons of the tandem regions, which sample quality and the global shift are read from."""
+    reads, controls, work = source.learn()
+    lessons = join_lessons(list(in_order(lambda make: tandem_lessons(make()), work.tandem, settings.workers)))
+    others = list(in_order(lambda make: lessons_of(make()), work.others, settings.workers))
+    contrasts = {}
+    for contrast in plan.contrasts:
+        question = Question.of(plan, contrast)
+        splits = lessons.tested(question, settings.min_reads)
+        design = replace(question.design, replicated=not _too_alike(splits, question.design))
+        systematic = np.zeros(3)
+        if reads and controls:
+            systematic = learn_systematic(controls.libraries(question.libraries), design)
+            systematic[-1] += reads.biases.slope_error**2
+        mean_weight = max(float(np.append(lessons.weight[np.unique(splits.region)], 1).mean()), _LEAST_MEAN_WEIGHT)
+        tandem = replace(learn_variation(splits, design, systematic), mean_weight=mean_weight)
+        other = join_lessons(others).tested(question, settings.min_reads) if others else None
+        contrasts[contrast.id] = Learnt(
+            design.replicated, tandem, other and learn_variation(other, design, systematic, tandem)
+        )
+    return Model(reads, contrasts), lessons
 
 
 def _too_alike(splits: Splits, design: Design) -> bool:
@@ -98,7 +120,7 @@ def sample_effect(values: np.ndarray, question: Question) -> tuple[float, float,
 def global_shift(lessons: Lessons, question: Question) -> dict[str, float | None]:
     """The mean change in distal usage. Its uncertainty is that between samples, and that of the bias corrections."""
     found: dict[str, float | None] = dict.fromkeys(("shift", "shift_low", "shift_high", "shift_p_value"))
-    if len(lessons.usage) == 0:
+    if len(lessons.usage) < _FEWEST_TO_TELL:
         return found
     departures = np.nan_to_num(lessons.usage - np.nanmean(lessons.usage, axis=1, keepdims=True))
     shift, error, df = sample_effect(departures.mean(0), question)
@@ -108,5 +130,5 @@ def global_shift(lessons: Lessons, question: Question) -> dict[str, float | None
         error = float(np.sqrt(error**2 + np.nanmean(lessons.usage) ** 2 * np.square(doubts).sum() + 1e-12))
         margin = float(special.stdtrit(df, 0.975)) * error
         p_value = float(2 * special.stdtr(df, -abs(shift) / error))
-        found |= {"shift_low": shift - margin, "shift_high": shift + margin, "shift_p_value": p_value}
+        found |= {"shift_low": max(shift - margin, -1), "shift_high": min(shift + margin, 1), "shift_p_value": p_value}
     return found

@@ -14,9 +14,10 @@ from utrswitch.switching.panel import Panel
 from utrswitch.switching.shapes import Shapes
 
 # The standard error of each correction, as a share of it.
-_DECAY_DOUBT, _MIX_DOUBT, _FADE_DOUBT, _GC_DOUBT, _BACKGROUND_DOUBT = 0.15, 0.7, 0.4, 0.2, 0.3
+_DECAY_DOUBT, _MIX_DOUBT, _FADE_DOUBT, GC_DOUBT, BACKGROUND_DOUBT = 0.15, 0.7, 0.4, 0.2, 0.3
 _SHARE_DOUBT = 0.8
-_MOST_USAGE = 0.8
+MOST_USAGE = 0.8
+_PILE = 50
 _BUMP_LENGTH = 200  # bases over which local artefacts act alike
 
 
@@ -43,6 +44,9 @@ class Parts:
 
     def geometry(self, pooled: np.ndarray, exposure: np.ndarray, centre: np.ndarray) -> dict[str, np.ndarray]:
         reads, bases, moment = self.sums(pooled + 1e-9), self.sums(exposure), self.sums((pooled + 1e-9) * centre)
+        # Reads that pile up in one place span fewer bases, and a local artefact moves them all.
+        crowding = self.sums(pooled * (pooled - 1).clip(0) / exposure.clip(_PILE))
+        bases = tuple(np.minimum(bases[part], reads[part] ** 2 / (crowding[part] + 1e-30)) for part in (0, 1))
         return {
             "roughness": _BUMP_LENGTH / (bases[0] + _BUMP_LENGTH) + _BUMP_LENGTH / (bases[1] + _BUMP_LENGTH),
             "distance": np.abs(moment[0] / reads[0] - moment[1] / reads[1]),
@@ -110,7 +114,7 @@ def region_splits(
         distal=distal / biases.dispersion,
         proximal=proximal / biases.dispersion,
         offset=offset - plain,
-        sensitivity=_sensitivity(parts, expected, segments.background[:, None] * exposure),
+        sensitivity=sensitivity(parts, expected, segments.background[:, None] * exposure),
         usage=usage,
         mixing=np.maximum(mixing, _usage_at(parts.stop, segments, parts, shapes)[2]),
         doubts=(
@@ -118,8 +122,8 @@ def region_splits(
             _MIX_DOUBT * (decay_and_fade - parts.log_odds(signal * stepped)),
             _SHARE_DOUBT * escaped,
             _FADE_DOUBT * (decay_and_fade - decay),
-            _GC_DOUBT * (clean - decay_and_fade),
-            _BACKGROUND_DOUBT * (offset - clean),
+            GC_DOUBT * (clean - decay_and_fade),
+            BACKGROUND_DOUBT * (offset - clean),
         ),
         rivals=(
             parts.log_odds(with_background(segments.own_background)) - offset,
@@ -157,7 +161,7 @@ def control_splits(panel: Panel, biases: Biases) -> Splits:
     )
 
 
-def _sensitivity(parts: Parts, expected: np.ndarray, background: np.ndarray) -> np.ndarray:
+def sensitivity(parts: Parts, expected: np.ndarray, background: np.ndarray) -> np.ndarray:
     (distal, proximal), (far, near) = parts.sums(expected + 1e-9), parts.sums(expected + 1e-9 - background)
     return (far * near / (far + near) * (1 / distal + 1 / proximal)).clip(0.02, 1)
 
@@ -170,7 +174,7 @@ def _usage_at(cut: np.ndarray, segments: Segments, parts: Parts, shapes: Shapes)
     whole = Parts(parts.region, parts.start, cut, parts.end, parts.end)
     reads, bases = whole.sums(segments.level * segments.exposure), whole.sums(segments.exposure)
     usage, variance = shapes.usage(parts.region, reads, bases)
-    usage = usage.clip(max=_MOST_USAGE)
+    usage = usage.clip(max=MOST_USAGE)
     error = usage * np.sqrt(variance.clip(max=0.2))
     return usage, error, np.where(bases[0] > 0, (1 - usage) ** 2 + error**2, 0)
 

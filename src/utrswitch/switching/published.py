@@ -10,16 +10,16 @@ import pandas as pd
 from utrswitch.inputs.library import Library
 from utrswitch.model.regions import Region
 from utrswitch.outputs.switch_tables import COUNT_COLUMNS
+from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.sites.assign import END_SLACK
 from utrswitch.stats.exact import exact_test
 from utrswitch.stats.location import change_evidence
-from utrswitch.switching.batch import TESTED, Choice, Untested, region_rows
+from utrswitch.switching.batch import TESTED, Choice, Untested, region_rows, untested_reasons
 from utrswitch.switching.findings import Findings, assemble, opening_rows
 from utrswitch.switching.geometry import Piece, last_bases, neighbours, span, without
 from utrswitch.switching.projection import Canvas, cleavages, fragments
 from utrswitch.switching.question import Question
-from utrswitch.switching.site_counts import SiteGroups
-from utrswitch.switching.sources import untested_reasons
+from utrswitch.switching.site_groups import SiteGroups
 from utrswitch.switching.survey import is_unstranded
 
 _NOT_REJECTED = 3.67  # log likelihood below the best cut's, for 95% (Worsley 1986)
@@ -48,7 +48,7 @@ class Positions:
 def site_positions(groups: SiteGroups) -> Positions:
     edges = np.searchsorted(groups.region, np.arange(len(groups.rows) + 1))
     end = np.where(np.diff(edges) > 0, np.append(groups.position, 0)[edges[1:] - 1], np.nan)
-    rows = groups.rows.assign(status=TESTED, end_used=end)
+    rows = groups.rows.assign(end_used=end)
     return Positions(rows, groups.counts.T, edges, lambda _, column: groups.position[column], None)
 
 
@@ -89,17 +89,17 @@ def _project(
     return Positions(rows, counts, edges, locate, None if three_prime else exposure)
 
 
-def published_findings(positions: Positions, question: Question, min_reads: int, workers: int) -> Findings:
+def published_findings(positions: Positions, question: Question, settings: ChangepointSettings) -> Findings:
     reads = positions.sums(positions.counts, positions.edges)
-    rows = opening_rows(Untested(positions.rows, reads), question, min_reads)
+    rows = opening_rows(Untested(positions.rows, reads), question, settings)
     reference, target = (_whole_reads(positions.counts, question.libraries[question.side == s]) for s in (-1, 1))
     occupied = np.flatnonzero(reference + target)
     target, total, edges = target[occupied], (reference + target)[occupied], np.searchsorted(occupied, positions.edges)
     rows["status"] = rows["status"].mask((rows["status"] == TESTED) & (np.diff(edges) < 2), "single_site")
     region = np.flatnonzero(rows["status"] == TESTED)
     bounds = np.column_stack([edges[region], edges[region + 1]])
-    with ThreadPoolExecutor(workers) as pool:
-        shares = pool.map(lambda part: _test_regions(target, total, part), np.array_split(bounds, 8 * workers))
+    with ThreadPoolExecutor(settings.workers) as pool:
+        shares = pool.map(lambda part: _test_regions(target, total, part), np.array_split(bounds, 8 * settings.workers))
         found = np.concatenate(list(shares))
     best, first, last = occupied[found[:, 1:].astype(int)].T
     low, high = np.sort([positions.locate(region, first), positions.locate(region, last)], axis=0)

@@ -43,6 +43,7 @@ def sample_table(
             reads = lessons.reads[:, question.libraries]
             swapped[question.libraries] |= likely_swaps(reads, question.side > 0, question.design.strata)
     outlier = (noise >= OUTLIER_NOISE) | _stands_out(table.get("three_prime_bias", 0 * noise), table["condition"])
+    outlier &= len(np.unique(lessons.splits.region)) >= FEW_REGIONS
     flags = [
         ["outlier"] * bool(loud) + ["likely_swap"] * bool(swap) for loud, swap in zip(outlier, swapped, strict=True)
     ]
@@ -69,7 +70,7 @@ def _traits(biases: Biases) -> dict[str, np.ndarray]:
 
 def _noise(splits: Splits, conditions: np.ndarray, model: Model, questions: Sequence[Question]) -> np.ndarray:
     """How many times the median library's variance each library has, at the better covered splits."""
-    fitted = [(question.libraries, model.variations[question.contrast.id]) for question in questions]
+    fitted = [(question.libraries, model.contrasts[question.contrast.id].tandem) for question in questions]
     if not fitted:
         fitted = [(np.arange(len(conditions)), learn_variation(splits, Design.of_groups(conditions)))]
     noise = np.full(len(conditions), np.nan)
@@ -139,7 +140,7 @@ def _contrast_warnings(model: Model, question: Question) -> list[str]:
                 f"{title} tracks the groups and is higher in {side}. The test allows for it, at a cost in power."
             )
     unit_error = (1 / (question.side < 0).sum() + 1 / (question.side > 0).sum()) * (
-        model.variations[question.contrast.id].systematic @ [0.4, 0.4, 0.5]
+        model.contrasts[question.contrast.id].tandem.systematic @ [0.4, 0.4, 0.5]
     )
     if np.sqrt(unit_error) > _NOTABLE_ERROR and question.design.df:
         advice = "" if model.reads.biases.gc.any() else " If GC bias is the cause, --fasta wins the power back."

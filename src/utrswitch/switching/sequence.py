@@ -8,7 +8,7 @@ import numpy as np
 from utrswitch.inputs.genome import Genome
 from utrswitch.model.regions import Region
 from utrswitch.stats.signals import FREQUENCIES, SIGNALS, base_codes, find_signals
-from utrswitch.switching.geometry import axis_position, span, upstream_pieces
+from utrswitch.switching.geometry import Piece, axis_position, span, upstream_pieces
 from utrswitch.switching.layout import BIN, BODY_WINDOW, BODY_WINDOWS, INTRON_WINDOWS
 
 _FRAGMENT = 200  # GC acts on the whole fragment, which lies upstream of the base that is counted
@@ -41,6 +41,13 @@ class Landmarks:
                     evidence[own] = _with_atlas(evidence[own], self._known(region, size * BIN))
         reads = tailed + np.roll(tailed, 1)
         return gc, evidence * np.minimum(1 + reads**3, 200)
+
+    def gc_share(self, region: Region, pieces: Sequence[Piece]) -> float:
+        """Of the fragments that end in the pieces; 0 with no genome."""
+        if not (self.genome and pieces):
+            return 0.0
+        bases = b"".join(self._fetch(region, start, end) for start, end, _ in pieces)
+        return float(_GC_OF_CODE[base_codes(bases)].mean())
 
     def name_site(self, region: Region, length: int) -> tuple[int, str | None, int | None]:
         """Move a site onto a known one close by. Return its length from the region's start, signal and known site."""

@@ -17,7 +17,7 @@ from utrswitch.switching.survey import spread
 CUTS = 20
 SHORTEST_PART = 4  # bins
 _USUAL_PART = 15  # bins; sites nearer than this to either end are rare
-_SITES_A_REGION = 0.6
+SITES_A_REGION = 0.6
 _IN_CODING_SEQUENCE = 0.1
 _ANYWHERE = 0.08  # the share of the test that is spent evenly, in case the site shows no step
 # A switch needs a site. Where the chance of any site is below the first figure, the test is weighted down.
@@ -80,7 +80,7 @@ def find_shapes(panel: Panel, biases: Biases, texture: Texture) -> Shapes:
     landmarks = _moved_upstream(panel.landmarks, biases.lag)
     prior = _prior(panel, level) * landmarks
     chance, steps = find_steps(profile.logs, profile.precision, prior, panel.bounds(level), texture.bumps)
-    cuts, weights = _choose_cuts(chance, prior, profile.reads, panel.exposure, panel.bounds(tested))
+    cuts, weights = choose_cuts(chance, prior, profile.reads, panel.exposure, panel.bounds(tested))
     sites = np.bincount(panel.owner, chance, len(panel))
     weights *= (sites / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
     body = body_worth(panel, profile, biases, texture.bumps, texture.body_gap, end)
@@ -89,11 +89,16 @@ def find_shapes(panel: Panel, biases: Biases, texture: Texture) -> Shapes:
     )
 
 
+def site_prior(owner: np.ndarray, place: np.ndarray, bins: np.ndarray, weight: np.ndarray | float = 1.0) -> np.ndarray:
+    """Where a site would lie in stretches of so many bins, for columns at a `place` in their `owner`."""
+    nearer = np.minimum(place, bins[owner] - place)
+    prior = weight * np.where(nearer >= SHORTEST_PART, (nearer / _USUAL_PART).clip(0, 1) ** 2, 0)
+    return prior / np.bincount(owner, prior, len(bins)).clip(20)[owner]
+
+
 def _prior(panel: Panel, bins: np.ndarray) -> np.ndarray:
-    nearer = np.minimum(panel.place, bins[panel.owner] - panel.place)
-    prior = np.where(nearer >= SHORTEST_PART, (nearer / _USUAL_PART).clip(0, 1) ** 2, 0)
-    prior *= np.where(panel.place * BIN < panel.coding[panel.owner], _IN_CODING_SEQUENCE, 1)
-    return _SITES_A_REGION * prior / np.bincount(panel.owner, prior, len(panel)).clip(20)[panel.owner]
+    coding = np.where(panel.place * BIN < panel.coding[panel.owner], _IN_CODING_SEQUENCE, 1)
+    return SITES_A_REGION * site_prior(panel.owner, panel.place, bins, coding)
 
 
 def _moved_upstream(values: np.ndarray, lag: int) -> np.ndarray:
@@ -107,7 +112,7 @@ def _moved_upstream(values: np.ndarray, lag: int) -> np.ndarray:
 
 
 @kernel
-def _choose_cuts(
+def choose_cuts(
     chance: np.ndarray, prior: np.ndarray, reads: np.ndarray, exposure: np.ndarray, bounds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cut each region into cells of like reads and length. A cell's likeliest site stands for all of it."""

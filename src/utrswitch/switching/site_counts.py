@@ -1,81 +1,54 @@
 """Switching in a count table: the same test, with cuts between a gene's ordered sites."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from utrswitch.inputs.counts import CountTable
-from utrswitch.model.regions import Region
-from utrswitch.sites.assign import assign_sites, in_last_exon
+from utrswitch.model.plan import Plan
+from utrswitch.sites.assign import END_SLACK
 from utrswitch.stats.splits import Splits, best_rows
-from utrswitch.switching.batch import TESTED, Choice, region_rows
+from utrswitch.switching.batch import TESTED, Choice, best_and_plausible
 from utrswitch.switching.question import Question
+from utrswitch.switching.site_groups import SiteGroups
+from utrswitch.switching.sources import ReadModel, Work, learnt_regions, shard_numbers
 
 _FEWEST_READS = 5  # pooled, on each side of a cut
-_PLAUSIBLE = 0.05  # a cut is within the interval if it has this share of the best one's evidence
+_MOST_CELLS = 1_000_000  # sites times libraries, in a batch
 
 
-@dataclass(frozen=True)
-class SiteGroups:
-    """Regions, and their sites 5' to 3'. A site here may be the sum of several in the table."""
+class SiteSource:
+    def __init__(self, plan: Plan, tandem: SiteGroups, others: Sequence[SiteGroups], min_reads: int) -> None:
+        self.tandem, self._others, self._libraries, self._min_reads = tandem, others, len(plan.samples), min_reads
+        self.shards = shard_numbers(tandem.sizes + 1, plan.shards)
 
-    rows: pd.DataFrame
-    region: np.ndarray  # of each site, ascending
-    position: np.ndarray  # 1-based
-    counts: np.ndarray  # sites by libraries
+    def learn(self) -> tuple[None, None, Work]:
+        def learnt(groups: SiteGroups) -> np.ndarray:
+            reads = groups.region_sums(groups.counts.sum(1)) * (groups.sizes > 1)
+            return learnt_regions(reads, self._libraries, self._min_reads)
 
-    def take(self, chosen: np.ndarray) -> "SiteGroups":
-        kept = np.isin(self.region, chosen)
-        rows = self.rows.iloc[chosen].reset_index(drop=True)
-        return SiteGroups(rows, np.searchsorted(chosen, self.region[kept]), self.position[kept], self.counts[kept])
+        return None, None, self._work(learnt)
 
-    def region_sums(self, values: np.ndarray) -> np.ndarray:
-        sums = np.zeros((len(self.rows), *values.shape[1:]))
-        starts = np.flatnonzero(np.diff(self.region, prepend=-1))
-        sums[self.region[starts]] = np.add.reduceat(values, starts) if len(starts) else 0
-        return sums
+    def shard(self, model: ReadModel | None, shard: int) -> Work:
+        return self._work(lambda groups: np.flatnonzero(self.shards[groups.rows["order"].astype(int)] == shard))
 
+    def _work(self, choose: Callable[[SiteGroups], np.ndarray]) -> Work:
+        def make(groups: SiteGroups, chosen: np.ndarray) -> SiteBatch:
+            return SiteBatch(groups.take(chosen))
 
-def group_sites(rows: pd.DataFrame, region: np.ndarray, position: np.ndarray, counts: np.ndarray) -> SiteGroups:
-    """Order sites within the region that each is given, adding up those at one position."""
-    along = np.where(rows["strand"].to_numpy()[region] == "+", position, -position)
-    order = np.lexsort((along, region))
-    region, position = region[order], position[order]
-    starts = np.flatnonzero(np.diff(region, prepend=-1) | np.diff(position, prepend=-1))
-    summed = np.add.reduceat(counts[order], starts) if len(starts) else counts
-    return SiteGroups(rows, region[starts], position[starts] + 1, summed)
+        def makers(groups: SiteGroups) -> list[partial["SiteBatch"]]:
+            index = choose(groups)
+            batch = np.cumsum(groups.sizes[index] + 1) * self._libraries // _MOST_CELLS
+            return [partial(make, groups, chosen) for chosen in np.split(index, np.flatnonzero(np.diff(batch)) + 1)]
 
-
-def sites_by_gene(table: CountTable) -> SiteGroups:
-    """With no annotation, all of a gene's sites are one region."""
-    features = table.features[table.features["gene_id"].notna()]
-    genes = features.groupby(["chrom", "gene_id", "strand"])
-    rows = genes.agg(gene_name=("gene_name", "min"), start=("position", "min"), end=("position", "max")).reset_index()
-    rows[["start", "end"]] += 1
-    rows["region_id"] = rows["gene_id"] + ":" + (rows.groupby("gene_id").cumcount() + 1).astype(str)
-    rows = rows.assign(event="unclassified", order=rows.sort_values(["chrom", "start"]).index.argsort())
-    region = rows["order"].to_numpy()[genes.ngroup().to_numpy()]
-    rows = rows.sort_values("order", ignore_index=True)
-    return group_sites(
-        rows, region, features["position"].to_numpy(int), table.counts[table.features["gene_id"].notna()]
-    )
-
-
-def sites_by_last_exon(
-    table: CountTable, chroms: dict[str, str], regions: Sequence[Region], downstream: int
-) -> SiteGroups:
-    """With an annotation, only the sites of one last exon are tandem. `chroms` gives the regions' names."""
-    features = table.features
-    position = features["position"].to_numpy(int)
-    index, _ = assign_sites(features["chrom"].map(chroms).fillna(""), features["strand"], position, regions, downstream)
-    kept = (index >= 0) & in_last_exon(position, index, regions)
-    return group_sites(region_rows(regions, np.arange(len(regions))), index[kept], position[kept], table.counts[kept])
+        return Work([*makers(self.tandem)], [maker for groups in self._others for maker in makers(groups)])
 
 
 class SiteBatch:
+    checks = None
+
     def __init__(self, groups: SiteGroups) -> None:
         self.groups = groups
         self.reads = groups.region_sums(groups.counts)
@@ -106,7 +79,9 @@ class SiteBatch:
         groups, size = self.groups, len(self.groups.rows)
         end = np.full(size, np.nan)
         end[groups.region] = groups.position
-        status = np.where(np.isin(np.arange(size), self.splits.region), TESTED, "single_site")
+        status = groups.rows["status"].mask(
+            (groups.rows["status"] == TESTED) & ~np.isin(np.arange(size), self.splits.region), "single_site"
+        )
         return groups.rows.assign(status=status, end_used=end)
 
     def blind_choice(self) -> Choice:
@@ -116,18 +91,15 @@ class SiteBatch:
         return choice
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
-        evidence = splits.weight / p_value
-        best = best_rows(splits.region, evidence)
-        plausible = evidence >= _PLAUSIBLE * evidence[best][np.searchsorted(splits.region[best], splits.region)]
-        first, last = (best_rows(splits.region, np.where(plausible, sign * splits.number, -np.inf)) for sign in (-1, 1))
-        choice = self._choice(splits.number[best], splits.number[first], splits.number[last])
-        return self.splits.rows(splits.number[best]), replace(choice, isoforms=self._isoforms(question, choice.region))
+        best, first, last = best_and_plausible(splits, p_value)
+        choice = self._choice(best, first, last)
+        return self.splits.rows(best), replace(choice, isoforms=self._isoforms(question, choice.region))
 
     def _choice(self, best: np.ndarray, first: np.ndarray, last: np.ndarray) -> Choice:
         """Report the splits numbered `best`, with intervals from `first` to `last`."""
         splits, position = self.splits.rows(best), self.groups.position[self._site]
         low, high = np.sort([position[first], position[last]], axis=0)
-        columns = pd.DataFrame({"site": position[best], "site_low": low, "site_high": high})
+        columns = pd.DataFrame({"site": position[best], "site_low": low - END_SLACK, "site_high": high + END_SLACK})
         reads = splits.distal + splits.proximal
         usage = splits.distal / np.where(reads > 0, reads, np.nan)
         return Choice(
@@ -140,5 +112,10 @@ class SiteBatch:
         region, position = groups.region[kept], groups.position[kept]
         sides = zip(question.side_sums(groups.counts[kept]), question.side_sums(self.reads[region]), strict=True)
         reference, target = (reads / total for reads, total in sides)
-        sites = {"region": region, "site": position, "site_low": position, "site_high": position}
+        sites = {
+            "region": region,
+            "site": position,
+            "site_low": position - END_SLACK,
+            "site_high": position + END_SLACK,
+        }
         return pd.DataFrame(sites | {"share_reference": reference, "share_target": target})

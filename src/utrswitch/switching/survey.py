@@ -24,8 +24,9 @@ _SNAP = 150  # an end this close to an annotated one is that one
 
 @dataclass(frozen=True)
 class Survey:
-    """`shift` has an entry for each library, the rest for each region."""
+    """`shift` has an entry for each library, and the fields after it one for each region."""
 
+    libraries: np.ndarray  # those that were pooled
     shift: np.ndarray  # how far single reads in the transcript's sense stop short of their fragment's end
     reads: np.ndarray  # in the annotated region, scaled up to all libraries
     extent: np.ndarray  # bases from the region's start to where expression ends
@@ -65,7 +66,9 @@ def survey_regions(
             runs_on = end > length + room - _SNAP and room < limit and end > length
             found.append((read, *_snapped(region, min(int(end), length + room)), runs_on))
     reads, extent, annotated_end, runs_on = np.array(found, dtype=float).reshape(-1, 4).T
-    return Survey(shift, reads * len(libraries) / len(surveyed), extent.astype(int), annotated_end > 0, runs_on > 0)
+    return Survey(
+        chosen, shift, reads * len(libraries) / len(surveyed), extent.astype(int), annotated_end > 0, runs_on > 0
+    )
 
 
 def _chunks(regions: Sequence[Region]) -> Iterator[Sequence[Region]]:

@@ -30,6 +30,8 @@ _UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
 
 
 class TandemBatch:
+    checks = None
+
     def __init__(
         self, regions: Sequence[Region], panel: Panel, biases: Biases, texture: Texture, landmarks: Landmarks
     ) -> None:

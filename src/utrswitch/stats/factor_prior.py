@@ -1,0 +1,80 @@
+"""The prior of a region's variance factor, averaged over shapes and scales so that few regions leave it wide.
+
+The log of the factor is normal in most regions. Some are far quieter, as a gene with one site is, and a few are wild.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+_LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
+_QUIET_FALL, _QUIET_SPREAD, _WILD_SPREAD = 2.5, 0.8, 2.0
+_SWITCHING_SHARES = (0.02, 0.08, 0.15, 0.25, 0.4)
+_SWITCH_SIZES = np.array([-2.4, -1.8, -1.3, -0.8, 0.8, 1.3, 1.8, 2.4])  # changes in the logit of usage
+_SWITCH_VARIANCE = 0.1  # around each of those
+
+
+@dataclass(frozen=True)
+class Family:
+    spreads: dict[float, float]  # each with its prior weight
+    wild_shares: tuple[float, ...]
+    quiet_shares: tuple[float, ...]
+    log_scale: tuple[float, float]  # prior mean and standard deviation
+
+    def members(self, log_factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Every candidate prior as a row, and the log of its own prior weight."""
+
+        def bell(fall: float, spread: float) -> np.ndarray:
+            heights = np.exp(-(((log_factors - _LOG_SCALES[:, None] + fall) / spread) ** 2) / 2) + 1e-300
+            return heights / heights.sum(1, keepdims=True)
+
+        wild, quiet = bell(0, _WILD_SPREAD), bell(_QUIET_FALL, _QUIET_SPREAD)
+        shapes = list(product(self.spreads, self.wild_shares, self.quiet_shares))
+        priors = [(1 - w - q) * bell(0, spread) + w * wild + q * quiet for spread, w, q in shapes]
+        of_scale = -(((_LOG_SCALES - self.log_scale[0]) / self.log_scale[1]) ** 2) / 2
+        return np.concatenate(priors), np.concatenate([np.log(self.spreads[shape[0]]) + of_scale for shape in shapes])
+
+
+REPLICATED = Family(dict.fromkeys((0.5, 0.7, 0.9, 1.1, 1.4, 1.8), 1.0), (0.002, 0.01, 0.04), (0.0, 0.15, 0.3), (0, 0.8))
+UNREPLICATED = Family({0.3: 1, 0.5: 1, 0.7: 0.3, 0.9: 0.1, 1.1: 0.03}, (0.002,), (0.0, 0.2), (-0.7, 0.6))
+
+
+def log_factor_grid(df: int) -> np.ndarray:
+    """Finer with more replicates, which pin a factor down more closely."""
+    return np.arange(-5, 9, min(0.4, 1.6 / np.sqrt(max(df, 1))))
+
+
+def from_residuals(
+    df: np.ndarray, squares: np.ndarray, share: np.ndarray, log_factors: np.ndarray, rows_a_region: float
+) -> np.ndarray:
+    """The arguments are as `variation.residual_summary` gives them."""
+    scale = 1 + share[:, :, None] * np.expm1(log_factors)
+    logs = -(df[:, :, None] * np.log(scale) + squares[:, :, None] / scale).sum(1) / 2
+    priors, support = REPLICATED.members(log_factors)
+    support += np.log(priors @ np.exp(logs - logs.max(1, keepdims=True)).T + 1e-300).sum(1) / rows_a_region
+    return _average(priors, support)[0]
+
+
+def from_effects(
+    effect: np.ndarray, variance: np.ndarray, mixing: np.ndarray, log_factors: np.ndarray, rows_a_region: float
+) -> tuple[np.ndarray, float]:
+    """With no replicates the effects are the only evidence, and some are real. Also returns the log evidence.
+
+    `variance` is rows by factors.
+    """
+
+    def density(miss: np.ndarray, spread: np.ndarray) -> np.ndarray:
+        return np.exp(-(miss[:, None] ** 2) / (2 * spread)) / np.sqrt(spread)
+
+    wider = variance + _SWITCH_VARIANCE * mixing[:, None]
+    switched = np.mean([density(effect - size * np.sqrt(mixing), wider) for size in _SWITCH_SIZES], axis=0)
+    priors, support = UNREPLICATED.members(log_factors)
+    still, moved = priors @ density(effect, variance).T, priors @ switched.T
+    fits = [np.log((1 - share) * still + share * moved + 1e-300).sum(1) for share in _SWITCHING_SHARES]
+    return _average(priors, support + np.logaddexp.reduce(np.array(fits) / rows_a_region, axis=0))
+
+
+def _average(priors: np.ndarray, support: np.ndarray) -> tuple[np.ndarray, float]:
+    evidence = np.logaddexp.reduce(support)
+    return np.exp(support - evidence) @ priors, float(evidence)

@@ -1,0 +1,91 @@
+"""The files that the change-point test reads, each opened and checked when a stage first needs it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from utrswitch.errors import InputError, UsageError
+from utrswitch.inputs.atlas import read_atlas
+from utrswitch.inputs.contigs import require_contigs
+from utrswitch.inputs.counts import read_counts
+from utrswitch.inputs.genome import Genome
+from utrswitch.inputs.library import Library
+from utrswitch.model.plan import Plan
+from utrswitch.model.regions import Region
+from utrswitch.outputs.plan_file import read_plan
+from utrswitch.outputs.regions_file import read_regions
+from utrswitch.settings.switching import ChangepointSettings
+from utrswitch.steps.libraries import load_libraries
+from utrswitch.switching.read_source import ReadSource
+from utrswitch.switching.sequence import Landmarks
+from utrswitch.switching.site_counts import SiteSource
+from utrswitch.switching.site_groups import sites_by_event, sites_by_gene
+
+
+@dataclass
+class Inputs:
+    """RNA-seq needs `regions` and `coverage`. A count table needs `counts`, and may have `regions`.
+
+    3'-end data give their sites.tsv as `counts`; the published method reads their `coverage` too.
+    """
+
+    plan_file: Path
+    settings: ChangepointSettings
+    regions_file: Path | None = None
+    coverage: Path | None = None
+    libraries_file: Path | None = None
+    counts: Path | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def plan(self) -> Plan:
+        plan = read_plan(self.plan_file)
+        if plan.assay == "rnaseq" and not (self.regions_file and self.coverage and not self.counts):
+            raise UsageError("This plan is for RNA-seq: give --regions and --coverage, and no --counts.")
+        if plan.assay != "rnaseq" and not self.counts:
+            raise UsageError("This plan is for poly(A) sites: give --counts, with the count table or sites.tsv.")
+        for contrast in plan.contrasts if self.settings.method == "published" else ():
+            if contrast.kind != "two_groups" or contrast.blocking:
+                raise UsageError(
+                    f"--method published compares two plain groups, and {contrast.id!r} is more than that."
+                )
+        return plan
+
+    @cached_property
+    def regions(self) -> list[Region]:
+        return read_regions(self.regions_file) if self.regions_file else []
+
+    @cached_property
+    def libraries(self) -> list[Library]:
+        if not self.coverage:
+            return []
+        libraries, notes = load_libraries(self.plan, self.regions, self.coverage, self.libraries_file, self.settings)
+        self.warnings += notes.warnings
+        return libraries
+
+    @cached_property
+    def source(self) -> ReadSource | SiteSource:
+        settings = self.settings
+        if self.plan.assay == "rnaseq":
+            return ReadSource(self.plan, self.regions, self.libraries, self._landmarks(), settings)
+        assert self.counts
+        table = read_counts(self.counts, [sample.name for sample in self.plan.samples])
+        if not table.has_sites:
+            raise InputError(f"{self.counts}: switching needs the columns gene_id, strand and position. Add them.")
+        if not self.regions_file:
+            return SiteSource(self.plan, sites_by_gene(table), [], settings.min_reads)
+        named, used = dict.fromkeys(region.chrom for region in self.regions), table.features["chrom"].unique()
+        chroms = require_contigs(named, used, settings.chrom_aliases, str(self.counts)) if len(used) else {}
+        ours = {theirs: name for name, theirs in chroms.items()}
+        groups = sites_by_event(table, ours, self.regions, settings.max_extension)
+        others = [groups[event] for event in ("last_exon", "intronic") if event in settings.events]
+        return SiteSource(self.plan, groups["tandem"], others, settings.min_reads)
+
+    def _landmarks(self) -> Landmarks:
+        settings, genome, atlas = self.settings, None, None
+        if settings.fasta:
+            genome = Genome(settings.fasta, settings.chrom_aliases)
+            self.warnings += genome.check_covers(self.regions)
+        if settings.polya_sites:
+            atlas = read_atlas(settings.polya_sites, {region.chrom for region in self.regions}, settings.chrom_aliases)
+        return Landmarks(genome, atlas)
