@@ -18,6 +18,7 @@ from utrswitch.stats.splits import Splits
 PRIOR_TERMS = np.array([0.1, 0.02, 0.01, 0.08])
 LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
 PRIOR_ROWS = 5
+_FAR_CONTROL, _KEPT_VARIANCE = 9.0, 0.973  # a squared z-score, and the variance of a normal cut off there
 OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
 
 # With no replicates, the prior terms are tried in these proportions: technical, then biological.
@@ -154,11 +155,12 @@ def learn_systematic(controls: Splits, design: Design) -> np.ndarray:
 
 def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray, scatter: np.ndarray) -> np.ndarray:
     terms = np.zeros(features.shape[1])
-    for _ in range(6):
+    for _ in range(10):
         total = variance + features @ terms
-        cap = 2 * OUTLIER_CAP * total
-        excess = np.minimum(squared, cap) - np.minimum(variance * scatter, cap)
-        terms = nonnegative_fit(features, excess, total**-2)
+        # An artefact moves every gene a little. Splicing and promoters move a few genes far, and those are left out.
+        usual = squared < _FAR_CONTROL * total
+        excess = squared / _KEPT_VARIANCE - np.minimum(variance * scatter, OUTLIER_CAP * total)
+        terms = nonnegative_fit(features, excess, usual / total**2)
     signal = ((features @ terms / total) ** 2).sum() / 6  # a squared z-score, allowing for overlapping controls
     return terms * signal / (signal + 2)
 

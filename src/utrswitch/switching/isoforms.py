@@ -13,7 +13,7 @@ from utrswitch.switching.shapes import Shapes
 
 Sides = tuple[np.ndarray, np.ndarray, np.ndarray]  # by column, as `change_evidence` takes them
 
-_NEEDED_ODDS = 2.0
+_NEEDED_ODDS = 1.1
 _CHANGING = 0.4  # the chance that a further site also differs between the sides
 _CHANGE_COST = 2.0  # in log likelihood, for the size of that difference being free
 

@@ -103,7 +103,7 @@ def region_splits(
     plain, clean, offset = parts.log_odds(signal), parts.log_odds(shown), parts.log_odds(expected)
     decay, decay_and_fade = parts.log_odds(signal * unfaded), parts.log_odds(signal * decayed)
     distal, proximal = parts.sums(segments.reads)
-    usage, usage_error, mixing = _usage_at(parts.cut, segments, parts, shapes)
+    usage, usage_error, mixing = _usage(segments, parts, shapes)
     # An isoform that ends at the cut escapes the decay over the rest, and bumps make its share unsure.
     beyond = (shapes.end[parts.region] - edges[parts.region, parts.cut] * BIN) / 1000
     escaped = usage_error[:, None] * (decay_terms(beyond) @ biases.slopes.T)
@@ -116,7 +116,7 @@ def region_splits(
         offset=offset - plain,
         sensitivity=sensitivity(parts, expected, segments.background[:, None] * exposure),
         usage=usage,
-        mixing=np.maximum(mixing, _usage_at(parts.stop, segments, parts, shapes)[2]),
+        mixing=mixing,
         doubts=(
             _DECAY_DOUBT * (decay - plain),
             _MIX_DOUBT * (decay_and_fade - parts.log_odds(signal * stepped)),
@@ -166,17 +166,27 @@ def sensitivity(parts: Parts, expected: np.ndarray, background: np.ndarray) -> n
     return (far * near / (far + near) * (1 / distal + 1 / proximal)).clip(0.02, 1)
 
 
-def _usage_at(cut: np.ndarray, segments: Segments, parts: Parts, shapes: Shapes) -> tuple[np.ndarray, ...]:
-    """The pooled share u of transcripts past a cut, its standard error, and the mixing of `Splits`.
+def _usage(segments: Segments, parts: Parts, shapes: Shapes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pooled share u of transcripts in the distal part, its standard error, and the mixing of `Splits`.
 
-    A change in the logit of u moves the log odds by (1 - u) of it.
+    When each isoform's abundance varies by itself, the log odds move with the difference between the isoform's
+    shares of the two parts' reads. For one cut that comes to (1 - u) of the change in the logit of u.
     """
-    whole = Parts(parts.region, parts.start, cut, parts.end, parts.end)
-    reads, bases = whole.sums(segments.level * segments.exposure), whole.sums(segments.exposure)
-    usage, variance = shapes.usage(parts.region, reads, bases)
-    usage = usage.clip(max=MOST_USAGE)
-    error = usage * np.sqrt(variance.clip(max=0.2))
-    return usage, error, np.where(bases[0] > 0, (1 - usage) ** 2 + error**2, 0)
+
+    def past(start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        opening = Parts(parts.region, parts.start, parts.cut, parts.cut, parts.cut)
+        part = Parts(parts.region, start, start, stop, stop)
+        reads, bases = (
+            (part.sums(v)[0], opening.sums(v)[1]) for v in (segments.level * segments.exposure, segments.exposure)
+        )
+        return *shapes.usage(parts.region, reads, bases), *bases
+
+    (usage, variance, _, first), (longest, _, last, _) = past(parts.cut, parts.stop), past(parts.stop, parts.end)
+    usage = usage.clip(1e-3, MOST_USAGE)
+    error, longest = usage * np.sqrt(variance.clip(max=0.2)), np.minimum(longest, MOST_USAGE * usage) * (last > 0)
+    distal = np.array([0 * usage, usage - longest, longest]) / usage
+    proximal = np.array([(1 - usage) * first, (usage - longest) * first, longest * (first + last)])
+    return usage, error, ((distal - proximal / proximal.sum(0).clip(1e-9)) ** 2).sum(0) / 2 + error**2
 
 
 def _intrusion(segments: Segments, parts: Parts, proximal: np.ndarray, distal: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -23,9 +22,8 @@ from utrswitch.switching.question import Question
 from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.shapes import CUTS, SHORTEST_PART, Texture, find_shapes
 
-_PAIRS = np.array(list(combinations(range(3), 2)))  # of a region's likeliest cuts, to bound a middle part
-_MIDDLE_WEIGHT = 0.6
-_MIDDLE_LEAD = 5  # a middle part is reported only if its evidence is this many times any single cut's
+_MIDDLE_PARTS, _MIDDLE_WEIGHT = 14, 0.35  # how many are tried in a region, and their weight against all single cuts
+_MIDDLE_LEAD = 2  # a middle part is reported only if its evidence is this many times any single cut's
 _UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
 
 
@@ -61,13 +59,13 @@ class TandemBatch:
         return region_rows(self.regions, self.panel.index).assign(status=status, end_used=end)
 
     def _candidates(self) -> tuple[Parts, np.ndarray]:
-        """Every cut, and the middle parts between the likeliest ones, which move when the two ends do not."""
+        """Every cut, and the likeliest parts between two, which move when the two ends do not."""
         weights, cuts = self.shapes.weights, self.shapes.cuts
-        likeliest = np.sort(np.argsort(-weights, axis=1, kind="stable")[:, :3], axis=1)
-        first, second = likeliest[:, _PAIRS[:, 0]], likeliest[:, _PAIRS[:, 1]]
-        row = np.arange(len(cuts))[:, None]
-        middle = _MIDDLE_WEIGHT * weights[row, first] * weights[row, second] / weights.sum(1, keepdims=True).clip(1e-9)
-        middle *= (cuts[row, second] - cuts[row, first] >= 2 * NEAREST_STEP) & (middle > 0.005)
+        first, second = np.triu_indices(CUTS, 1)
+        middle = weights[:, first] * weights[:, second] * (cuts[:, second] - cuts[:, first] >= 2 * NEAREST_STEP)
+        likeliest = np.sort(np.argsort(-middle, axis=1, kind="stable")[:, :_MIDDLE_PARTS], axis=1)
+        first, second, middle = first[likeliest], second[likeliest], np.take_along_axis(middle, likeliest, axis=1)
+        middle *= _MIDDLE_WEIGHT * weights.sum(1, keepdims=True) / middle.sum(1, keepdims=True).clip(1e-12)
         weight = np.column_stack([weights, middle])
         cut = np.column_stack([np.broadcast_to(np.arange(CUTS), cuts.shape), first]) + 1
         stop = np.column_stack([np.full(cuts.shape, CUTS), second]) + 1
