@@ -11,6 +11,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import pypdf
 import pytest
 
 from utrswitch.commands.main import main
@@ -86,13 +87,16 @@ def test_nothing_that_is_sent_on_holds_a_folder_of_this_machine(page, results):
     assert str(page.parent) not in page.with_name("report.ipynb").read_text()
 
 
-def test_plain_page_has_files_for_figures_and_no_script_or_style(results, tmp_path):
-    options = ["--results", str(results), "--outdir", str(tmp_path), "--plain-report", "--report-genes", "0"]
+def test_pdf_has_the_pages_headings_figures_and_names(results, tmp_path, odd_names):
+    options = ["--results", str(results), "--outdir", str(tmp_path), "--pdf-report", "--report-genes", "0"]
     assert main(["report", *options]) == 0
-    html = (tmp_path / "report.html").read_text()
-    assert not re.search("<script|<style|<svg|<link|data:image", html)
-    images = re.findall(r'<img src="([^"]*)"', html)
-    assert len(images) > 5 and all((tmp_path / name).read_bytes().startswith(b"\x89PNG") for name in images)
+    html, pages = (tmp_path / "report.html").read_text(), pypdf.PdfReader(tmp_path / "report.pdf").pages
+    text = "".join("".join(page.extract_text() for page in pages).split())
+    wanted = [*re.findall(r"<h2[^>]*>([^<]*)", html), odd_names[0], *odd_names[1]]
+    assert [words for words in wanted if words.replace(" ", "") not in text] == []
+    figures = list(tmp_path.glob("report_files/*"))
+    assert len(figures) == html.count("<img ") == sum(len(page.images) for page in pages) > 5
+    assert all(figure.read_bytes().startswith(b"\x89PNG") for figure in figures)
 
 
 def test_a_failing_report_leaves_the_folder_as_it_was(results, tmp_path, capsys):

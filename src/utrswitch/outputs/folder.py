@@ -26,8 +26,8 @@ SET_ASIDE = "set_aside"
 _STEPS = "changepoint compare enrich export libraries mbeta mdfdr motifs regions report sites"
 _SHARED = (
     "run.json plan.json regions.tsv libraries.json sites.tsv usage.tsv normalised_counts.tsv known_sites.tsv "
-    "report.html report.ipynb explore.ipynb report_files/*.png qc/samples.tsv multiqc/*_mqc.json comparison/genes.tsv "
-    "comparison/overlap.tsv comparison/lists.tsv apaeval/utrswitch.* comparison/enrichment.tsv"
+    "report.html report.pdf report.ipynb explore.ipynb report_files/*.png qc/samples.tsv multiqc/*_mqc.json "
+    "comparison/genes.tsv comparison/overlap.tsv comparison/lists.tsv apaeval/utrswitch.* comparison/enrichment.tsv"
 )
 _OF_A_CONTRAST = (
     "tests.parquet switches.tsv genes.tsv sample_usage.tsv segments.tsv mbeta.tsv site_shares.tsv enrichment.tsv "

@@ -1,6 +1,5 @@
 """Renders an executed notebook as a page, with its code hidden."""
 
-import base64
 import re
 from pathlib import Path
 
@@ -10,15 +9,12 @@ from nbformat import NotebookNode
 from utrswitch import __version__
 
 TEMPLATES = Path(__file__).parent / "templates"
-FIGURES = "report_files"
 
-# Users' text is escaped, so only our own tags can match these.
+# Users' text is escaped, so only our own tags can match this.
 _HEADING = re.compile(r'<h2 id="([\w-]+)">([^<]*)</h2>')
-_IMAGE = re.compile(r'<img src="data:image/png;base64,([^"]*)"')
-_DATA = re.compile(r'<script type="application/json">[^<]*</script>')
 
 
-def render(notebook: NotebookNode, *, plain: bool = False) -> str:
+def render(notebook: NotebookNode) -> str:
     sections = [
         output["data"]["text/html"]
         for cell in notebook.cells
@@ -31,17 +27,5 @@ def render(notebook: NotebookNode, *, plain: bool = False) -> str:
         default_preprocessors=[],
     )
     contents = [heading for section in sections for heading in _HEADING.findall(section)]
-    resources = {"sections": sections, "contents": contents, "plain": plain, "version": __version__}
+    resources = {"sections": sections, "contents": contents, "version": __version__}
     return exporter.from_notebook_node(notebook, resources)[0]
-
-
-def without_embeds(page: str) -> tuple[str, dict[str, bytes]]:
-    """Take out the tables' data and the images, which are returned by their path from the page."""
-    images: dict[str, bytes] = {}
-
-    def linked(image: re.Match[str]) -> str:
-        name = f"{FIGURES}/figure_{len(images) + 1}.png"
-        images[name] = base64.b64decode(image[1])
-        return f'<img src="{name}"'
-
-    return _IMAGE.sub(linked, _DATA.sub("", page)), images

@@ -172,7 +172,7 @@ def gene_tables(run: Results) -> Iterator[Markup]:
         yield table(switch_cells(rows, run.contrast(name)), searchable=True, keywords=rows["region_id"])
         extent = "Every column is" if len(rows) == len(switches) else f"All {counted(len(switches), 'region')} are"
         yield paragraph(
-            "Search by symbol or gene ID. Long is the share of transcripts that reach past the site,",
+            "Long is the share of transcripts that reach past the site,",
             "and change is in percentage points.",
             "q is the false discovery rate of any change in the region; a call also needs a sure direction and size.",
             f"{extent} in",

@@ -32,9 +32,7 @@ class ReportSettings(Group):
     report_genes: int = option(
         8, "Top genes to draw in the report, shared among the contrasts.", minimum=0, maximum=100
     )
-    plain_report: bool = option(
-        False, "Write the report without scripts or styles, and its figures as separate PNG files, as Galaxy needs."
-    )
+    pdf_report: bool = option(False, "Also write the report as report.pdf, and its figures as PNG files.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,19 +8,22 @@ import nbformat
 from utrswitch.outputs.files import replacing
 from utrswitch.outputs.results import Results
 from utrswitch.report.notebooks import execute, notebook_path
-from utrswitch.report.page import render, without_embeds
+from utrswitch.report.page import render
 from utrswitch.settings.report import ReportSettings
 
 log = logging.getLogger(__name__)
 
 
 def report(results: Path, outdir: Path, settings: ReportSettings) -> Path:
-    """Write report.html, report.ipynb and explore.ipynb, and for a plain report report_files/."""
+    """Write report.html, report.ipynb and explore.ipynb, and if asked report.pdf and report_files/."""
     notebook = execute("report.ipynb", Results(results).folder, {"results": ".", "report_genes": settings.report_genes})
-    page = render(notebook, plain=settings.plain_report)
+    page = render(notebook)
     files: dict[str, bytes] = {}
-    if settings.plain_report:
-        page, files = without_embeds(page)
+    if settings.pdf_report:
+        from utrswitch.report.pdf import as_pdf
+
+        pdf, figures = as_pdf(page)
+        files = {**figures, "report.pdf": pdf}
     files["report.ipynb"] = nbformat.writes(notebook).encode()
     files["explore.ipynb"] = notebook_path("explore.ipynb").read_bytes()
     files["report.html"] = page.encode()
