@@ -5,11 +5,13 @@ import gc
 import importlib
 import logging
 import os
+import re
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import FrameType
 
 import click
@@ -102,7 +104,14 @@ def _explain(error: Exception) -> tuple[str, int]:
         return f"{error.object!a} cannot be written in this locale's {error.encoding}. Set LC_ALL=C.UTF-8.", BAD_INPUT
     if isinstance(error, OSError):
         return describe_os_error(error), BAD_INPUT
-    return str(error), BAD_USAGE if isinstance(error, UsageError) else BAD_INPUT
+    return _from_here(str(error)), BAD_USAGE if isinstance(error, UsageError) else BAD_INPUT
+
+
+def _from_here(message: str) -> str:
+    """Name files from the working folder, whose own path would fill the few lines that Galaxy shows."""
+    with suppress(OSError):  # the folder may be gone
+        message = re.sub(rf"(?<!\S){re.escape(str(Path.cwd()))}/(?=\S)", "", message)
+    return message
 
 
 @contextmanager
