@@ -15,5 +15,5 @@ test-galaxy: install .tools/galaxy/.installed ## Run the tools and workflows in 
 
 .tools/galaxy/.installed:
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check "galaxy>=26.1,<26.2" bioblend playwright pytest
+	$(@D)/bin/pip install --quiet --disable-pip-version-check "galaxy>=26.1,<26.2" bioblend playwright pypdf pytest
 	touch $@

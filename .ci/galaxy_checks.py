@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pypdf
 import pytest
 import requests
 from bioblend.galaxy import GalaxyInstance
@@ -77,6 +78,11 @@ class History:
 
     def text(self, dataset):
         return self.galaxy.datasets.download_dataset(dataset).decode()
+
+    def report(self, dataset):
+        """The PDF's text without spaces, as lines may break anywhere, and its number of figures."""
+        pages = pypdf.PdfReader(io.BytesIO(self.galaxy.datasets.download_dataset(dataset))).pages
+        return "".join("".join(page.extract_text() for page in pages).split()), sum(len(page.images) for page in pages)
 
     def tables(self, collection):
         shown = self.galaxy.dataset_collections.show_dataset_collection(collection)
@@ -165,12 +171,8 @@ def test_the_rnaseq_workflow_gives_the_commands_tables(history, rnaseq, expected
     labels = "Reference samples", "Target samples", "Gene annotation", "Gene sets", "Pairing"
     outputs = history.invoke("rnaseq.gxwf.yml", dict(zip(labels, [*rnaseq, "order"], strict=True)))
     assert history.tables(outputs["Switches"]) == {CONTRAST: (expected / "switches.tsv").read_text()}
-    ours, theirs = (
-        rows(history.tables(outputs["Enrichment"])[CONTRAST]),
-        rows((expected / "enrichment.tsv").read_text()),
-    )
-    assert [{**row, "source": ""} for row in ours] == [{**row, "source": ""} for row in theirs]
-    assert "PLANTED_SHORTENED" in history.text(outputs["Report"])
+    assert history.tables(outputs["Enrichment"]) == {CONTRAST: (expected / "enrichment.tsv").read_text()}
+    assert "PLANTED_SHORTENED" in history.report(outputs["Report"])[0]
 
 
 def test_the_three_prime_workflow_gives_the_commands_tables(galaxy, tmp_path):
@@ -186,14 +188,12 @@ def test_the_three_prime_workflow_gives_the_commands_tables(galaxy, tmp_path):
 
 
 def test_odd_names_stay_text(galaxy, expected):
-    """One condition is a collection and the other loose datasets, as Galaxy hands over their names differently."""
     history, target = History(galaxy, "Odd names"), "Crohn's $(echo 1) β"
-    control = history.collection("rnaseq", "control", ODD_NAMES)
-    paths = [*sorted(DATA.glob("rnaseq/treated_?.bam")), DATA / "rnaseq/genes.gtf", DATA / "rnaseq/sets.gmt"]
-    names = [*ODD_NAMES, "my 'genes' $(echo 2)", "my 'sets', $(echo 3)"]
-    *treated, genes, sets = history.upload(paths, ["bam", "bam", "bam", "gtf", "tabular"], names)
+    control, treated = (history.collection("rnaseq", condition, ODD_NAMES) for condition in ("control", "treated"))
+    paths, names = [DATA / "rnaseq/genes.gtf", DATA / "rnaseq/sets.gmt"], ["my 'genes' $(echo 2)", "'sets', $(echo 3)"]
+    genes, sets = history.upload(paths, ["gtf", "tabular"], names)
     named = {"control|reference": "it's `well`", "others_0|condition": target, "pairs": "name"}
-    outputs = history.run({**conditions(control, {"values": treated}, genes, **named), "sets|gene_sets": sets})
+    outputs = history.run({**conditions(control, treated, genes, **named), "sets|gene_sets": sets})
     sheet = [(row["sample"], row["pair"]) for row in rows(history.text(outputs["sheet"]))]
     assert sheet == [(f"{condition} {name}", name) for condition in ("it's `well`", target) for name in ODD_NAMES]
     [table] = history.tables(outputs["switches"]).values()
@@ -201,7 +201,7 @@ def test_odd_names_stay_text(galaxy, expected):
         {row["region_id"]: row["call"] for row in rows(t)} for t in (table, (expected / "switches.tsv").read_text())
     ]
     assert calls[0] == calls[1]
-    assert "$(echo three) `echo x` &lt;b&gt;" in history.text(outputs["report"])
+    assert ODD_NAMES[2].replace(" ", "") in history.report(outputs["report"])[0]
 
 
 def test_a_bad_input_shows_our_line_in_the_history(galaxy, rnaseq, page, tmp_path):
@@ -209,7 +209,7 @@ def test_a_bad_input_shows_our_line_in_the_history(galaxy, rnaseq, page, tmp_pat
     other.write_text((DATA / "rnaseq/genes.gtf").read_text().replace("chr", "scaffold_"))
     outputs = history.run(conditions(*rnaseq[:2], *history.upload([other], ["gtf"])), state="error")
     info = galaxy.datasets.show_dataset(outputs["report"])["misc_info"]
-    assert "Error: " in info and "scaffold_1" in info and "Traceback" not in info
+    assert info.startswith("Error: reads/") and "scaffold_1" in info and "Traceback" not in info
     history.show(page)
     page.goto(URL)
     page.locator(".content-item", has_text=": report").first.click()
@@ -221,19 +221,15 @@ def test_the_form_opens(history, rnaseq, page):
     history.show(page)
     page.goto(f"{URL}/?tool_id=utrswitch_run")
     page.get_by_text("Are the samples paired?").first.wait_for()
-    expect(page.get_by_text("genes.gtf").first).to_be_visible(timeout=60_000)
+    expect(page.locator("#center").get_by_text("genes.gtf").first).to_be_visible(timeout=60_000)
     page.screenshot(path=OUTPUT / "form.png")
 
 
 def test_a_default_galaxy_shows_the_report_with_its_figures(history, all_in_one, page):
-    response = page.goto(f"{URL}/datasets/{all_in_one['report']}/display/?preview=True")
-    assert response.headers.get("x-sanitized-response")
-    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) >= 3 and all(widths)
-    text = page.inner_text("body")
-    assert "Gene42" in text and "{" not in text
-    page.screenshot(path=OUTPUT / "report_page.png", full_page=True)
+    text, figures = history.report(all_in_one["report"])
+    assert "Gene42" in text and figures >= 10
     history.show(page)
-    page.goto(f"{URL}/datasets/{all_in_one['report']}/preview")
-    page.frame_locator("iframe").first.locator("img").first.wait_for()
+    with page.expect_response(lambda response: response.headers.get("content-type") == "application/pdf"):
+        page.goto(f"{URL}/datasets/{all_in_one['report']}/preview")
+    page.wait_for_timeout(15_000)  # the browser's PDF viewer gives no sign that it has drawn
     page.screenshot(path=OUTPUT / "report.png")

@@ -50,21 +50,24 @@ fi
         </collection>
     </xml>
     <xml name="report_outputs">
-        <data name="report" format="html" label="${tool.name} on ${on_string}: report"/>
+        <data name="report" format="pdf" from_work_dir="results/report.pdf" label="${tool.name} on ${on_string}: report"/>
         <collection name="figures" type="list" label="${tool.name} on ${on_string}: figures">
-            <discover_datasets directory="plain/report_files" pattern="figure_(?P&lt;designation&gt;\d+)\.png$" format="png" sort_by="numeric_designation"/>
+            <discover_datasets directory="results/report_files" pattern="(?P&lt;designation&gt;.+)\.png$" format="png"/>
         </collection>
         <collection name="tracks" type="list:list" label="${tool.name} on ${on_string}: browser tracks">
             <discover_datasets directory="results" pattern="(?P&lt;identifier_0&gt;(?!apaeval/)[^/]+)/(?P&lt;identifier_1&gt;[^/]+)\.bed$" recurse="true" match_relative_path="true" format="bed"/>
         </collection>
     </xml>
-    <token name="@PLAIN_REPORT@"><![CDATA[
-utrswitch report --quiet --results results --outdir plain --plain-report --report-genes $report_options.report_genes &&
-mkdir -p plain/report_files '$report.files_path' &&
-cp -r plain/report_files '$report.files_path' &&
-cp plain/report.html '$report'
-    ]]></token>
+    <!-- A default Galaxy shows a web page as its source text, so the report in the history is the PDF. -->
+    <token name="@REPORT@">--pdf-report --report-genes $report_options.report_genes</token>
 
+    <xml name="has_report">
+        <output name="report" ftype="pdf">
+            <assert_contents>
+                <has_size min="100000"/>
+            </assert_contents>
+        </output>
+    </xml>
     <xml name="has_switches">
         <assert_contents>
             <has_line_matching expression="region_id\tgene_id\tgene_name\t.*\tcall.*"/>
@@ -105,9 +108,8 @@ Column                              Meaning
 =================================== ===============================================================
     ]]></token>
     <token name="@HELP_REPORT@"><![CDATA[
-Galaxy takes scripts and styles out of the pages that it shows, so the report in your history is a plain page with
-its figures. For the one with tables that you can search and sort, download the *analysis*, unzip it, and open
-``results/report.html``.
+The *report* in your history is a PDF, and its *figures* are there as PNG files too. For the report as a web page, with
+all genes in tables that you can search and sort, download the *analysis*, unzip it, and open ``results/report.html``.
     ]]></token>
 
     <xml name="citations">

@@ -1,7 +1,7 @@
 <!-- Each group of options: its part of the form, and its part of the command. tests/galaxy holds both to the commands. -->
 <macros>
     <xml name="annotation" token_optional="false" token_help="">
-        <param argument="--annotation" type="data" format="gtf,gtf.gz,gff3,gff3.gz,gff,bed,tabular" optional="@OPTIONAL@" label="Gene annotation" help="GTF, GFF3, BED12, genePred or a BED6 of 3'UTRs, for the assembly that the reads were aligned to. @HELP@"/>
+        <param argument="--annotation" type="data" format="gtf,gtf.gz,gff3,gff3.gz,gff,bed" optional="@OPTIONAL@" label="Gene annotation" help="GTF, GFF3, BED12 or a BED6 of 3'UTRs, for the assembly that the reads were aligned to. @HELP@"/>
     </xml>
     <xml name="method">
         <param argument="--method" type="select" label="Statistical method" help="The published tests are for reproducing the papers, and can make many false calls.">
@@ -148,12 +148,12 @@ $site_options.keep_novel_sites
             <param argument="--max-set-size" type="integer" min="1" optional="true" label="Skip sets with more tested genes than"/>
         </section>
     </xml>
-    <!-- Results name the file that a gene set or a feature came from, so these are linked under their datasets' names. -->
+    <!-- Results name the files that genes, gene sets and features came from, so these are linked under their datasets' names. -->
     <token name="@LINK_NAMED@"><![CDATA[
 #set $linked = []
 #for $number, $dataset in enumerate(filter(None, $to_link), 1)
-    #silent $linked.append('%s/%d_%s' % ($folder, $number, re.sub(r'[^A-Za-z0-9._-]+', '_', str($dataset.element_identifier))[:100]))
-    mkdir -p $folder && ln -s '$dataset' '$linked[-1]' &&
+    #silent $linked.append('%s%d/%s' % ($folder, $number, re.sub(r'^\.|[^A-Za-z0-9._-]+', '_', str($dataset.element_identifier))[:100]))
+    mkdir $folder$number && ln -s '$dataset' '$linked[-1]' &&
 #end for
     ]]></token>
     <token name="@LINK_SETS@"><![CDATA[

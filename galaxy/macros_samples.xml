@@ -13,14 +13,14 @@
                         <expand macro="any_text"/>
                         <validator type="empty_field"/>
                     </param>
-                    <param name="files" type="data" format="@FORMATS@" multiple="true" label="@FILES@" help="@HELP@"/>
+                    <param name="files" type="data_collection" collection_type="list" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
                 </section>
-                <repeat name="others" title="Condition to compare with it" min="1" default="1">
+                <repeat name="others" title="Other condition" min="1" default="1">
                     <param name="condition" type="text" value="treated" optional="false" label="Name">
                         <expand macro="any_text"/>
                         <validator type="empty_field"/>
                     </param>
-                    <param name="files" type="data" format="@FORMATS@" multiple="true" label="@FILES@" help="@HELP@"/>
+                    <param name="files" type="data_collection" collection_type="list" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
                 </repeat>
                 <param argument="--pairs" type="select" label="Are the samples paired?" help="As when each donor gave a sample of each condition. The output 'samples' shows the pairs that were used.">
                     <option value="none" selected="true">No</option>
@@ -37,8 +37,8 @@
                 <yield name="genes"/>
             </when>
             <when value="sheet">
-                <param name="files" type="data" format="@FORMATS@" multiple="true" label="@FILES@" help="@HELP@"/>
-                <expand macro="sheet" names="as the datasets are named, with or without .bam"/>
+                <param name="files" type="data_collection" collection_type="list" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
+                <expand macro="sheet" names="as in the collection, with or without .bam"/>
                 <expand macro="assay"/>
                 <yield name="genes"/>
                 <expand macro="design"/>
@@ -99,8 +99,7 @@
 #for $condition, $datasets in $groups
     #set $named = []
     #for $dataset in $datasets
-        #set $label = $dataset.element_identifier
-        #silent $named.append({'name': str(getattr($label, 'unsanitized', $label)), 'path': str($dataset), 'suffix': str($dataset.ext)})
+        #silent $named.append({'name': str($dataset.element_identifier), 'path': str($dataset), 'suffix': str($dataset.ext)})
     #end for
     #silent $listed.append({'condition': $condition, 'files': $named})
 #end for

@@ -26,7 +26,7 @@ utrswitch plan --quiet --output results/plan.json
     ]]></command>
     <expand macro="files_json"/>
     <inputs>
-        <expand macro="samples" formats="parquet" files="Samples from utrswitch coverage" help="A collection, or several datasets: one for each sample.">
+        <expand macro="samples" formats="parquet" files="Samples from utrswitch coverage" help="A collection with one dataset for each sample.">
             <token name="genes">
                 <param name="analysis" type="data" format="zip" label="Regions" help="The analysis from utrswitch regions."/>
             </token>
@@ -48,11 +48,23 @@ utrswitch plan --quiet --output results/plan.json
                 <param name="layout" value="conditions"/>
                 <section name="control">
                     <param name="reference" value="healthy"/>
-                    <param name="files" value="rnaseq/control_1.parquet,rnaseq/control_2.parquet,rnaseq/control_3.parquet" ftype="parquet"/>
+                    <param name="files">
+                        <collection type="list">
+                            <element name="control_1" value="rnaseq/control_1.parquet" ftype="parquet"/>
+                            <element name="control_2" value="rnaseq/control_2.parquet" ftype="parquet"/>
+                            <element name="control_3" value="rnaseq/control_3.parquet" ftype="parquet"/>
+                        </collection>
+                    </param>
                 </section>
                 <repeat name="others">
                     <param name="condition" value="Crohn's"/>
-                    <param name="files" value="rnaseq/treated_1.parquet,rnaseq/treated_2.parquet,rnaseq/treated_3.parquet" ftype="parquet"/>
+                    <param name="files">
+                        <collection type="list">
+                            <element name="treated_1" value="rnaseq/treated_1.parquet" ftype="parquet"/>
+                            <element name="treated_2" value="rnaseq/treated_2.parquet" ftype="parquet"/>
+                            <element name="treated_3" value="rnaseq/treated_3.parquet" ftype="parquet"/>
+                        </collection>
+                    </param>
                 </repeat>
                 <param name="analysis" value="rnaseq/regions.zip" ftype="zip"/>
             </conditional>

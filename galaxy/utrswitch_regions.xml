@@ -35,7 +35,7 @@ utrswitch regions --quiet --annotation annotation --output results/regions.tsv -
             </output>
         </test>
         <test expect_failure="true" expect_exit_code="1">
-            <param name="annotation" value="rnaseq/sets.gmt" ftype="tabular"/>
+            <param name="annotation" value="rnaseq/sets.gmt" ftype="gtf"/>
             <assert_stderr>
                 <has_text text="Error: annotation"/>
             </assert_stderr>

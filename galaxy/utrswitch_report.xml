@@ -8,8 +8,7 @@
 @UNPACK@ &&
 utrswitch export --quiet --results results
     @FASTA@ @ATLAS@ @ALIASES@ &&
-utrswitch report --quiet --results results --report-genes $report_options.report_genes &&
-@PLAIN_REPORT@ &&
+utrswitch report --quiet --results results @REPORT@ &&
 @PACK@
     ]]></command>
     <inputs>
@@ -27,18 +26,11 @@ utrswitch report --quiet --results results --report-genes $report_options.report
             <section name="report_options">
                 <param name="report_genes" value="2"/>
             </section>
-            <output name="report" ftype="html">
-                <assert_contents>
-                    <has_text text="shortened"/>
-                    <has_text text="report_files/figure_1.png"/>
-                    <not_has_text text="&lt;script"/>
-                    <not_has_text text="&lt;style"/>
-                </assert_contents>
-            </output>
+            <expand macro="has_report"/>
             <output name="results" ftype="zip">
                 <assert_contents>
                     <has_archive_member path="results/report.html">
-                        <has_text text="&lt;script"/>
+                        <has_text text="Gene42"/>
                     </has_archive_member>
                 </assert_contents>
             </output>

@@ -8,18 +8,18 @@
 @IMPORTS@
 #set $links = 'reads'
 @MAKE_SHEET@ &&
-#if $samples.annotation
-    ln -s '$samples.annotation' annotation &&
-#end if
+#set $folder, $to_link = 'annotation', [$samples.annotation]
+@LINK_NAMED@
+#set $annotation_links = $linked
 @LINK_SETS@
 #set $folder, $to_link = 'features', $lost.features
 @LINK_NAMED@
 
 utrswitch run --quiet --outdir results @THREADS@
     @DESIGN@
-    #if $samples.annotation
-        --annotation annotation
-    #end if
+    #for $link in $annotation_links
+        --annotation '$link'
+    #end for
     --alpha $alpha --method $testing.method $testing.skip_assembly_check
     @FASTA@ @ATLAS@ @ALIASES@
     @READING@
@@ -37,14 +37,13 @@ utrswitch run --quiet --outdir results @THREADS@
     #for $link in $linked
         --features '$link'
     #end for
-    --report-genes $report_options.report_genes &&
-@PLAIN_REPORT@ &&
+    @REPORT@ &&
 rm -r results/.utrswitch &&
 @PACK@
     ]]></command>
     <expand macro="files_json"/>
     <inputs>
-        <expand macro="samples" formats="bam,unsorted.bam,sam,cram,bigwig,bedgraph,parquet" files="Aligned reads or coverage tracks" help="A collection, or several datasets: one for each sample.">
+        <expand macro="samples" formats="bam,unsorted.bam,sam,cram,bigwig,bedgraph,parquet" files="Aligned reads or coverage tracks" help="A collection with one dataset for each sample.">
             <token name="genes">
                 <expand macro="annotation"/>
             </token>
@@ -96,11 +95,23 @@ rm -r results/.utrswitch &&
                 <param name="layout" value="conditions"/>
                 <section name="control">
                     <param name="reference" value="control"/>
-                    <param name="files" value="rnaseq/control_1.bam,rnaseq/control_2.bam,rnaseq/control_3.bam" ftype="bam"/>
+                    <param name="files">
+                        <collection type="list">
+                            <element name="control_1" value="rnaseq/control_1.bam" ftype="bam"/>
+                            <element name="control_2" value="rnaseq/control_2.bam" ftype="bam"/>
+                            <element name="control_3" value="rnaseq/control_3.bam" ftype="bam"/>
+                        </collection>
+                    </param>
                 </section>
                 <repeat name="others">
                     <param name="condition" value="treated"/>
-                    <param name="files" value="rnaseq/treated_1.bam,rnaseq/treated_2.bam,rnaseq/treated_3.bam" ftype="bam"/>
+                    <param name="files">
+                        <collection type="list">
+                            <element name="treated_1" value="rnaseq/treated_1.bam" ftype="bam"/>
+                            <element name="treated_2" value="rnaseq/treated_2.bam" ftype="bam"/>
+                            <element name="treated_3" value="rnaseq/treated_3.bam" ftype="bam"/>
+                        </collection>
+                    </param>
                 </repeat>
                 <param name="pairs" value="order"/>
                 <param name="annotation" value="rnaseq/genes.gtf" ftype="gtf"/>
@@ -116,14 +127,7 @@ rm -r results/.utrswitch &&
                 <param name="motifs" value="motifs.fa" ftype="fasta"/>
                 <param name="features" value="rnaseq/atlas.bed" ftype="bed"/>
             </section>
-            <output name="report" ftype="html">
-                <assert_contents>
-                    <has_text text="shortened"/>
-                    <has_text text="report_files/figure_1.png"/>
-                    <not_has_text text="&lt;script"/>
-                    <not_has_text text="&lt;style"/>
-                </assert_contents>
-            </output>
+            <expand macro="has_report"/>
             <output name="sheet">
                 <assert_contents>
                     <has_n_lines n="7"/>
@@ -133,7 +137,7 @@ rm -r results/.utrswitch &&
             <output name="results" ftype="zip">
                 <assert_contents>
                     <has_archive_member path="results/report.html">
-                        <has_text text="&lt;script"/>
+                        <has_text text="Gene42"/>
                     </has_archive_member>
                     <has_archive_member path="results/treated_vs_control/motif_enrichment.tsv">
                         <has_text text="Pumilio"/>
@@ -168,7 +172,16 @@ rm -r results/.utrswitch &&
         <test expect_num_outputs="8">
             <conditional name="samples">
                 <param name="layout" value="sheet"/>
-                <param name="files" value="ends/control_1.bam,ends/control_2.bam,ends/control_3.bam,ends/treated_1.bam,ends/treated_2.bam,ends/treated_3.bam" ftype="bam"/>
+                <param name="files">
+                    <collection type="list">
+                        <element name="control_1" value="ends/control_1.bam" ftype="bam"/>
+                        <element name="control_2" value="ends/control_2.bam" ftype="bam"/>
+                        <element name="control_3" value="ends/control_3.bam" ftype="bam"/>
+                        <element name="treated_1" value="ends/treated_1.bam" ftype="bam"/>
+                        <element name="treated_2" value="ends/treated_2.bam" ftype="bam"/>
+                        <element name="treated_3" value="ends/treated_3.bam" ftype="bam"/>
+                    </collection>
+                </param>
                 <param name="sheet" value="ends/samples.csv" ftype="csv"/>
                 <param name="assay" value="3prime"/>
                 <param name="annotation" value="ends/genes.gtf" ftype="gtf"/>
@@ -205,14 +218,7 @@ rm -r results/.utrswitch &&
                 <param name="counts" value="ends/sites.tsv" ftype="tabular"/>
                 <param name="sheet" value="ends/samples.csv" ftype="csv"/>
             </conditional>
-            <output name="report" ftype="html">
-                <assert_contents>
-                    <has_text text="shortened"/>
-                    <has_text text="report_files/figure_1.png"/>
-                    <not_has_text text="&lt;script"/>
-                    <not_has_text text="&lt;style"/>
-                </assert_contents>
-            </output>
+            <expand macro="has_report"/>
             <output_collection name="switches" type="list" count="1">
                 <element name="treated_vs_control" ftype="tabular">
                     <expand macro="has_switches"/>

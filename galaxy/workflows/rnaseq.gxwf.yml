@@ -42,21 +42,41 @@ steps:
   regions:
     doc: Lists the 3' ends of the genes.
     tool_id: utrswitch_regions
+    tool_version: 0.1.0+galaxy0
     in:
       annotation: Gene annotation
   reference coverage:
     doc: Reads each reference sample once.
     tool_id: utrswitch_coverage
+    tool_version: 0.1.0+galaxy0
     in:
       reads: Reference samples
+    state:
+      reading:
+        drop_duplicates: false
+        keep_multimapped: false
+        ignore_umis: false
+      references:
+        fasta: null
+        chrom_aliases: null
   target coverage:
     doc: Reads each target sample once.
     tool_id: utrswitch_coverage
+    tool_version: 0.1.0+galaxy0
     in:
       reads: Target samples
+    state:
+      reading:
+        drop_duplicates: false
+        keep_multimapped: false
+        ignore_umis: false
+      references:
+        fasta: null
+        chrom_aliases: null
   plan:
     doc: Checks the samples, and names the two conditions.
     tool_id: utrswitch_plan
+    tool_version: 0.1.0+galaxy0
     in:
       samples|control|files: reference coverage/coverage
       samples|others_0|files: target coverage/coverage
@@ -65,32 +85,69 @@ steps:
     state:
       samples:
         layout: conditions
-        assay: rnaseq
         control:
           reference: control
         others:
-          - condition: treated
+        - condition: treated
+        assay: rnaseq
+        strandedness: auto
+      references:
+        skip_assembly_check: false
+        chrom_aliases: null
   changepoint:
     doc: Tests each 3' end for a switch.
     tool_id: utrswitch_changepoint
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: plan/results
+    state:
+      method: calibrated
+      testing:
+        events:
+        - tandem
+        min_reads: 20
+        max_extension: 5000
+      references:
+        fasta: null
+        polya_sites: null
+        chrom_aliases: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: changepoint/results
+    state:
+      alpha: 0.05
+      calling:
+        min_odds_ratio: null
+        min_delta_usage: 0.0
+        direction: both
   enrich:
     doc: Tests the gene sets.
     tool_id: utrswitch_enrich
+    tool_version: 0.1.0+galaxy0
     in:
       source|analysis: mdfdr/results
       sets|gene_sets: Gene sets
     state:
       source:
         kind: analysis
+      sets:
+        enrichment_test: corrected
+        min_set_size: 1
+        max_set_size: null
+      alpha: 0.05
   report:
     doc: Writes the report, figures and tracks.
     tool_id: utrswitch_report
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: enrich/results
+    state:
+      report_options:
+        report_genes: 8
+      references:
+        fasta: null
+        polya_sites: null
+        chrom_aliases: null

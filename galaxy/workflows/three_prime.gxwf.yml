@@ -44,21 +44,41 @@ steps:
   regions:
     doc: Lists the 3' ends of the genes.
     tool_id: utrswitch_regions
+    tool_version: 0.1.0+galaxy0
     in:
       annotation: Gene annotation
   reference coverage:
     doc: Reads each reference sample once.
     tool_id: utrswitch_coverage
+    tool_version: 0.1.0+galaxy0
     in:
       reads: Reference samples
+    state:
+      reading:
+        drop_duplicates: false
+        keep_multimapped: false
+        ignore_umis: false
+      references:
+        fasta: null
+        chrom_aliases: null
   target coverage:
     doc: Reads each target sample once.
     tool_id: utrswitch_coverage
+    tool_version: 0.1.0+galaxy0
     in:
       reads: Target samples
+    state:
+      reading:
+        drop_duplicates: false
+        keep_multimapped: false
+        ignore_umis: false
+      references:
+        fasta: null
+        chrom_aliases: null
   plan:
     doc: Checks the samples, and names the two conditions.
     tool_id: utrswitch_plan
+    tool_version: 0.1.0+galaxy0
     in:
       samples|control|files: reference coverage/coverage
       samples|others_0|files: target coverage/coverage
@@ -67,36 +87,89 @@ steps:
     state:
       samples:
         layout: conditions
-        assay: 3prime
         control:
           reference: control
         others:
-          - condition: treated
+        - condition: treated
+        assay: 3prime
+        strandedness: auto
+      references:
+        skip_assembly_check: false
+        chrom_aliases: null
   sites:
     doc: Finds poly(A) sites, and counts reads at them.
     tool_id: utrswitch_sites
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: plan/results
       references|fasta: Genome sequence
+    state:
+      references:
+        polya_sites: null
+        chrom_aliases: null
+      method: calibrated
+      site_options:
+        cluster_radius: 20
+        min_site_reads: 5
+        min_site_share: 0.01
+        max_downstream: 5000
+        keep_novel_sites: false
   mbeta:
     doc: Tests each site for a change in expression.
     tool_id: utrswitch_mbeta
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: sites/results
     state:
+      alpha: 0.05
+      method: calibrated
       skip_unsupported: true
+      mbeta_options:
+        mbeta_level: site
+        mbeta_test: mbeta
+        normalisation: robust
+        min_mean_count: 5.0
+        null_simulations: null
+        seed: 1
   changepoint:
     doc: Tests each 3' end for a switch.
     tool_id: utrswitch_changepoint
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: mbeta/results
+    state:
+      method: calibrated
+      testing:
+        events:
+        - tandem
+        min_reads: 20
+        max_extension: 5000
+      references:
+        fasta: null
+        polya_sites: null
+        chrom_aliases: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: changepoint/results
+    state:
+      alpha: 0.05
+      calling:
+        min_odds_ratio: null
+        min_delta_usage: 0.0
+        direction: both
   report:
     doc: Writes the report, figures and tracks.
     tool_id: utrswitch_report
+    tool_version: 0.1.0+galaxy0
     in:
       analysis: mdfdr/results
+    state:
+      report_options:
+        report_genes: 8
+      references:
+        fasta: null
+        polya_sites: null
+        chrom_aliases: null

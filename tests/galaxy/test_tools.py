@@ -5,6 +5,7 @@ import re
 import subprocess
 import tomllib
 from dataclasses import fields
+from functools import reduce
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -32,7 +33,7 @@ LEFT_OUT = {
     "sites": {"--skip-assembly-check"},
     "mbeta": {"--input", *DESIGN},  # the design is the plan's
     "enrich": {"--outdir"},
-    "report": {"--apaeval-samples"},
+    "report": {"--outdir", "--apaeval-samples"},
 }
 EXPAND = """
 import json, sys
@@ -120,6 +121,21 @@ def test_a_form_has_the_defaults_choices_and_limits_of_its_commands(tools, step)
         if kind in ("integer", "float"):
             limits = [param.get(end) and float(param.get(end)) for end in ("min", "max")]
             assert (kind, *limits) == (option.type.name, DETAILS[name].minimum, DETAILS[name].maximum), name
+
+
+@pytest.mark.parametrize("path", sorted(GALAXY.glob("workflows/*")), ids=lambda path: path.name)
+def test_a_workflow_states_every_option_at_its_default(tools, path):
+    """Galaxy asks the user to review a workflow that leaves an option out."""
+    chosen = {"assay": "3prime", "skip_unsupported": True} if path.name.startswith("three_prime") else {}
+    for step in yaml.safe_load(path.read_text())["steps"].values():
+        inputs = (tool := tools[step["tool_id"].removeprefix("utrswitch_")]).find("inputs")
+        assert step["tool_version"] == tool.get("version")
+        unused = {param for when in inputs.findall(".//when")[1:] for param in when.iter("param")}
+        for param, variable in form_of(inputs):
+            keys = variable[1:].split(".")
+            if param not in unused and param.get("type") != "data" and "|".join(keys) not in step["in"]:
+                value = reduce(dict.__getitem__, keys, step["state"])
+                assert (set(value) if param.get("multiple") else value) == chosen.get(keys[-1], default_of(param)), keys
 
 
 def test_the_tools_require_this_version(tools):

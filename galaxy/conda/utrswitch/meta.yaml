@@ -19,6 +19,7 @@ requirements:
     - pip
   run:
     - python >=3.11
+    - beautifulsoup4 >=4.13
     - click >=8.2
     - ipykernel >=6.29
     - jinja2 >=3.1
@@ -36,6 +37,7 @@ requirements:
     - pysam >=0.23
     - python-deflate >=0.8
     - pyyaml >=6
+    - reportlab >=4.2
     - scipy >=1.13
 
 test:
