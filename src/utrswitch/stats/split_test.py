@@ -36,7 +36,7 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
         change = -fit.apply(rival / splits.sensitivity)
         lowest += change.clip(max=0)
         highest += change.clip(min=0)
-    guarded = np.clip(0, lowest, highest)
+    guarded = _unskewed(np.clip(0, lowest, highest), splits, fit)
     systematic = variation.systematic_variance(splits, fit)
     for doubt in splits.doubts:
         systematic += fit.apply(doubt / splits.sensitivity) ** 2
@@ -46,6 +46,16 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
         guarded, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior)
     )
     return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], error, df, fit)
+
+
+def _unskewed(effect: np.ndarray, splits: Splits, fit: Fit) -> np.ndarray:
+    """The log of a small count has a long lower tail, which unequal sides do not cancel (Cornish-Fisher)."""
+    counting = finite(splits.log_odds[1])
+    lopsided = (splits.proximal - splits.distal).sum(1) / (splits.proximal + splits.distal).sum(1).clip(1e-9)
+    third = np.einsum("rts,rs->rt", fit.contrast**3, -2 * lopsided[:, None] * counting**2 / (1 + 3 * counting))
+    variance = fit.variance_of(finite(1 / fit.weight.clip(1e-300))).clip(1e-12)
+    shift = third / (6 * variance) * (effect**2 / variance - 1).clip(0, 15)
+    return effect - shift.clip(-np.abs(effect) / 5, np.abs(effect) / 5)
 
 
 def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> np.ndarray:

@@ -19,6 +19,8 @@ PRIOR_TERMS = np.array([0.1, 0.02, 0.01, 0.08])
 LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
 PRIOR_ROWS = 5
 _FAR_CONTROL, _KEPT_VARIANCE = 9.0, 0.973  # a squared z-score, and the variance of a normal cut off there
+_LIBRARY_CAP = 40.0  # the same, in judging a library
+_NOISY_POWER = 1.06  # large swings in usage have longer tails in the log odds than their variance says
 OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
 
 # With no replicates, the prior terms are tried in these proportions: technical, then biological.
@@ -52,7 +54,7 @@ class Variation:
         midway = splits.usage * (pull * np.exp(splits.log_odds[0].clip(-3, 1))).sum(1) / pull.sum(1)
         change = (1 - midway.clip(max=0.9)) ** 2 - (1 - splits.usage) ** 2
         stretch = (1 + change / splits.mixing.clip(1e-9)).clip(0.7, 3)
-        return technical * self.technical + biological * stretch[:, None] * self.biological
+        return technical * self.technical + biological * stretch[:, None] * self.biological**_NOISY_POWER
 
     def fit(self, splits: Splits, design: Design) -> Fit:
         values, counting = splits.log_odds
@@ -88,10 +90,10 @@ def _learn_components(splits: Splits, design: Design, like: Variation | None = N
     return variation
 
 
-def _excess(fit: Fit) -> np.ndarray:
+def _excess(fit: Fit, cap: float) -> np.ndarray:
     """Squared standardised residuals, less the 1 that they would average if the variances were right."""
     standardised = fit.weight * fit.residual**2 / fit.freedom.clip(1e-9)
-    return np.where(fit.freedom > 0, standardised.clip(max=OUTLIER_CAP) - 1, 0)
+    return np.where(fit.freedom > 0, standardised.clip(max=cap) - 1, 0)
 
 
 def _terms(variation: Variation, splits: Splits, fit: Fit) -> np.ndarray:
@@ -107,7 +109,7 @@ def _terms(variation: Variation, splits: Splits, fit: Fit) -> np.ndarray:
             share @ variation.biological * splits.mixing,
         ]
     )
-    excess = (_excess(fit) * fit.freedom).sum(1) / df.clip(1e-9)
+    excess = (_excess(fit, OUTLIER_CAP) * fit.freedom).sum(1) / df.clip(1e-9)
     terms = nonnegative_fit(features, features @ variation.terms + excess, df / (1 + df / 8))
     rows = len(np.unique(splits.region[df > 0]))
     return np.maximum((rows * terms + PRIOR_ROWS * PRIOR_TERMS) / (rows + PRIOR_ROWS), LEAST_TERMS)
@@ -115,7 +117,7 @@ def _terms(variation: Variation, splits: Splits, fit: Fit) -> np.ndarray:
 
 def _with_multipliers(variation: Variation, splits: Splits, fit: Fit) -> Variation:
     """One scoring step for each library. A library may be noisier than the median one, never quieter."""
-    excess = _excess(fit)
+    excess = _excess(fit, _LIBRARY_CAP)
     features = np.stack([part * fit.weight for part in variation.parts(splits)])
     current = np.stack([variation.technical, variation.biological], axis=1)
     information = np.einsum("ars,brs,rs->sab", features, features, fit.freedom**2) / 4

@@ -18,7 +18,7 @@ from utrswitch.switching.sources import ReadModel, Source, in_order
 
 _TOO_ALIKE = 0.35  # replicates whose scatter is below this share of counting noise are copies of one library
 _FEWEST_TO_TELL = 15
-_LEAST_MEAN_WEIGHT = 0.7
+_LEAST_MEAN_WEIGHT = 0.8
 _DEEP = 30  # reads a library, for a region to count toward the global shift
 
 

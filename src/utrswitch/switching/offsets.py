@@ -184,9 +184,14 @@ def _usage(segments: Segments, parts: Parts, shapes: Shapes) -> tuple[np.ndarray
     (usage, variance, _, first), (longest, _, last, _) = past(parts.cut, parts.stop), past(parts.stop, parts.end)
     usage = usage.clip(1e-3, MOST_USAGE)
     error, longest = usage * np.sqrt(variance.clip(max=0.2)), np.minimum(longest, MOST_USAGE * usage) * (last > 0)
-    distal = np.array([0 * usage, usage - longest, longest]) / usage
-    proximal = np.array([(1 - usage) * first, (usage - longest) * first, longest * (first + last)])
-    return usage, error, ((distal - proximal / proximal.sum(0).clip(1e-9)) ** 2).sum(0) / 2 + error**2
+
+    def mixing(middle: np.ndarray) -> np.ndarray:
+        distal = np.array([0 * middle, middle - longest, longest]) / middle
+        proximal = np.array([(1 - middle) * first, (middle - longest) * first, longest * (first + last)])
+        return ((distal - proximal / proximal.sum(0).clip(1e-9)) ** 2).sum(0) / 2
+
+    # A middle part may have no site before it, and then it varies more against the rest.
+    return usage, error, np.maximum(mixing(usage), mixing(np.ones(len(usage)))) + error**2
 
 
 def _intrusion(segments: Segments, parts: Parts, proximal: np.ndarray, distal: np.ndarray) -> np.ndarray:

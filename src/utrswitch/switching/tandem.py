@@ -1,7 +1,7 @@
 """Tandem sites in RNA-seq: a switch within one last exon."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,14 +22,11 @@ from utrswitch.switching.question import Question
 from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.shapes import CUTS, SHORTEST_PART, Texture, find_shapes
 
-_MIDDLE_PARTS, _MIDDLE_WEIGHT = 14, 0.35  # how many are tried in a region, and their weight against all single cuts
-_MIDDLE_LEAD = 2  # a middle part is reported only if its evidence is this many times any single cut's
+_MIDDLE_PARTS, _MIDDLE_WEIGHT = 10, 0.3  # how many are tried in a region, and their weight against all single cuts
 _UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
 
 
 class TandemBatch:
-    checks = None
-
     def __init__(
         self, regions: Sequence[Region], panel: Panel, biases: Biases, texture: Texture, landmarks: Landmarks
     ) -> None:
@@ -40,7 +37,15 @@ class TandemBatch:
         self._edges = np.column_stack([self._zero, self.shapes.cuts, self.shapes.tested])
         self.reads = panel.sums(panel.counts, self._edges[:, [0, -1]])[:, 0]
         self._parts, weight = self._candidates()
-        self.splits, self._expected = region_splits(panel, self.shapes, biases, self._edges, self._parts, weight)
+        # A middle part that gains looks much like the part after it losing, so it must also differ from the part before.
+        middle = np.flatnonzero(self._parts.stop <= CUTS)
+        rows = np.append(np.arange(len(weight)), middle)
+        parts = Parts(
+            *(edge[rows] for edge in astuple(self._parts)[:4]), np.append(self._parts.end, self._parts.stop[middle])
+        )
+        splits, self._expected = region_splits(panel, self.shapes, biases, self._edges, parts, weight[rows])
+        self.splits = splits.rows(np.arange(len(weight)))
+        self.checks: Splits | None = replace(splits.rows(np.arange(len(weight), len(rows))), number=middle)
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -82,13 +87,11 @@ class TandemBatch:
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
         parts = self._parts
-        is_middle = parts.stop[splits.number] <= CUTS
-        best = splits.number[best_rows(splits.region, splits.weight / p_value / np.where(is_middle, _MIDDLE_LEAD, 1))]
+        best = splits.number[best_rows(splits.region, splits.weight / p_value)]
         region, stop = parts.region[best], self.shapes.tested.copy()
         stop[region] = self._edges[region, parts.stop[best]]
         sides = self._sides(question)
-        evidence = change_evidence(*sides, self.panel.bounds(stop))
-        found = self._locate(self._log_chance + evidence, stop)
+        found = self._locate(self._log_chance + change_evidence(*sides, self.panel.bounds(stop)), stop)
         chosen, choice = self._choice(region, found, stop)
         return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found))
 
