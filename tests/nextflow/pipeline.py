@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from utrswitch.commands.main import main
@@ -88,11 +89,16 @@ def assert_same_results(found, expected):
     """The same files, byte for byte."""
     assert tree(found) == tree(expected)
     names = sorted(tree(expected).difference(_NOT_COMPARED))
-    assert [name for name in names if (found / name).read_bytes() != (expected / name).read_bytes()] == []
+    assert [name for name in names if _content(found / name) != _content(expected / name)] == []
     ours, theirs = (json.loads((folder / "run.json").read_text()) for folder in (found, expected))
     assert ours.keys() == theirs.keys()
     assert ours["settings"] == theirs["settings"]
     assert _by_path(ours["inputs"]) == _by_path(theirs["inputs"])
+
+
+def _content(path):
+    """A per-sample file's header has its source's time, which changes when a task is given a copy."""
+    return pq.read_table(path) if path.parent.name == "coverage" else path.read_bytes()
 
 
 def _by_path(inputs):
