@@ -2,7 +2,8 @@
 
     python benchmarks/real_data.py --data ../shared/data
 
-A loss keeps a quarter of the reads in the distal half of 20 regions of 600 nt or more: those whose poorer half is deepest.
+A loss keeps a quarter of the reads in the distal half of 20 regions of 600 nt or more:
+those whose poorer half is deepest.
 """
 
 import argparse

@@ -18,8 +18,8 @@ def log_odds(distal: np.ndarray, proximal: np.ndarray, offset: np.ndarray) -> tu
     All arrays are rows by libraries. Where the libraries share their odds, a departure has mean 0 at any depth, so
     a gene that only changes its expression shows no effect. A library with no reads has infinite variance.
     """
-    arrays = (np.ascontiguousarray(array, dtype=float) for array in (distal, proximal, offset))
-    return _log_odds(*arrays, _poisson_table())
+    distal, proximal, offset = (np.ascontiguousarray(array, dtype=float) for array in (distal, proximal, offset))
+    return _log_odds(distal, proximal, offset, _poisson_table())
 
 
 @cache

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import erfc, exp, log, pi, sqrt
 
 import numpy as np
+from scipy import special
 
 from utrswitch.stats.jit import kernel
 from utrswitch.stats.linear import Design, Fit
@@ -22,12 +23,16 @@ class SplitTests:
     p_value: np.ndarray
     effect: np.ndarray  # log odds ratio, target over reference
     guarded_effect: np.ndarray  # the effect nearest 0 that the rival offsets allow
-    standard_error: np.ndarray
-    df: np.ndarray  # of the t distribution that is closest to the effect's own
     fit: Fit
 
+    @property
+    def standard_error(self) -> np.ndarray:
+        """The one with which a normal test would give the same p-value."""
+        return np.abs(self.guarded_effect).clip(1e-9) / -special.ndtri(self.p_value / 2).clip(max=-1e-9)
 
-def assess_splits(splits: Splits, design: Design, variation: Variation) -> SplitTests:
+
+def assess_splits(splits: Splits, design: Design, variation: Variation, reported_only: bool = False) -> SplitTests:
+    """Test all of the design's tested columns together, or only the one whose sign is reported."""
     values, counting = splits.log_odds
     fit, extra = variation.fit(splits, design), variation.extra(splits)
     effect = fit.apply(values)
@@ -36,26 +41,16 @@ def assess_splits(splits: Splits, design: Design, variation: Variation) -> Split
         change = -fit.apply(rival / splits.sensitivity)
         lowest += change.clip(max=0)
         highest += change.clip(min=0)
-    guarded = _unskewed(np.clip(0, lowest, highest), splits, fit)
+    guarded = np.clip(0, lowest, highest)
     systematic = variation.systematic_variance(splits, fit)
     for doubt in splits.doubts:
         systematic += fit.apply(doubt / splits.sensitivity) ** 2
     between = fit.variance_of(variation.extra_between_sides(splits, fit))
     variances = np.stack([fit.variance_of(finite(counting)), between, systematic], axis=2)
-    p_value, error, df = _moderated(
-        guarded, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior)
-    )
-    return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], error, df, fit)
-
-
-def _unskewed(effect: np.ndarray, splits: Splits, fit: Fit) -> np.ndarray:
-    """The log of a small count has a long lower tail, which unequal sides do not cancel (Cornish-Fisher)."""
-    counting = finite(splits.log_odds[1])
-    lopsided = (splits.proximal - splits.distal).sum(1) / (splits.proximal + splits.distal).sum(1).clip(1e-9)
-    third = np.einsum("rts,rs->rt", fit.contrast**3, -2 * lopsided[:, None] * counting**2 / (1 + 3 * counting))
-    variance = fit.variance_of(finite(1 / fit.weight.clip(1e-300))).clip(1e-12)
-    shift = third / (6 * variance) * (effect**2 / variance - 1).clip(0, 15)
-    return effect - shift.clip(-np.abs(effect) / 5, np.abs(effect) / 5)
+    directions = slice(-1, None) if reported_only else slice(None)
+    shown, variances = (np.ascontiguousarray(values[:, directions]) for values in (guarded, variances))
+    p_value = _moderated(shown, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior))
+    return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], fit)
 
 
 def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> np.ndarray:
@@ -112,13 +107,13 @@ def _moderated(
     extra_share: np.ndarray,
     factors: np.ndarray,
     log_prior: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> np.ndarray:
     """Average each row's tail probability over the posterior of its variance factor.
 
     `variances` is rows by directions by (counting, extra, systematic).
     """
     rows, directions = effect.shape
-    p_value, error, df = np.full(rows, np.nan), np.full(rows, np.nan), np.full(rows, np.nan)
+    p_value = np.full(rows, np.nan)
     posterior = np.empty(len(factors))
     for row in range(rows):
         parts = variances[row]
@@ -131,13 +126,10 @@ def _moderated(
                 scale = 1 + extra_share[row, part] * (factors[k] - 1)
                 posterior[k] -= (residual_df[row, part] * log(scale) + squares[row, part] / scale) / 2
             peak = max(peak, posterior[k])
-        tail = total = mean = precision = 0.0
+        tail = total = 0.0
         for k in range(len(factors) - 1, -1, -1):  # from the widest, which decide the far tail
             chance = exp(posterior[k] - peak)
-            variance = parts[-1, 0] + factors[k] * parts[-1, 1] + parts[-1, 2]
             total += chance
-            mean += chance * variance
-            precision += chance / variance
             if chance < 1e-4 * tail:
                 continue
             usual = bad = 0.0
@@ -151,7 +143,4 @@ def _moderated(
             tail += chance * (1 - _BAD_SHARE) * _chi_square_tail(usual, estimable)
             tail += chance * _BAD_SHARE * _chi_square_tail(bad, estimable)
         p_value[row] = tail / total
-        error[row] = sqrt(total / precision)
-        spread = mean * precision / total**2  # df / (df - 2) for a t distribution
-        df[row] = 2 + 2 / max(spread - 1, 1e-3)
-    return p_value, error, df
+    return p_value

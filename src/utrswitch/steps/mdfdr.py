@@ -52,10 +52,10 @@ def call_switches(tests: pd.DataFrame, method: str, settings: CallSettings) -> p
 
 
 def _moderated(tests: pd.DataFrame, shorter: np.ndarray, odds_ratio: float) -> np.ndarray:
-    from scipy.special import stdtr
+    from scipy.special import ndtr
 
     beyond = np.where(shorter, -1, 1) * tests["effect"] - np.log(odds_ratio)
-    return np.asarray(stdtr(tests["df"], -beyond / tests["standard_error"]))
+    return np.asarray(ndtr(-beyond / tests["standard_error"]))
 
 
 def _fisher(tests: pd.DataFrame, shorter: np.ndarray, odds_ratio: float) -> np.ndarray:

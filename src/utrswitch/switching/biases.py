@@ -17,8 +17,9 @@ _WINDOW_VARIANCE = 0.02  # of a library's log density in one window, beyond coun
 _SLOPE_SD, _GENE_SLOPE_SD = 0.3, 0.1  # per kb: between libraries, and between one library's genes
 _GC_SD = np.array([4.0, 10.0])
 _CLOSE_SITES = 12  # bases of apparent fade that come from sites close to the end
-_SHIFT_SMEAR = 15
+_SHIFT_SMEAR = 22
 _SHORTEST_FADE = 60
+_CLUMPED = 1.15  # copies come in clumps of all sizes, which gives longer tails than their variance says
 _PAIR = 20  # bins in each of two neighbouring windows
 _MOST_PAIRS = 8
 
@@ -34,7 +35,7 @@ class Biases:
     gc: np.ndarray  # coefficients of `gc_terms`
     fade: np.ndarray  # bases' worth of reads that every isoform lacks at its end; negative for a surplus
     last_fall: float  # a track falls once for each end of a fragment; the later fall is so many bases before the site
-    smear: float  # bases by which shifted single reads blur a site
+    smear: float  # bases by which shifted single reads, and doubt about the fade, blur a site
     background: np.ndarray  # density of DNA, and the unspliced share of a gene's level
 
     @property
@@ -51,7 +52,7 @@ class Biases:
     def blur(self) -> np.ndarray:
         """The chance that a site is each number of bins off where the reads put it."""
         last = min(max(self.last_fall, 0) / BIN, self.lag)
-        sd, early = 0.5 + last / 3 + self.smear / BIN, self.lag - last
+        sd, early = np.hypot(0.5 + last / 3, self.smear / BIN), self.lag - last
         offsets = np.arange(-int(3 * sd + early), int(3 * sd + early) + 1)
         weights = 0.7 * np.exp(-(((offsets + early) / sd) ** 2) / 2) + 0.3 * np.exp(
             -(((offsets - early) / sd) ** 2) / 2
@@ -94,10 +95,20 @@ def learn_biases(panel: Panel, libraries: Sequence[Library]) -> Biases:
     body, distance = panel.at(panel.body) / dispersion, body_distances(panel)
     mean_slope = _mean_slope(body.sum(2), panel.exposure[panel.body], distance)
     slopes, gc, slope_error = _library_curves(body, distance, panel.gc[panel.body])
-    fade = _fade(panel, libraries, dispersion, slopes[:, 0], mean_slope)
+    fade, fade_error = _fade(panel, libraries, dispersion, slopes[:, 0], mean_slope)
     last_fall = np.mean([lib.read_length / 2 if lib.is_track else fade.mean() for lib in libraries])
     smear = _SHIFT_SMEAR * np.mean([not lib.paired and lib.strandedness == "unstranded" for lib in libraries])
-    return Biases(dispersion, slopes, mean_slope, slope_error, gc, fade, float(last_fall), float(smear), background)
+    return Biases(
+        dispersion,
+        slopes,
+        mean_slope,
+        slope_error,
+        gc,
+        fade,
+        float(last_fall),
+        float(np.hypot(smear, fade_error)),
+        background,
+    )
 
 
 def opening_level(panel: Panel) -> np.ndarray:
@@ -143,7 +154,7 @@ def _dispersion(panel: Panel, libraries: Sequence[Library]) -> np.ndarray:
             features = np.column_stack([np.append(counting[used, i] * seen[i], 1), np.append(np.ones(len(weight)), 0)])
             scale, floor[i] = nonnegative_fit(features, np.append(squared, 1 / dispersion[i]), np.append(weight**2, 4))
             dispersion[i] = max(dispersion[i] * min(scale, 3), 1)
-    return dispersion
+    return 1 + _CLUMPED * (dispersion - 1)
 
 
 def _centred(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -201,8 +212,8 @@ def _library_curves(body: np.ndarray, distance: np.ndarray, gc: np.ndarray) -> t
 
 def _fade(
     panel: Panel, libraries: Sequence[Library], dispersion: np.ndarray, slopes: np.ndarray, mean_slope: float
-) -> np.ndarray:
-    """Compare the last bases before annotated ends with the stretch before them."""
+) -> tuple[np.ndarray, float]:
+    """Compare the last bases before annotated ends with the stretch before them. Also gives the mean's error."""
     usual, doubt = np.mean([_usual_fade(library) for library in libraries], axis=0)
     window = 40 if usual > 60 else 25
     edges = panel.extent[:, None] // BIN - window * np.arange(2, -1, -1)
@@ -220,7 +231,7 @@ def _fade(
     for _ in range(3):
         limit = 3 * np.sqrt(weight)
         relative += (weight * (values - relative)).clip(-limit, limit).sum(0) / (weight.sum(0) + 1 / 0.1**2)
-    return size - (size - max(mean, 0)) * np.exp(relative - relative.mean())
+    return size - (size - max(mean, 0)) * np.exp(relative - relative.mean()), (precision + 1 / doubt**2) ** -0.5
 
 
 def _usual_fade(library: Library) -> tuple[float, float]:

@@ -25,7 +25,7 @@ _NO_STEPS = np.full(MAX_STEPS, -1)
 
 def learn_fall_share(panel: Panel, profile: Profile, biases: Biases, bumps: np.ndarray) -> float:
     """Of the regions whose coverage runs past the annotated end, the share in which it falls there."""
-    beyond = np.flatnonzero(panel.extent > panel.annotated)
+    beyond = np.flatnonzero(panel.extent > panel.annotated).tolist()
     evidence = np.array([_fall_at_annotated_end(panel, profile, biases, bumps, region) for region in beyond])
     share = _USUAL_FALLS / _USUAL_REGIONS
     for _ in range(30):
@@ -40,7 +40,7 @@ def settle_ends(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each region's length in bases, and whether the reads past it may be another transcript's that overlaps it."""
     end, may_intrude = panel.extent.copy(), np.ones(len(panel), bool)
-    for region in np.flatnonzero(~panel.annotated_end | panel.runs_on):
+    for region in np.flatnonzero(~panel.annotated_end | panel.runs_on).tolist():
         extent, annotated = panel.extent[region], panel.annotated[region]
         rise = _rise(panel, profile, bumps, region)
         if rise is not None:
@@ -89,7 +89,7 @@ def _intruder_start(counts: np.ndarray, exposure: np.ndarray, flank: np.ndarray)
     chance = np.exp(support - support.max())
     if support.max() + np.log(chance.mean()) < _INTRUDER_SUPPORT:
         return None
-    return _FIRST_RISE + int(np.searchsorted(np.cumsum(chance), 0.1 * chance.sum()))
+    return _FIRST_RISE + int(np.searchsorted(np.cumsum(chance), 0.03 * chance.sum()))
 
 
 def _expressed(panel: Panel, region: int) -> slice:

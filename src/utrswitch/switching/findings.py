@@ -54,7 +54,7 @@ def calibrated_findings(
         )
     splits, p_value = splits.rows(~np.isnan(p_value)), p_value[~np.isnan(p_value)]
     chosen, choice = batch.choice(question, splits, p_value)
-    final = assess_splits(chosen.libraries(question.libraries), question.design, variation)
+    final = assess_splits(chosen.libraries(question.libraries), question.design, variation, reported_only=True)
     usage = choice.usage[:, question.libraries]
     reference, target = _side_usage(usage, final.fit.weight, final.fit.contrast[:, -1], question)
     found = {
@@ -62,7 +62,6 @@ def calibrated_findings(
         "p_value": combine(splits.region, splits.weight, p_value, len(rows), variation.mean_weight)[choice.region],
         "effect": final.guarded_effect,
         "standard_error": final.standard_error,
-        "df": final.df,
     }
     return assemble(rows, question, choice, (reference, target), found)
 
@@ -92,7 +91,7 @@ def assemble(
             "usage": usage.T[:, chosen].ravel(),
         }
     )
-    isoforms = _two_isoforms(tests.loc[region]) if choice.isoforms is None else choice.isoforms
+    isoforms = _two_isoforms(tests.loc[region]) if choice.isoforms is None else _in_step(choice.isoforms, tests)
     names = rows[REGION_NAMES].iloc[isoforms["region"]].reset_index(drop=True)
     names["isoform"] = isoforms.groupby("region").cumcount().to_numpy() + 1
     return Findings(tests, sample_usage, names.join(isoforms.drop(columns="region").reset_index(drop=True)))
@@ -102,6 +101,19 @@ def _two_isoforms(tests: pd.DataFrame) -> pd.DataFrame:
     shares = tests[["usage_reference", "usage_target"]].set_axis(["share_reference", "share_target"], axis=1)
     shorter, longer = (1 - shares).join(tests[["site", "site_low", "site_high"]]), shares.assign(site=tests["end_used"])
     return pd.concat([shorter, longer]).sort_index(kind="stable").reset_index(names="region")[ISOFORM_COLUMNS]
+
+
+def _in_step(isoforms: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """Scale the shares of the isoforms that reach past a region's site to its usage, and the others to the rest."""
+    own = tests.loc[isoforms["region"]]
+    beyond = (isoforms["site"].to_numpy() - own["site"].to_numpy()) * np.where(own["strand"] == "+", 1, -1) > 0
+    group, scaled = 2 * isoforms["region"].to_numpy(int) + beyond, {}
+    for side in ("reference", "target"):
+        share, usage = isoforms[f"share_{side}"].to_numpy() + 1e-9, own[f"usage_{side}"].to_numpy()
+        scaled[f"share_{side}"] = (share / np.bincount(group, share)[group] * np.where(beyond, usage, 1 - usage)).round(
+            6
+        )
+    return isoforms.assign(**scaled)
 
 
 def blind_usage(batch: TandemRegions | Untested, samples: Sequence[str]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from utrswitch.stats.location import change_evidence, locate
-from utrswitch.stats.staircase import MAX_STEPS, step_odds
+from utrswitch.stats.staircase import MAX_STEPS, NEAREST_STEP, step_odds
 from utrswitch.switching.biases import Biases
 from utrswitch.switching.layout import BIN
 from utrswitch.switching.offsets import cut_up
@@ -31,6 +31,8 @@ def further_sites(panel: Panel, shapes: Shapes, biases: Biases, sides: Sides, fi
         edges = np.sort(np.column_stack([cuts.clip(0), shapes.tested]), axis=1)[growing] + panel.first[growing, None]
         change = change_evidence(*sides, np.stack([edges[:, :-1], edges[:, 1:]], axis=2).reshape(-1, 2))
         prior = shapes.prior * (1 - _CHANGING + _CHANGING * np.exp((change - _CHANGE_COST).clip(max=80)))
+        for cut in cuts.T[:slot]:  # a blurred site is not found twice
+            prior *= np.abs(panel.place - cut[panel.owner]) >= NEAREST_STEP + 1.5 * (len(biases.blur) // 2 - 1)
         bounds = panel.bounds(shapes.level * growing)
         odds = step_odds(profile.logs, profile.precision, prior, bounds, cuts, shapes.bumps)
         growing = np.bincount(panel.owner, odds, len(panel)) > _NEEDED_ODDS

@@ -97,7 +97,7 @@ def learn_model(source: Source, plan: Plan, settings: ChangepointSettings) -> tu
         tandem = replace(learn_variation(splits, design, systematic), mean_weight=mean_weight)
         other = join_lessons(others).tested(question, settings.min_reads) if others else None
         contrasts[contrast.id] = Learnt(
-            design.replicated, tandem, other and learn_variation(other, design, systematic, tandem)
+            design.replicated, tandem, learn_variation(other, design, systematic, tandem) if other else None
         )
     return Model(reads, contrasts), lessons
 

@@ -1,6 +1,7 @@
 """What the libraries' biases alone would do to the log odds at a split, and how unsure that is."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Parts:
         distal, proximal = self.sums(values)
         return np.log((distal + 1e-9) / (proximal + 1e-9))
 
-    def geometry(self, pooled: np.ndarray, exposure: np.ndarray, centre: np.ndarray) -> dict[str, np.ndarray]:
+    def geometry(self, pooled: np.ndarray, exposure: np.ndarray, centre: np.ndarray) -> dict[str, Any]:
         reads, bases, moment = self.sums(pooled + 1e-9), self.sums(exposure), self.sums((pooled + 1e-9) * centre)
         # Reads that pile up in one place span fewer bases, and a local artefact moves them all.
         crowding = self.sums(pooled * (pooled - 1).clip(0) / exposure.clip(_PILE))

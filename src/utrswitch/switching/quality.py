@@ -50,9 +50,9 @@ def sample_table(
     return table.assign(noise=noise, flags=[";".join(flag) or None for flag in flags])
 
 
-def _stands_out(bias: np.ndarray, conditions: pd.Series) -> np.ndarray:
+def _stands_out(slopes: np.ndarray, conditions: pd.Series) -> np.ndarray:
     """Libraries that are far more degraded than the others of their condition, and than most."""
-    bias = pd.Series(np.nan_to_num(bias))
+    bias = pd.Series(np.nan_to_num(slopes))
     typical = np.maximum(bias.groupby(conditions).transform("median"), bias.median())
     return np.asarray(bias - typical > max(_OUTLIER_BIAS, 5 * (bias - bias.median()).abs().median()))
 

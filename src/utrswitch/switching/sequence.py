@@ -55,7 +55,7 @@ class Landmarks:
         known = known[known >= length - _NEAR]
         if len(known):
             length = int(known[np.abs(known - length).argmin()])
-        kinds = find_signals(self._bases(region, length - 40, length - 5))[1] if self.genome else []
+        kinds = find_signals(self._bases(region, length - 40, length - 5))[1] if self.genome else np.empty(0, int)
         position = axis_position(span(region)[0] + length - 1, region.strand) + 1
         return length, SIGNALS[min(kinds)] if len(kinds) else None, position if len(known) else None
 

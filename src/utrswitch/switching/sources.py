@@ -13,7 +13,8 @@ from utrswitch.switching.biases import Biases
 from utrswitch.switching.shapes import Texture
 from utrswitch.switching.survey import Survey, spread
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _MOST_LEARNT, _FEWEST_LEARNT = 3000, 400  # regions
 _LEARNT_CELLS = 400_000  # regions times libraries

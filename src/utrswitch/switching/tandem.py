@@ -1,7 +1,7 @@
 """Tandem sites in RNA-seq: a switch within one last exon."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -37,12 +37,11 @@ class TandemBatch:
         self._edges = np.column_stack([self._zero, self.shapes.cuts, self.shapes.tested])
         self.reads = panel.sums(panel.counts, self._edges[:, [0, -1]])[:, 0]
         self._parts, weight = self._candidates()
-        # A middle part that gains looks much like the part after it losing, so it must also differ from the part before.
+        # A middle part that gains looks much like the part after it losing, so it must differ from the part before.
         middle = np.flatnonzero(self._parts.stop <= CUTS)
         rows = np.append(np.arange(len(weight)), middle)
-        parts = Parts(
-            *(edge[rows] for edge in astuple(self._parts)[:4]), np.append(self._parts.end, self._parts.stop[middle])
-        )
+        parts = _parts(self._parts.region[rows], self._parts.cut[rows], self._parts.stop[rows], CUTS + 1)
+        parts.end[len(weight) :] = self._parts.stop[middle]
         splits, self._expected = region_splits(panel, self.shapes, biases, self._edges, parts, weight[rows])
         self.splits = splits.rows(np.arange(len(weight)))
         self.checks: Splits | None = replace(splits.rows(np.arange(len(weight), len(rows))), number=middle)
@@ -121,7 +120,8 @@ class TandemBatch:
     def _choice(self, region: np.ndarray, found: np.ndarray, stop: np.ndarray) -> tuple[Splits, Choice]:
         cut = (found[:, 0] - self.biases.lag).clip(0, stop)
         edges = np.sort(np.column_stack([self._edges, cut]), axis=1)
-        parts = _parts(region, *((edges < edge[:, None]).sum(1)[region] for edge in (cut, stop)), CUTS + 2)
+        first, last = ((edges < edge[:, None]).sum(1)[region] for edge in (cut, stop))
+        parts = _parts(region, first, last, CUTS + 2)
         splits, _ = region_splits(self.panel, self.shapes, self.biases, edges, parts, np.ones(len(region)))
         distal, proximal = splits.distal * self.biases.dispersion, splits.proximal * self.biases.dispersion
         ratio, error = (values[region] for values in self._pooled_usage(cut, stop))

@@ -36,7 +36,8 @@ def find_candidates(
     margin = biases.dropped * BIN + int(survey.shift.max())
     pooled_libraries = [libraries[number] for number in survey.libraries]
     sources = [fragments(int(survey.shift[number])) for number in survey.libraries]
-    density, unstranded, found = survey.reads / survey.extent.clip(1), is_unstranded(libraries), []
+    density, unstranded = survey.reads / survey.extent.clip(1), is_unstranded(libraries)
+    found: list[Candidate] = []
     for first in range(0, len(genes), _GENES_AT_ONCE):
         canvas, laid_out = Canvas(), []
         for gene in genes[first : first + _GENES_AT_ONCE]:
