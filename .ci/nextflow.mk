@@ -45,6 +45,6 @@ test-conda: dev nextflow-tools ## Test the pipeline in a new conda environment
 	NXF_CONDA_CACHEDIR="$(TOOLS)/conda" CI=1 TEST_PROFILE=conda TEST_CONFIG=.ci/conda.config $(SAME_RESULTS)
 
 test-slurm: dev nextflow-tools ## Test the pipeline through a Slurm of one node, started for the purpose
-	.ci/with-slurm env CI=1 TEST_PROFILE=slurm $(SAME_RESULTS)
+	.ci/with-slurm env CI=1 TEST_PROFILE=slurm TEST_CONFIG=.ci/slurm.config $(SAME_RESULTS)
 
 comma := ,

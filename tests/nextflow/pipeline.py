@@ -11,8 +11,6 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from utrswitch.commands.main import main
-
 ROOT = Path(__file__).resolve().parents[2]
 OLDEST, NEWEST = "24.10.0", "25.04.0"
 PROFILE = os.environ.get("TEST_PROFILE")
@@ -77,7 +75,8 @@ class Nextflow:
 
 
 def utrswitch(*words):
-    assert main([*map(str, words), "--quiet"]) == 0
+    """In a process of its own, as the tasks are: only there can the command hold BLAS to one thread."""
+    subprocess.run([sys.executable, "-m", "utrswitch", *map(str, words), "--quiet"], check=True)
 
 
 def tree(folder):
