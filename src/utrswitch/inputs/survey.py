@@ -11,7 +11,7 @@ from utrswitch.model.ends import MOLECULE, POSITION_SHIFT, REVERSE, RIGHT, TAIL,
 from utrswitch.model.regions import Region
 from utrswitch.outputs.coverage_file import read_groups
 
-SURVEYED_GROUPS = 24  # about 1.5 million rows; a smaller file is read whole
+SURVEYED_GROUPS = 10  # about 650,000 rows; a smaller file is read whole
 NEAREST_BLOCKS = 4  # exons and introns, counted from the 3' end
 EXPRESSED = 20  # fragments
 SHAPE_GENES = 100

@@ -6,6 +6,8 @@ from utrswitch.errors import UsageError
 from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, MethodSettings, option
 from utrswitch.settings.coverage import LibrarySettings
 
+USUAL_ODDS_RATIO = {"calibrated": 1.1, "published": 1.0}
+
 
 @dataclass(frozen=True, kw_only=True)
 class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, LibrarySettings):

@@ -3,6 +3,7 @@
 The log of the factor is normal in most regions. Some are far quieter, as a gene with one site is, and a few are wild.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,6 +11,7 @@ import numpy as np
 
 _LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
 _QUIET_FALL, _QUIET_SPREAD, _WILD_SPREAD = 2.5, 0.8, 2.0
+_RULED_OUT = 7  # in log likelihood
 _SWITCHING_SHARES = (0.02, 0.08, 0.15, 0.25, 0.4)
 _SWITCH_SIZES = np.array([-2.4, -1.8, -1.3, -0.95, 0.95, 1.3, 1.8, 2.4])  # changes in the logit of usage
 _SWITCH_VARIANCE = 0.1  # around each of those
@@ -51,9 +53,12 @@ def from_residuals(
     """The arguments are as `variation.residual_summary` gives them."""
     scale = 1 + share[:, :, None] * np.expm1(log_factors)
     logs = -(df[:, :, None] * np.log(scale) + squares[:, :, None] / scale).sum(1) / 2
-    priors, support = REPLICATED.members(log_factors)
-    support += np.log(priors @ np.exp(logs - logs.max(1, keepdims=True)).T + 1e-300).sum(1) / rows_a_region
-    return _average(priors, support)[0]
+    likelihood = np.exp(logs - logs.max(1, keepdims=True))
+
+    def fit(priors: np.ndarray, rows: slice) -> np.ndarray:
+        return np.log(priors @ likelihood[rows].T + 1e-300).sum(1) / rows_a_region
+
+    return _average(REPLICATED, log_factors, fit)[0]
 
 
 def from_effects(
@@ -69,12 +74,22 @@ def from_effects(
 
     wider = variance + _SWITCH_VARIANCE * mixing[:, None]
     switched = np.mean([density(effect - size * np.sqrt(mixing), wider) for size in _SWITCH_SIZES], axis=0)
-    priors, support = UNREPLICATED.members(log_factors)
-    still, moved = priors @ density(effect, variance).T, priors @ switched.T
-    fits = [np.log((1 - share) * still + share * moved + 1e-300).sum(1) for share in _SWITCHING_SHARES]
-    return _average(priors, support + np.logaddexp.reduce(np.array(fits) / rows_a_region, axis=0))
+    unchanged = density(effect, variance)
+
+    def fit(priors: np.ndarray, rows: slice) -> np.ndarray:
+        still, moved = priors @ unchanged[rows].T, priors @ switched[rows].T
+        fits = [np.log((1 - share) * still + share * moved + 1e-300).sum(1) for share in _SWITCHING_SHARES]
+        return np.logaddexp.reduce(np.array(fits) / rows_a_region, axis=0)
+
+    return _average(UNREPLICATED, log_factors, fit)
 
 
-def _average(priors: np.ndarray, support: np.ndarray) -> tuple[np.ndarray, float]:
+def _average(
+    family: Family, log_factors: np.ndarray, fit: Callable[[np.ndarray, slice], np.ndarray]
+) -> tuple[np.ndarray, float]:
+    priors, support = family.members(log_factors)
+    rough = support + fit(priors, slice(None, None, 9))  # a few rows rule out most members
+    kept = rough > rough.max() - _RULED_OUT
+    support = support[kept] + fit(priors[kept], slice(None))
     evidence = np.logaddexp.reduce(support)
-    return np.exp(support - evidence) @ priors, float(evidence)
+    return np.exp(support - evidence) @ priors[kept], float(evidence)

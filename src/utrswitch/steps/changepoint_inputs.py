@@ -16,6 +16,7 @@ from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.steps.libraries import load_libraries
+from utrswitch.switching.projection import kept_in_memory
 from utrswitch.switching.read_source import ReadSource
 from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.site_counts import SiteSource
@@ -61,7 +62,7 @@ class Inputs:
             return []
         libraries, notes = load_libraries(self.plan, self.regions, self.coverage, self.libraries_file, self.settings)
         self.warnings += notes.warnings
-        return libraries
+        return kept_in_memory(libraries) if self.plan.shards == 1 else libraries
 
     @cached_property
     def source(self) -> ReadSource | SiteSource:

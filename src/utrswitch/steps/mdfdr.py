@@ -11,11 +11,9 @@ from utrswitch.errors import InputError
 from utrswitch.outputs.notes import Notes, write_notes
 from utrswitch.outputs.switch_tables import COUNT_COLUMNS, SWITCH_COLUMNS, read_tests
 from utrswitch.outputs.tables import write_table
-from utrswitch.settings.switching import CallSettings
+from utrswitch.settings.switching import USUAL_ODDS_RATIO, CallSettings
 from utrswitch.stats.directional import directional_calls
 from utrswitch.stats.fdr import benjamini_hochberg
-
-USUAL_ODDS_RATIO = {"calibrated": 1.1, "published": 1.0}
 
 
 def mdfdr(tests: Sequence[Path], outdir: Path, settings: CallSettings) -> Notes:

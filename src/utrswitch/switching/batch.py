@@ -55,6 +55,7 @@ class Batch(Protocol):
 
 
 class TandemRegions(Batch, Protocol):
+    @property
     def blind_choice(self) -> Choice:
         """The likeliest split of each region that has any, without looking at the labels."""
 

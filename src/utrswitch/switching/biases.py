@@ -8,7 +8,7 @@ import numpy as np
 from utrswitch.inputs.library import Library
 from utrswitch.stats.linear import Design, nonnegative_fit, weighted_fit
 from utrswitch.stats.log_odds import log_odds
-from utrswitch.switching.background import intron_density, learn_background
+from utrswitch.switching.background import learn_background
 from utrswitch.switching.layout import BIN, BODY_WINDOW, BODY_WINDOWS
 from utrswitch.switching.panel import Panel
 
@@ -90,8 +90,7 @@ def gc_terms(gc: np.ndarray) -> np.ndarray:
 
 def learn_biases(panel: Panel, libraries: Sequence[Library]) -> Biases:
     dispersion = _dispersion(panel, libraries)
-    level = opening_level(panel)
-    background = learn_background(*intron_density(panel.at(panel.introns), panel.exposure[panel.introns]), level)
+    background = learn_background(*panel.intron_density, panel.opening_level)
     body, distance = panel.at(panel.body) / dispersion, body_distances(panel)
     mean_slope = _mean_slope(body.sum(2), panel.exposure[panel.body], distance)
     slopes, gc, slope_error = _library_curves(body, distance, panel.gc[panel.body])
@@ -111,19 +110,11 @@ def learn_biases(panel: Panel, libraries: Sequence[Library]) -> Biases:
     )
 
 
-def opening_level(panel: Panel) -> np.ndarray:
-    """Each library's density where all of a region's isoforms are still present, as regions by libraries."""
-    edges = np.column_stack([np.zeros(len(panel), int), np.minimum(panel.extent // BIN, 40)])
-    near = panel.body[:, -3:]
-    bases = panel.sums(panel.exposure, edges)[:, 0] + panel.exposure[near].sum(1)
-    return (panel.sums(panel.counts, edges)[:, 0] + panel.at(near).sum(1)) / bases.clip(1)[:, None]
-
-
 def body_distances(panel: Panel) -> np.ndarray:
     """Kb from each window of the body to the end of the region's average isoform."""
     edges = np.column_stack([np.zeros(len(panel), int), panel.extent // BIN])
     reads, bases = panel.sums(panel.counts, edges)[:, 0].sum(1), panel.sums(panel.exposure, edges)[:, 0]
-    reach = (reads / (bases * opening_level(panel).sum(1)).clip(1e-9)).clip(0.1, 1) * panel.extent
+    reach = (reads / (bases * panel.opening_level.sum(1)).clip(1e-9)).clip(0.1, 1) * panel.extent
     return (reach[:, None] + (BODY_WINDOWS - 0.5 - np.arange(BODY_WINDOWS)) * BODY_WINDOW) / 1000
 
 

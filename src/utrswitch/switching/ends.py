@@ -8,7 +8,6 @@ where the annotation seems to stop short, with no fall. How often there is a fal
 import numpy as np
 
 from utrswitch.stats.staircase import MAX_STEPS, fall_evidence, find_steps
-from utrswitch.switching.background import intron_density
 from utrswitch.switching.biases import Biases
 from utrswitch.switching.layout import BIN, FLANK, FLANK_GAP
 from utrswitch.switching.panel import Panel
@@ -55,7 +54,7 @@ def settle_ends(
     end = np.minimum(end, (panel.bins - 1) * BIN).clip(0)
     intruder, edges = may_intrude & _has_flank(panel, end), flank_edges(panel, end)
     flank = panel.sums(panel.counts, edges)[:, 0] / biases.dispersion / panel.sums(panel.exposure, edges).clip(1)
-    for region in np.flatnonzero(intruder):
+    for region in np.flatnonzero(intruder).tolist():
         own = slice(panel.first[region], panel.first[region] + end[region] // BIN)
         start = _intruder_start(panel.counts[:, own].T / biases.dispersion, panel.exposure[own], flank[region])
         if start is not None:
@@ -116,6 +115,6 @@ def _fall_at_annotated_end(panel: Panel, profile: Profile, biases: Biases, bumps
 
 def _has_flank(panel: Panel, end: np.ndarray) -> np.ndarray:
     edges = flank_edges(panel, end)
-    background = intron_density(panel.at(panel.introns), panel.exposure[panel.introns])[0].sum(1)
+    background = panel.intron_density[0].sum(1)
     expected = background * panel.sums(panel.exposure, edges)[:, 0]
     return panel.sums(panel.counts, edges)[:, 0].sum(1) > 1.5 * expected + 3 * np.sqrt(expected + 1)

@@ -121,7 +121,7 @@ def blind_usage(batch: TandemRegions | Untested, samples: Sequence[str]) -> pd.D
     rows = batch.rows[REGION_NAMES].assign(site=np.nan, site_probability=np.nan)
     usage = np.full((len(rows), len(samples)), np.nan)
     if not isinstance(batch, Untested):
-        choice = batch.blind_choice()
+        choice = batch.blind_choice
         region = choice.region
         for column in ("site", "site_probability"):
             rows.loc[region, column] = choice.columns[column].to_numpy()

@@ -28,7 +28,7 @@ def axis_position(position: int, strand: str) -> int:
 
 
 def span(region: Region) -> tuple[int, int]:
-    return on_axis(((region.start, region.end),), region.strand)[0]
+    return (region.start, region.end) if region.strand == "+" else (-region.end, -region.start)
 
 
 def last_bases(regions: Sequence[Region], lengths: np.ndarray) -> np.ndarray:
@@ -63,6 +63,8 @@ def upstream_pieces(region: Region, length: int, origin: int) -> list[Piece]:
 
 def without(pieces: Iterable[Piece], masks: list[tuple[int, int]]) -> list[Piece]:
     """Cut sorted masks out of pieces. What is left keeps its place on the spliced coordinate."""
+    if not masks:
+        return list(pieces)
     kept = []
     for start, end, offset in pieces:
         origin = offset - start

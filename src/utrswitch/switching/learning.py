@@ -66,7 +66,7 @@ def lessons_of(batch: Batch, usage: np.ndarray | None = None) -> Lessons:
 
 
 def tandem_lessons(batch: TandemRegions) -> Lessons:
-    choice = batch.blind_choice()
+    choice = batch.blind_choice
     return lessons_of(batch, blind_shares(choice)[np.median(choice.distal + choice.proximal, axis=1) >= _DEEP])
 
 

@@ -1,14 +1,16 @@
 """What the libraries' biases alone would do to the log odds at a split, and how unsure that is."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from utrswitch.stats.jit import kernel
 from utrswitch.stats.splits import Splits
-from utrswitch.switching.background import expected_background, intron_density
-from utrswitch.switching.biases import Biases, body_distances, decay_terms, gc_terms, opening_level
+from utrswitch.stats.sums import part_sums
+from utrswitch.switching.background import expected_background
+from utrswitch.switching.biases import Biases, body_distances, decay_terms, gc_terms
 from utrswitch.switching.ends import flank_edges
 from utrswitch.switching.layout import BIN, BODY_WINDOW, BODY_WINDOWS
 from utrswitch.switching.panel import Panel
@@ -34,10 +36,12 @@ class Parts:
 
     def sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Distal and proximal sums of an array of regions by segments, and perhaps by libraries."""
-        running = np.zeros((values.shape[0], values.shape[1] + 1, *values.shape[2:]))
-        np.cumsum(values, axis=1, out=running[:, 1:])
-        start, cut, stop, end = (running[self.region, edge] for edge in (self.start, self.cut, self.stop, self.end))
-        return stop - cut, (cut - start) + (end - stop)
+        distal, proximal = part_sums(np.ascontiguousarray(np.atleast_3d(values), float), self.region, self._edges)
+        return (distal, proximal) if values.ndim == 3 else (distal[:, 0], proximal[:, 0])
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        return np.column_stack([self.start, self.cut, self.stop, self.end])
 
     def log_odds(self, values: np.ndarray) -> np.ndarray:
         distal, proximal = self.sums(values)
@@ -70,8 +74,7 @@ class Segments:
 
 def cut_up(panel: Panel, shapes: Shapes, biases: Biases, edges: np.ndarray) -> Segments:
     reads, exposure = panel.sums(panel.counts, edges), panel.sums(panel.exposure, edges)
-    introns = intron_density(panel.at(panel.introns), panel.exposure[panel.introns])
-    background, own = expected_background(*introns, opening_level(panel), biases.background)
+    background, own = expected_background(*panel.intron_density, panel.opening_level, biases.background)
     pooled = reads.sum(2)
     signal = np.maximum(pooled - background.sum(1, keepdims=True) * exposure, 0.05 * pooled)
     centre = (edges[:, 1:] + edges[:, :-1]) * BIN / 2000

@@ -9,6 +9,8 @@ import numpy as np
 
 from utrswitch.inputs.library import Library
 from utrswitch.model.regions import Region
+from utrswitch.stats.sums import run_sums
+from utrswitch.switching.background import intron_density
 from utrswitch.switching.geometry import axis_position, free_room, neighbours, span
 from utrswitch.switching.layout import (
     BIN,
@@ -32,7 +34,7 @@ _WINDOWS = BODY_WINDOWS + INTRON_WINDOWS
 class Panel:
     """Regions lie end to end. The first group of fields has an entry a column, the second an entry a region."""
 
-    counts: np.ndarray  # libraries by columns
+    counts: np.ndarray  # libraries by columns; it may have further columns, which belong to no region
     exposure: np.ndarray  # bases counted
     gc: np.ndarray  # GC share of a fragment that ends here; 0 with no genome
     landmarks: np.ndarray  # how much likelier a signal, a known site or tailed reads make a site at a bin's start
@@ -70,6 +72,17 @@ class Panel:
         """Each column's bin number in its region; negative for windows."""
         return np.arange(len(self.exposure)) - self.first[self.owner]
 
+    @cached_property
+    def intron_density(self) -> tuple[np.ndarray, np.ndarray]:
+        return intron_density(self.at(self.introns), self.exposure[self.introns])
+
+    @cached_property
+    def opening_level(self) -> np.ndarray:
+        """Each library's density where all of a region's isoforms are still present, as regions by libraries."""
+        edges, near = np.column_stack([0 * self.extent, np.minimum(self.extent // BIN, 40)]), self.body[:, -3:]
+        bases = self.sums(self.exposure, edges)[:, 0] + self.exposure[near].sum(1)
+        return (self.sums(self.counts, edges)[:, 0] + self.at(near).sum(1)) / bases.clip(1)[:, None]
+
     def at(self, columns: np.ndarray) -> np.ndarray:
         """Counts in those columns, with libraries as a last axis."""
         return np.moveaxis(self.counts[:, columns], 0, -1).astype(float)
@@ -77,10 +90,7 @@ class Panel:
     def sums(self, values: np.ndarray, edges: np.ndarray) -> np.ndarray:
         """Sum per-column values between each region's ascending bin edges. A leading library axis comes out last."""
         edges = self.first[:, None] + np.minimum(edges, self.bins[:, None]).clip(0)
-        starts = edges.ravel().clip(max=values.shape[-1] - 1)
-        sums = np.add.reduceat(values, starts, axis=-1, dtype=float).reshape(*values.shape[:-1], *edges.shape)
-        sums = sums[..., :-1] * (np.diff(edges) > 0)
-        return np.moveaxis(sums, 0, -1) if values.ndim > 1 else sums
+        return run_sums(values, edges[:, :-1], edges[:, 1:])
 
     def bounds(self, bins: np.ndarray) -> np.ndarray:
         """The columns at which each region's first so many bins start and stop."""
@@ -95,7 +105,9 @@ class Panel:
         sizes = self.bins[chosen] + _WINDOWS
         first = np.cumsum(sizes) - self.bins[chosen]
         columns = np.arange(sizes.sum()) + np.repeat(self.first[chosen] - first, sizes)
-        per_column = {name: getattr(self, name)[..., columns] for name in ("counts", "exposure", "gc", "landmarks")}
+        per_column = {
+            name: getattr(self, name).take(columns, axis=-1) for name in ("counts", "exposure", "gc", "landmarks")
+        }
         per_region = ("index", "bins", "annotated", "coding", "extent", "annotated_end", "runs_on")
         return replace(self, first=first, **per_column, **{name: getattr(self, name)[chosen] for name in per_region})
 
@@ -142,7 +154,7 @@ def build_panel(
     gc, evidence = landmarks.along(chosen, first, bins, tailed[:size])
     exposure = canvas.exposure().astype(float)
     panel = Panel(
-        counts=counts[:, :size],
+        counts=counts,
         exposure=exposure[:size],
         gc=gc,
         landmarks=evidence,

@@ -22,7 +22,7 @@ class Profile:
 def pooled_profile(panel: Panel, biases: Biases) -> Profile:
     reads = np.zeros(len(panel.exposure))
     for counts, dispersion in zip(panel.counts, biases.dispersion, strict=True):
-        reads += counts / dispersion
+        reads += counts[: len(reads)] / dispersion
     logs, precision = log_density(reads, panel.exposure, panel.bounds(panel.bins))
     distance = (panel.extent[panel.owner] - panel.place * BIN) / 1000
     return Profile(reads, logs - np.log(biases.decay(distance)), precision)

@@ -3,16 +3,37 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from utrswitch.inputs.library import Library, Reads
+from utrswitch.model.ends import MAX_POSITION
 from utrswitch.stats.jit import kernel
 from utrswitch.switching.geometry import Piece
 
 Layer = tuple[np.ndarray, np.ndarray, np.ndarray, int]  # starts, ends, reads a base, and a shift toward the 3' end
 Source = Callable[[Reads, str], list[Layer]]
+
+_MOST_KEPT = 15_000_000  # bytes of per-sample files, which take about ten times as many in memory
+
+
+@dataclass(frozen=True)
+class _Remembering(Library):
+    _chromosomes: dict[str, Reads] = field(default_factory=dict)
+
+    def read(self, chrom: str, start: int = 0, end: int = MAX_POSITION) -> Reads:
+        if chrom not in self._chromosomes:
+            self._chromosomes[chrom] = super().read(chrom)
+        return self._chromosomes[chrom]
+
+
+def kept_in_memory(libraries: Sequence[Library]) -> list[Library]:
+    """Libraries are projected several times. Where they are small, each chromosome is decoded only once."""
+    if sum(library.path.stat().st_size for library in libraries) > _MOST_KEPT:
+        return list(libraries)
+    return [_Remembering(**vars(library)) for library in libraries]
 
 
 def fragments(shift: int = 0) -> Source:

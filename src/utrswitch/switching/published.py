@@ -14,6 +14,7 @@ from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.sites.assign import END_SLACK
 from utrswitch.stats.exact import exact_test
 from utrswitch.stats.location import change_evidence
+from utrswitch.stats.sums import run_sums
 from utrswitch.switching.batch import TESTED, Choice, Untested, region_rows, untested_reasons
 from utrswitch.switching.findings import Findings, assemble, opening_rows
 from utrswitch.switching.geometry import Piece, last_bases, neighbours, span, without
@@ -23,7 +24,7 @@ from utrswitch.switching.site_groups import SiteGroups
 from utrswitch.switching.survey import is_unstranded
 
 _NOT_REJECTED = 3.67  # log likelihood below the best cut's, for 95% (Worsley 1986)
-_MOST_CELLS = 30_000_000
+_MOST_POSITIONS, _MOST_CELLS = 1_500_000, 100_000_000  # at a time; cells are positions times libraries
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,14 @@ class Positions:
     locate: Callable[[np.ndarray, np.ndarray], np.ndarray]  # from regions and columns to 1-based positions
     exposure: np.ndarray | None  # for RNA-seq, where usage is a ratio of densities and not a share of reads
 
-    def sums(self, values: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """Sum columns between ascending edges, of which the last is the number of columns. Libraries come out last."""
-        filled = np.flatnonzero(np.diff(edges))
-        sums = np.zeros((len(edges) - 1, *values.shape[:-1]))
-        if len(filled):
-            sums[filled] = np.add.reduceat(values, edges[filled], axis=-1, dtype=float).T
-        return sums
-
 
 def site_positions(groups: SiteGroups) -> Positions:
     edges = np.searchsorted(groups.region, np.arange(len(groups.rows) + 1))
     end = np.where(np.diff(edges) > 0, np.append(groups.position, 0)[edges[1:] - 1], np.nan)
     rows = groups.rows.assign(end_used=end)
-    return Positions(rows, groups.counts.T, edges, lambda _, column: groups.position[column], None)
+    return Positions(
+        rows, np.ascontiguousarray(groups.counts.T), edges, lambda _, column: groups.position[column], None
+    )
 
 
 def read_positions(
@@ -57,7 +52,7 @@ def read_positions(
 ) -> Iterator[Positions]:
     """Every base of the annotated regions, less what a neighbour shares."""
     lengths = np.array([regions[number].end - regions[number].start + END_SLACK * three_prime for number in index], int)
-    chunk = np.cumsum(lengths) * len(libraries) // _MOST_CELLS
+    chunk = np.cumsum(lengths) // min(_MOST_POSITIONS, _MOST_CELLS // len(libraries))
     for part in np.split(np.arange(len(index)), np.flatnonzero(np.diff(chunk)) + 1):
         yield _project(
             [regions[number] for number in index[part]], index[part], lengths[part], libraries, three_prime, workers
@@ -80,7 +75,7 @@ def _project(
     with ThreadPoolExecutor(workers) as pool:
         list(pool.map(lambda library, out: canvas.project(library, [source], [out]), libraries, counts))
     edges, exposure = np.append(0, np.cumsum(lengths)), canvas.exposure()
-    status = untested_reasons(regions, libraries, np.add.reduceat(exposure, edges[:-1]) if regions else lengths, TESTED)
+    status = untested_reasons(regions, libraries, run_sums(exposure, edges[:-1], edges[1:]), TESTED)
     rows = region_rows(regions, order).assign(status=status, end_used=last_bases(regions, lengths))
 
     def locate(region: np.ndarray, column: np.ndarray) -> np.ndarray:
@@ -90,7 +85,7 @@ def _project(
 
 
 def published_findings(positions: Positions, question: Question, settings: ChangepointSettings) -> Findings:
-    reads = positions.sums(positions.counts, positions.edges)
+    reads = run_sums(positions.counts, positions.edges[:-1], positions.edges[1:])
     rows = opening_rows(Untested(positions.rows, reads), question, settings)
     reference, target = (_whole_reads(positions.counts, question.libraries[question.side == s]) for s in (-1, 1))
     occupied = np.flatnonzero(reference + target)
@@ -105,13 +100,12 @@ def published_findings(positions: Positions, question: Question, settings: Chang
     low, high = np.sort([positions.locate(region, first), positions.locate(region, last)], axis=0)
     columns = pd.DataFrame({"site": positions.locate(region, best), "site_low": low, "site_high": high})
 
-    cuts = positions.edges[1:].copy()
-    cuts[region] = best + 1
-    halves = np.append(np.column_stack([positions.edges[:-1], cuts]), positions.edges[-1])
-    proximal, distal = (
-        positions.sums(positions.counts, halves).reshape(len(rows), 2, len(reads.T))[region].swapaxes(0, 1)
+    halves = (
+        np.column_stack([positions.edges[region], best + 1]),
+        np.column_stack([best + 1, positions.edges[region + 1]]),
     )
-    bases = None if positions.exposure is None else positions.sums(positions.exposure, halves).reshape(-1, 2)[region]
+    proximal, distal = run_sums(positions.counts, *halves).swapaxes(0, 1)
+    bases = None if positions.exposure is None else run_sums(positions.exposure, *halves)
     near, far = question.side_sums(proximal), question.side_sums(distal)
     choice = Choice(
         region, columns, distal, proximal, _usage(distal, proximal, bases), 0.0 * region, np.ones(len(region))

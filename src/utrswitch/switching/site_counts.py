@@ -84,6 +84,7 @@ class SiteBatch:
         )
         return groups.rows.assign(status=status, end_used=end)
 
+    @cached_property
     def blind_choice(self) -> Choice:
         best = best_rows(self.splits.region, self.splits.weight)
         choice = self._choice(best, best, best)

@@ -76,6 +76,7 @@ class TandemBatch:
         region, slot = np.nonzero(weight)
         return _parts(region, cut[region, slot], stop[region, slot], CUTS + 1), weight[region, slot]
 
+    @cached_property
     def blind_choice(self) -> Choice:
         region = np.flatnonzero(self.shapes.weights[:, 0] > 0)
         found = self._locate(self._log_chance, self.shapes.tested)
