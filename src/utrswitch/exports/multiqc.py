@@ -9,7 +9,7 @@ import pandas as pd
 
 from utrswitch.exports.tracks import one_word, write_lines
 from utrswitch.model.palette import CALL_COLOURS, GREY, SLATE
-from utrswitch.outputs.results import SWITCHES, Results
+from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results
 from utrswitch.outputs.sample_qc import read_fates, sample_table
 
 _PARENT = {
@@ -42,7 +42,9 @@ def write_multiqc(run: Results, folder: Path) -> None:
 
 def _sections(run: Results) -> Iterator[tuple[str, str, str, str, pd.DataFrame, dict[str, Any]]]:
     outcomes = {
-        contrast: table["call"].where(table["status"] == "tested", "untested").value_counts()
+        contrast: table["call"]
+        .where(table["status"] == "tested", "untested")[~table["status"].isin(SET_ASIDE)]
+        .value_counts()
         for contrast, table in run.switch_tables.items()
     }
     categories = {call: {"name": call.capitalize(), "color": CALL_COLOURS[call]} for call in SWITCHES}

@@ -1,6 +1,6 @@
 """Called sites and segments as BED, and the segments' sequence as FASTA."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.model.palette import CALL_COLOURS
+from utrswitch.model.regions import Blocks, Region
 from utrswitch.outputs.files import replacing
+from utrswitch.outputs.isoforms import SPLICED_EVENTS, long_isoforms, past_site
 from utrswitch.outputs.results import FATES, SWITCHES
 
 if TYPE_CHECKING:
@@ -37,44 +39,57 @@ def one_word(names: pd.Series) -> pd.Series:
     return names.str.replace(r"""[\s<>"']""", "_", regex=True)
 
 
-def called_segments(switches: pd.DataFrame) -> pd.DataFrame:
-    """The called rows, with `left` and `right`: the segment from just past the site to the end, 0-based."""
+def called_segments(switches: pd.DataFrame, regions: Mapping[str, Region]) -> pd.DataFrame:
+    """The called rows, with `blocks`: what only the longer isoform has past the site, 0-based."""
     called = switches[switches["call"].isin(SWITCHES) & switches["site"].notna()]
-    plus = called["strand"] == "+"
-    end = called["end_used"].fillna(called["end"].where(plus, called["start"]))
+    end = called["end_used"].fillna(called["end"].where(called["strand"] == "+", called["start"]))
     called = called.assign(site=called["site"].astype(int), end_used=end.astype(int))
-    return called.assign(
-        left=called["site"].where(plus, called["end_used"] - 1),
-        right=called["end_used"].where(plus, called["site"] - 1),
-    )
+    isoforms = long_isoforms(called, switches, regions)
+    blocks = []
+    for row in called.itertuples():
+        unspliced = ((min(row.site, row.end_used) - 1, max(row.site, row.end_used)),)
+        isoform = isoforms.get(row.region_id, ()) if row.event in SPLICED_EVENTS else unspliced
+        blocks.append(past_site(isoform, row.site, row.strand))
+    return called.assign(blocks=pd.Series(blocks, called.index, object))
 
 
 def write_tracks(called: pd.DataFrame, folder: Path) -> None:
-    site, segments = called["site"], called[called["right"] > called["left"]]
+    site, segments = called["site"], called[called["blocks"].astype(bool)]
     low, high = (called[name].fillna(site).astype(int) for name in ("site_low", "site_high"))
     _write_bed(called, site - 1, site, called["call"], folder / "sites.bed")
     _write_bed(called, low - 1, high, called["call"], folder / "site_intervals.bed")
-    _write_bed(segments, segments["left"], segments["right"], segments["call"].map(FATES), folder / "segments.bed")
+    blocks = segments["blocks"]
+    left, right = blocks.map(lambda own: own[0][0]), blocks.map(lambda own: own[-1][1])
+    _write_bed(segments, left, right, segments["call"].map(FATES), folder / "segments.bed", blocks.map(_bed_blocks))
 
 
-def _write_bed(rows: pd.DataFrame, start: pd.Series, end: pd.Series, word: pd.Series, path: Path) -> None:
+def _bed_blocks(blocks: Blocks) -> str:
+    """The last three columns of BED12."""
+    sizes, starts = zip(*((str(end - start), str(start - blocks[0][0])) for start, end in blocks), strict=True)
+    return f"{len(blocks)}\t{','.join(sizes)}\t{','.join(starts)}"
+
+
+def _write_bed(
+    rows: pd.DataFrame, start: pd.Series, end: pd.Series, word: pd.Series, path: Path, *more: pd.Series
+) -> None:
     score = np.minimum(1000, -10 * np.log10(rows["q_value"].astype(float).clip(1e-300))).round().astype(int)
     name = one_word(joined(rows["gene_name"], word, separator="|"))
-    lines = joined(rows["chrom"], start, end, name, score, rows["strand"], start, end, rows["call"].map(_RGB))
+    lines = joined(rows["chrom"], start, end, name, score, rows["strand"], start, end, rows["call"].map(_RGB), *more)
     write_lines(lines[rows.assign(start=start).sort_values(["chrom", "start"], kind="stable").index], path)
 
 
 def write_sequences(called: pd.DataFrame, genome: "Genome", path: Path) -> None:
-    """In the transcript's sense. Past a site of any other event, the genome is not what the RNA lost or gained."""
-    rows = called[called["event"].isin(["tandem", "unclassified"]) & (called["right"] > called["left"])]
+    """Spliced, and in the transcript's sense."""
+    rows = called[called["blocks"].astype(bool)]
 
     def lines() -> Iterator[str]:
         for row in rows.assign(
             region_id=one_word(rows["region_id"]), gene_name=one_word(rows["gene_name"])
         ).itertuples():
-            place = f"{row.chrom}:{row.left + 1}-{row.right}({row.strand})"
-            yield f">{row.region_id} {row.gene_name} {FATES[row.call]} {place}"
-            sequence = genome.fetch(row.chrom, row.left, row.right, row.strand).decode("ascii")
+            spans = ",".join(f"{start + 1}-{end}" for start, end in row.blocks)
+            yield f">{row.region_id} {row.gene_name} {FATES[row.call]} {row.chrom}:{spans}({row.strand})"
+            blocks = row.blocks if row.strand == "+" else row.blocks[::-1]
+            sequence = b"".join(genome.fetch(row.chrom, *block, row.strand) for block in blocks).decode("ascii")
             yield from (sequence[start : start + FASTA_WIDTH] for start in range(0, len(sequence), FASTA_WIDTH))
 
     write_lines(lines(), path)

@@ -16,7 +16,7 @@ TEST_COLUMNS = ["effect", *MOTIF_COLUMNS, "segments", "segments_with_hit", "hits
 class Tally:
     def __init__(self, segments: Segments, usable: np.ndarray, composition: np.ndarray) -> None:
         """Only `usable` segments are compared. `composition` is segments by columns, of which there may be none."""
-        self._segments = segments
+        self._segments, usable = segments, usable & segments.comparable
         calls, reads = segments.rows["call"], segments.rows[["reads_reference", "reads_target"]].sum(axis=1)
         covariates = np.column_stack([np.log1p(segments.lengths), np.log1p(reads.to_numpy(float)), composition])
         self._called = calls.isin(EFFECTS).to_numpy(bool)

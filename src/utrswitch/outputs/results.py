@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 SWITCHES = ("shortened", "lengthened")
 FATES = {"shortened": "lost", "lengthened": "gained"}  # of the segment past the site
+# Rows that are no loss: --events leaves their kind out, or their reads count in another row of the gene.
+SET_ASIDE = ("event_not_requested", "tested_with_its_gene")
 COUNTS = "normalised_counts.tsv"
 KNOWN_SITES = "known_sites.tsv"
 _TEXT_COLUMNS = ("level", "genes", "list", "contrast", "first", "second", "source", "description", "name")

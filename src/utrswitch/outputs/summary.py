@@ -6,13 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from utrswitch.model.plan import Contrast
-from utrswitch.outputs.results import Results
+from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results
+from utrswitch.outputs.run_file import read_run
+from utrswitch.settings.base import flag
 
 FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
 TOP_GENES = 3
 MIN_FOR_SHIFT = 20  # tested regions; the mean of fewer says nothing about the transcriptome
 
 _UTR = "3'UTR"
+_EVENTS = {"tandem": "within a last exon", "last_exon": "between last exons", "intronic": "at an end in an intron"}
 _ASSAYS = {"rnaseq": "RNA-seq", "3prime": "3'-end reads", "counts": "a count table"}
 
 # For each status: words that follow a number, and what to try if most regions were lost to it.
@@ -22,7 +25,10 @@ _LOSSES = {
         "That is expected if the samples hold only part of the genome. Otherwise check that the annotation is of their "
         "assembly and that any strandedness in the sheet is right, or lower --min-reads.",
     ),
-    "event_not_requested": ("of a kind not asked for", "To test other kinds of 3' end, add them to --events."),
+    "no_site_found": (
+        "with no sign of their site in an intron",
+        "An annotated end in an intron is tested only where coverage falls at it, and most such ends are unused.",
+    ),
     "too_short": ("too short", "Use an annotation that has 3'UTRs."),
     "overlaps_neighbour": (
         "overlapped by a neighbour",
@@ -57,9 +63,27 @@ def summarise(results: Path) -> Summary:
     plan = run.plan
     warnings = [*plan.warnings, *(warning for notes in run.notes.values() for warning in notes.warnings)]
     for name, table in run.switch_tables.items():
-        warnings += _few_tested(name, table)
+        warnings += _few_tested(name, _wanted(table))
+    warnings += _called_again(run)
     contrasts = {contrast.id: _contrast(run, contrast) for contrast in plan.contrasts}
     return Summary(_overview(run), contrasts, list(dict.fromkeys(warnings)))
+
+
+def _called_again(run: Results) -> list[str]:
+    recorded = (read_run(run.folder) or {}).get("settings", {})
+    used = run.facts("mdfdr")
+    if recorded and used and recorded["min_odds_ratio"] is None:
+        from utrswitch.steps.mdfdr import USUAL_ODDS_RATIO
+
+        recorded["min_odds_ratio"] = USUAL_ODDS_RATIO[recorded["method"]]
+    changed = [flag(name) for name in used if recorded.get(name) not in (None, used[name])]
+    if not changed:
+        return []
+    return [
+        f"The calls were made again after the run, with another {' and '.join(changed)}. Gene sets, motifs, "
+        "comparisons and exports are of the earlier calls, unless those steps were repeated too. `utrswitch run` "
+        "renews them all."
+    ]
 
 
 def _count(number: int, noun: str) -> str:
@@ -123,14 +147,19 @@ def _design(contrast: Contrast) -> str:
     )
 
 
+def _wanted(table: pd.DataFrame) -> pd.DataFrame:
+    return table[~table["status"].isin(SET_ASIDE)]
+
+
 def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> list[str]:
+    table = _wanted(table)
     tested = int((table["status"] == "tested").sum())
     lost = f" ({_losses(table)})" if tested < len(table) else ""
     sentences = [f"Tested {tested:,} of {_count(len(table), 'region')}{lost}."]
     if not tested:
         return sentences
     level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
-    called = table[table["call"].isin(["shortened", "lengthened"])]
+    called = table[table["call"].isin(SWITCHES)]
     if called.empty:
         return [*sentences, f"No switch was called{level}."]
     shortened = int((called["call"] == "shortened").sum())
@@ -139,13 +168,22 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
         "numeric": f"as {contrast.variable} rises",
         "interaction": f"in the change within {''.join(contrast.interaction[2:])}, relative to the other",
     }.get(contrast.kind, f"in {contrast.target}")
-    top = called.sort_values(["p_value", "region_id"]).head(TOP_GENES)
+    top = called.sort_values(["p_value", "region_id"]).drop_duplicates("gene_id").head(TOP_GENES)
     surest = ", ".join(f"{name} ({call})" for name, call in zip(top["gene_name"], top["call"], strict=True))
     return [
         *sentences,
         f"Called {found} {where}{level and ',' + level}.",
+        *_by_event(called),
         f"Surest: {surest}.",
     ]
+
+
+def _by_event(called: pd.DataFrame) -> list[str]:
+    counts = called["event"].value_counts()
+    if not {"last_exon", "intronic"} & set(counts.index):
+        return []
+    kinds = ", ".join(f"{counts[event]:,} {words}" for event, words in _EVENTS.items() if event in counts)
+    return [f"By kind: {kinds}; in {_count(called['gene_id'].nunique(), 'gene')}."]
 
 
 def _shift(facts: dict[str, float | None]) -> list[str]:
@@ -171,7 +209,9 @@ def _losses(table: pd.DataFrame) -> str:
 def _few_tested(name: str, table: pd.DataFrame) -> list[str]:
     tested = int((table["status"] == "tested").sum())
     if table.empty:
-        return [f"In {name}, there was no region to test. Check that the sites lie in the annotation's genes."]
+        return [
+            f"In {name}, there was no region to test. Check --events, and that the sites lie in the annotation's genes."
+        ]
     if tested >= FEW_TESTED * len(table):
         return []
     lost = _lost(table)

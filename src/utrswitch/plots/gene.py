@@ -126,9 +126,8 @@ def _shaped(view: GeneView, values: np.ndarray) -> np.ndarray:
     if view.kind == "density":
         typical = np.median([profile.sum() for profile in view.profiles.values()])
         window = np.hanning(2 * int(np.clip(25 * BINS / (typical + 1), 7, 20)) + 1)
-        ends = [
-            end for region in view.gene_regions for end in (region.start, region.end) if view.left < end < view.right
-        ]
+        exons = [exon for region in view.gene_regions for exon in (*region.exons, (region.start, region.end))]
+        ends = [end for exon in exons for end in exon if view.left < end < view.right]
         pieces = np.split(values, np.unique(np.searchsorted(view.positions, ends)))  # nothing leaks out of an exon
         values = np.concatenate([_smoothed(piece, window) for piece in pieces if len(piece)])
     scale = values.sum() if view.kind == "shares" else values.max()

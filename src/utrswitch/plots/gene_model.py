@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from utrswitch.model.blocks import total_length
 from utrswitch.model.palette import CALL_COLOURS, GREY, INK, SLATE
 from utrswitch.model.regions import Blocks, Region
 from utrswitch.outputs.results import FATES, SWITCHES
@@ -42,7 +43,9 @@ def draw_model(axes: Axes, view: GeneView, features: list[str]) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     strand = "plus" if view.row["strand"] == "+" else "minus"
-    axes.set_xlabel(f"{clipped(view.row['chrom'], 30)}, {strand} strand, drawn 5' to 3'", size=8.5, color=SLATE)
+    chrom = clipped(view.row["chrom"], 30)
+    chrom = f"Chromosome {chrom}" if len(chrom) <= 2 else chrom
+    axes.set_xlabel(f"{chrom}, {strand} strand, drawn 5' to 3'", size=8.5, color=SLATE)
 
 
 def mark_site(axes: Axes, row: dict[str, Any]) -> None:
@@ -69,9 +72,22 @@ def _draw_isoforms(axes: Axes, view: GeneView, level: int) -> None:
     first, last = view.span
     parts = [(first, row["site"], "#DDE1E5", INK, "up to the site")]
     fate, last = FATES.get(row["call"], "long only"), row["end_used"] or last
-    if row.get("event", "tandem") == "tandem":  # otherwise the stretch may hold introns
-        fate += f", {abs(last - row['site']):,.0f} nt"
-    for start, end, fill, ink, words in (*parts, (row["site"], last, _call_colour(row), "white", fate)):
+    if exons := view.spliced_segment:
+        _bars(
+            axes,
+            ((min(int(row["site"]), exons[0][0]), max(int(row["site"]), exons[-1][1])),),
+            level,
+            0.06,
+            _call_colour(row),
+        )
+        _bars(axes, exons, level, 0.66, _call_colour(row))
+        widest = max(exons, key=lambda exon: exon[1] - exon[0])
+        parts.append((*widest, _call_colour(row), "white", f"{fate}, {total_length(exons):,} nt"))
+    else:
+        if row.get("event", "tandem") == "tandem":  # otherwise the stretch may hold introns
+            fate += f", {abs(last - row['site']):,.0f} nt"
+        parts.append((row["site"], last, _call_colour(row), "white", fate))
+    for start, end, fill, ink, words in parts:
         axes.barh(level, end - start, 0.66, start, color=fill, linewidth=0)
         if abs(end - start) > (view.right - view.left) / 6:
             axes.text((start + end) / 2, level, words, color=ink, size=7.5, ha="center", va="center_baseline")

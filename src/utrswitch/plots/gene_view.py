@@ -8,7 +8,8 @@ import pandas as pd
 
 from utrswitch.errors import InputError, listed
 from utrswitch.model.plan import Contrast
-from utrswitch.model.regions import Region
+from utrswitch.model.regions import Blocks, Region
+from utrswitch.outputs.isoforms import long_isoforms, past_site
 from utrswitch.outputs.results import COUNTS, KNOWN_SITES, Results, gene_columns
 from utrswitch.plots.groups import Groups, sample_groups
 
@@ -38,6 +39,7 @@ class GeneView:
     totals: dict[str, float]  # fragments in view, where they can be counted
     usage: dict[str, float]
     known_sites: np.ndarray | None
+    spliced_segment: Blocks  # the exons lost or gained, where introns lie past the site
 
 
 def gene_view(run: Results, gene: str, contrast: str | None = None) -> GeneView:
@@ -64,7 +66,30 @@ def gene_view(run: Results, gene: str, contrast: str | None = None) -> GeneView:
         totals = {name: profiles[name].sum() for name in drawn if sites is not None}
     usage = region_usage(run, row["region_id"], chosen)
     known = _known_sites(run, row, left, right)
-    return GeneView(row, chosen, own, span, groups, left, right, kind, positions, profiles, totals, usage, known)
+    return GeneView(
+        row,
+        chosen,
+        own,
+        span,
+        groups,
+        left,
+        right,
+        kind,
+        positions,
+        profiles,
+        totals,
+        usage,
+        known,
+        _spliced_segment(run, row, chosen),
+    )
+
+
+def _spliced_segment(run: Results, row: dict[str, Any], contrast: Contrast | None) -> Blocks:
+    if contrast is None:
+        return ()
+    switches = run.switch_tables[contrast.id]
+    isoform = long_isoforms(switches[switches["region_id"] == row["region_id"]], switches, run.regions)
+    return past_site(isoform[row["region_id"]], int(row["site"]), row["strand"]) if isoform else ()
 
 
 def region_usage(run: Results, region_id: str, contrast: Contrast | None) -> dict[str, float]:

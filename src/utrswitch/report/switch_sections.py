@@ -6,7 +6,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from utrswitch.model.plan import Contrast
-from utrswitch.outputs.results import SWITCHES, Results
+from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results
 from utrswitch.plots.gene import plot_gene
 from utrswitch.plots.groups import sample_groups, side_names
 from utrswitch.plots.switches import global_shift, plot_checks, plot_switches, plot_trends, tested_rows
@@ -24,7 +24,7 @@ _REASONS = {
     "too_short": ("Too short", "There is no room for two poly(A) sites that reads could tell apart."),
     "overlaps_neighbour": ("Overlaps a neighbour", "Its reads cannot be told from those of another gene."),
     "chromosome_not_in_alignments": ("Chromosome not in the alignments", "No sample has this chromosome."),
-    "event_not_requested": ("Another kind of event", "This run's --events did not include it."),
+    "no_site_found": ("No site found", "The annotation has an end in this intron, and the reads show none."),
     "single_site": ("One poly(A) site", "A switch needs two."),
     "not_estimable": ("Not estimable", "The samples with reads here cannot answer this contrast's question."),
 }
@@ -49,7 +49,7 @@ def overview(run: Results) -> Iterator[Markup]:
             yield figure(plot_switches(run, name), f"Switches in {name}", _overview_caption(run, run.contrast(name)))
             if tested >= FEWEST_FOR_HISTOGRAMS:
                 yield figure(plot_checks(run, name), f"p-values and global shift in {name}", _checks_caption(run, name))
-        yield _statuses(switches)
+        yield from _statuses(switches)
     if len(run.switch_tables) > MAX_DRAWN_CONTRASTS:
         yield paragraph(f"Figures are drawn for the first {MAX_DRAWN_CONTRASTS} contrasts.", css="note")
 
@@ -84,13 +84,24 @@ def _checks_caption(run: Results, contrast: str) -> str:
     return words
 
 
-def _statuses(switches: pd.DataFrame) -> Markup:
-    counts = switches["status"].value_counts()
+def _statuses(switches: pd.DataFrame) -> Iterator[Markup]:
+    aside = switches["status"].isin(SET_ASIDE)
+    counts = switches["status"][~aside].value_counts()
     counts = counts.reindex(["tested", *counts.index.drop("tested", errors="ignore")], fill_value=0)
     words = [_REASONS.get(status, (status.replace("_", " ").capitalize(), "")) for status in counts.index]
     cells = pd.DataFrame(words, columns=["Outcome", "Why"])
     cells.insert(1, "Regions", [f"{count:,}" for count in counts])
-    return table(cells) if len(cells) > 1 else paragraph(f"Every region was tested ({len(switches):,}).")
+    yield table(cells) if len(cells) > 1 else paragraph(f"Every region was tested ({counts['tested']:,}).")
+    if len(others := switches[switches["status"] == "event_not_requested"]):
+        events = ",".join(sorted(set(others["event"])))
+        yield paragraph(
+            f"The annotation also has {counted(len(others), 'end')} of a kind that was not asked for.",
+            "To test that kind, add",
+            code(events),
+            "to",
+            code("--events") + ".",
+            css="note",
+        )
 
 
 def top_genes(run: Results, most: int) -> Iterator[Markup]:
@@ -168,6 +179,8 @@ def ranked(switches: pd.DataFrame) -> pd.DataFrame:
 def gene_tables(run: Results) -> Iterator[Markup]:
     for name, switches in run.switch_tables.items():
         yield from contrast_heading(run, name)
+        covered = switches["gene_id"].isin(switches["gene_id"][~switches["status"].isin(SET_ASIDE)])
+        switches = switches[~(covered & switches["status"].isin(SET_ASIDE))]
         rows = ranked(switches)[: MAX_TABLE_ROWS // len(run.switch_tables)]
         yield table(switch_cells(rows, run.contrast(name)), searchable=True, keywords=rows["region_id"])
         extent = "Every column is" if len(rows) == len(switches) else f"All {counted(len(switches), 'region')} are"

@@ -19,7 +19,7 @@ KNOWN_SITE_MARGIN = 5000  # nt each side of a region, or of a gene's sites, that
 def export(results: Path, outdir: Path, settings: ExportSettings) -> Notes:
     """Write each contrast's BED and FASTA files, apaeval/, multiqc/, and the known sites that plots show."""
     run = Results(results)
-    called = {contrast: called_segments(table) for contrast, table in run.switch_tables.items()}
+    called = {contrast: called_segments(table, run.regions) for contrast, table in run.switch_tables.items()}
     if settings.fasta:
         from utrswitch.inputs.genome import Genome
 

@@ -1,6 +1,7 @@
 """What each switch loses or gains: microRNA seed matches, motifs and annotated features."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +13,12 @@ from utrswitch.inputs.contigs import require_contigs
 from utrswitch.inputs.genome import Genome
 from utrswitch.inputs.motifs import read_features, read_motifs, read_seeds
 from utrswitch.model.motifs import FeatureSet, Motif
+from utrswitch.model.regions import Region
 from utrswitch.motifs.features import find_features
-from utrswitch.motifs.segments import MAX_SEGMENT, has_segment, tested_segments
+from utrswitch.motifs.segments import MAX_SEGMENT, is_unspliced, tested_segments
 from utrswitch.motifs.sequences import Sequences
 from utrswitch.motifs.tally import EFFECTS, Tally, combined_tests
+from utrswitch.outputs.isoforms import SPLICED_EVENTS
 from utrswitch.outputs.notes import Notes, write_notes
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.tables import write_table
@@ -44,7 +47,7 @@ def motifs(results: Path, outdir: Path, settings: MotifSettings) -> Notes:
     for contrast, switches in run.switch_tables.items():
         if genome:
             notes.warnings += [text for text in _check_genome(genome, switches) if text not in notes.warnings]
-        hits, tests = tables[contrast] = search(switches, searches, genome, settings.chrom_aliases)
+        hits, tests = tables[contrast] = search(switches, searches, genome, settings.chrom_aliases, run.regions)
         enriched = int((tests["q_value"] <= 0.05).sum())
         notes.facts["contrasts"][contrast] = {"hits": len(hits), "enriched_at_5_percent": enriched}
         notes.warnings += _warnings(contrast, switches, tests)
@@ -68,10 +71,15 @@ def check_motif_inputs(settings: MotifSettings) -> Searches:
 
 
 def search(
-    switches: pd.DataFrame, searches: Searches, genome: Genome | None, aliases: Path | None = None
+    switches: pd.DataFrame,
+    searches: Searches,
+    genome: Genome | None,
+    aliases: Path | None = None,
+    regions: Mapping[str, Region] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table of hits and the table of tests for one contrast."""
-    segments = tested_segments(switches, max([LONGEST_SEED_MATCH, *(len(one.sequence) for one in searches.motifs)]))
+    margin = max([LONGEST_SEED_MATCH, *(len(one.sequence) for one in searches.motifs)])
+    segments = tested_segments(switches, margin, regions or {})
     sequences = Sequences(segments, genome) if genome else None
     composition = sequences.shares[1:].T if sequences else np.empty((len(segments.rows), 0))
     tallies = []
@@ -89,15 +97,23 @@ def search(
             name = features.name if plain else f"{path.name}:{features.name}"
             tallies[-1].add(("feature", name, None), find_features(features, segments, own_names), segments.lengths)
     hits = pd.concat([tally.hit_table() for tally in tallies], ignore_index=True)
+    if not segments.comparable.all():
+        hits = hits.drop_duplicates()  # a feature may overlap several exons
     return hits.sort_values(["chrom", "region_id", "start", "end", "kind", "name"]), combined_tests(tallies)
 
 
 def _warnings(contrast: str, switches: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
     called, warnings = switches[switches["call"].isin(EFFECTS)], []
-    if left_out := int((~has_segment(called)).sum()):
+    spliced = called["event"].isin(SPLICED_EVENTS)
+    if spliced.any():
+        warnings.append(
+            f"In {contrast}, the motif test is of tandem switches alone. Hits in the other {spliced.sum():,} of "
+            f"{len(called):,} calls are listed in motifs.tsv."
+        )
+    if left_out := int((~spliced & ~is_unspliced(called)).sum()):
         warnings.append(
             f"In {contrast}, {left_out:,} of {len(called):,} calls were not searched for motifs: they switch between "
-            f"exons, or between sites over {MAX_SEGMENT:,} nt apart."
+            f"sites over {MAX_SEGMENT:,} nt apart."
         )
     if (called["event"] == "unclassified").any():
         warnings.append(
