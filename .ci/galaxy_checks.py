@@ -140,7 +140,7 @@ def all_in_one(history, rnaseq):
 def page(galaxy):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1400, "height": 1500})
+        page = browser.new_page(viewport={"width": 1900, "height": 1400})
         page.set_default_timeout(PATIENCE * 100)
         page.goto(URL)
         yield page
@@ -172,7 +172,7 @@ def test_the_rnaseq_workflow_gives_the_commands_tables(history, rnaseq, expected
     outputs = history.invoke("rnaseq.gxwf.yml", dict(zip(labels, [*rnaseq, "order"], strict=True)))
     assert history.tables(outputs["Switches"]) == {CONTRAST: (expected / "switches.tsv").read_text()}
     assert history.tables(outputs["Enrichment"]) == {CONTRAST: (expected / "enrichment.tsv").read_text()}
-    assert "PLANTED_SHORTENED" in history.report(outputs["Report"])[0]
+    assert "matchedageneset" in history.report(outputs["Report"])[0]
 
 
 def test_the_three_prime_workflow_gives_the_commands_tables(galaxy, tmp_path):

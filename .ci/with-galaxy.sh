@@ -30,7 +30,8 @@ galaxy:
   tool_data_table_config_path: $work/tables.xml
   conda_auto_init: false
   conda_auto_install: false
-  enable_celery_tasks: false
+  enable_celery_tasks: true
+  metadata_strategy: directory_celery
   enable_mulled_containers: false
   enable_tool_recommendations: false
   tool_training_recommendations: false
@@ -38,21 +39,28 @@ galaxy:
   id_secret: "s$GALAXY_ADMIN_KEY"
 END
 
-(cd "$work" && PATH=$server:$PATH exec setsid galaxy-web -c galaxy.yml -s "$GALAXY_USER" -b "${GALAXY_URL#http://}") \
-    > "$GALAXY_OUTPUT/server.log" 2>&1 &
-galaxy=$!
+started=()
+start() {
+    (cd "$work" && PATH=$server:$PATH GALAXY_CONFIG_FILE=$work/galaxy.yml exec setsid "$@") > "$GALAXY_OUTPUT/$1.log" 2>&1 &
+    started+=("$!")
+}
 stop() {
-    kill -- "-$galaxy" 2> /dev/null || true
-    wait "$galaxy" || true
+    for group in "${started[@]}"; do
+        kill -KILL -- "-$group" || true
+        wait "$group" || true
+    done 2> /dev/null
     rm -rf "$work"
 }
 trap stop EXIT
 
+start galaxy-web -c galaxy.yml -s "$GALAXY_USER" -b "${GALAXY_URL#http://}"
 until curl --silent --fail --noproxy '*' --output /dev/null "$GALAXY_URL/api/version"; do
-    if ! kill -0 "$galaxy" 2> /dev/null || [ "$SECONDS" -gt 900 ]; then
-        echo "Galaxy did not start. See $GALAXY_OUTPUT/server.log." >&2
+    if ! kill -0 "${started[0]}" 2> /dev/null || [ "$SECONDS" -gt 900 ]; then
+        echo "Galaxy did not start. See $GALAXY_OUTPUT/galaxy-web.log." >&2
         exit 1
     fi
     sleep 2
 done
+# Without a worker, each upload and each job would spend some ten seconds on importing Galaxy.
+start celery --app galaxy.celery worker --pool threads --concurrency 2 --queues celery,galaxy.internal,galaxy.external
 no_proxy=127.0.0.1 "$@"

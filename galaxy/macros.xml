@@ -32,8 +32,16 @@
             <yield/>
         </data>
     </xml>
-    <token name="@UNPACK@">python -m zipfile -e '$analysis' .</token>
-    <token name="@PACK@">python -m zipfile -c results.zip results</token>
+    <!-- Anyone can upload a ZIP file, so nothing in it may land beside the job's links or on Python's path. -->
+    <token name="@UNPACK@"><![CDATA[
+python -I -m zipfile -e '$analysis' unpacked &&
+if [ ! -d unpacked/results ]; then
+    echo 'Error: This ZIP file is not an analysis. Choose the one from the step before.' >&2;
+    exit 1;
+fi &&
+mv unpacked/results results
+    ]]></token>
+    <token name="@PACK@">python -I -m zipfile -c results.zip results</token>
     <token name="@COUNTS@"><![CDATA[\$(for table in results/counts.tsv results/sites.tsv; do [ -e \$table ] && echo --counts \$table; done)]]></token>
     <!-- A step that ran twice would leave later results beside tables that they were not made from. -->
     <token name="@REFUSE_IF_DONE@"><![CDATA[

@@ -7,9 +7,8 @@
     <command detect_errors="exit_code"><![CDATA[
 @IMPORTS@
 #if $samples.analysis
-    python -m zipfile -e '$samples.analysis' . &&
-    #set $done = 'plan.json'
-    @REFUSE_IF_DONE@ &&
+    #set $analysis, $done = $samples.analysis, 'plan.json'
+    @UNPACK@ && @REFUSE_IF_DONE@ &&
 #end if
 #set $links = 'results/coverage'
 @MAKE_SHEET@ &&

@@ -43,7 +43,7 @@ rm -r results/.utrswitch &&
     ]]></command>
     <expand macro="files_json"/>
     <inputs>
-        <expand macro="samples" formats="bam,unsorted.bam,sam,cram,bigwig,bedgraph,parquet" files="Aligned reads or coverage tracks" help="A collection with one dataset for each sample.">
+        <expand macro="samples" formats="bam,unsorted.bam,sam,cram,parquet" files="Aligned reads" help="A collection with one dataset for each sample. Put bigWig or bedGraph tracks through utrswitch coverage first.">
             <token name="genes">
                 <expand macro="annotation"/>
             </token>

@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from utrswitch.commands.main import main
+from utrswitch.errors import InputError
+from utrswitch.outputs.plan_file import read_plan, write_plan
 from utrswitch.settings.design import DesignSettings
 from utrswitch.steps.plan import make_plan
 
@@ -94,3 +96,13 @@ def test_an_unclear_match_is_refused(tmp_path, capsys, groups, options, sheet, m
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert not (tmp_path / "samples").exists()
+
+
+@pytest.mark.parametrize("name", ["KO_vs_WT", "ko1"])
+def test_an_uploaded_plan_cannot_name_another_folder(tmp_path, name):
+    assert make_sheet(tmp_path, [("WT", ["wt1"]), ("KO", ["ko1"])]) == 0
+    write_plan(make_plan(tmp_path / "samples", DesignSettings()), plan := tmp_path / "plan.json")
+    assert read_plan(plan).contrasts
+    plan.write_text(plan.read_text().replace(f'"{name}"', '"../away"'))
+    with pytest.raises(InputError, match="leads out"):
+        read_plan(plan)

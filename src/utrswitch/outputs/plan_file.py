@@ -20,8 +20,11 @@ def read_plan(path: Path) -> Plan:
     try:
         samples = tuple(Sample(**_frozen(sample)) for sample in content["samples"])
         contrasts = tuple(Contrast(**_frozen(contrast)) for contrast in content["contrasts"])
+        names = [sample.file_name for sample in samples] + [contrast.id for contrast in contrasts]
+        if any("/" in name or not name.strip(".") for name in names):  # a plan may come from a Galaxy user's upload
+            raise InputError(f"{path}: a name in this plan leads out of the results folder. Make the plan again.")
         return Plan(content["assay"], samples, contrasts, content["shards"], tuple(content["warnings"]))
-    except (KeyError, TypeError):
+    except (KeyError, TypeError, AttributeError):
         raise InputError(f"{path}: this is not a plan. Give the file that `utrswitch plan` wrote.") from None
 
 
