@@ -1,10 +1,11 @@
 // From Nextflow's params to each task's command line. The values themselves are checked by the package.
 
-include { identity ; indexesOf ; inputFile ; readJson } from './files'
+include { identity ; indexesOf ; inputFile } from './files'
 include { quoted } from './shell'
 
+// Unlike readJson, this parser keeps the order of the options.
 def schemaGroups() {
-    readJson(projectDir.resolve('nextflow_schema.json')).get('$defs').values()
+    new groovy.json.JsonSlurper().parseText(projectDir.resolve('nextflow_schema.json').text).get('$defs').values()
 }
 
 def parameters() {
