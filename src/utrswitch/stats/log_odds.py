@@ -38,11 +38,12 @@ def _poisson_table() -> np.ndarray:
 
 
 @kernel
-def _log_ratio(count: float, mean: float, table: np.ndarray) -> tuple[float, float]:
+def _log_ratio(count: float, mean: float, reads: float, table: np.ndarray) -> tuple[float, float]:
     place = min(_TABLE_SIZE * mean / (mean + _TABLE_MIDDLE), _TABLE_SIZE - 1e-9)
     row = int(place)
     above = place - row
     bias = table[row, 0] + above * (table[row + 1, 0] - table[row, 0])
+    bias *= 1 - mean / reads  # given the reads in all, a count varies that much less than Poisson
     slope = (table[row, 1] + above * (table[row + 1, 1] - table[row, 1])) * mean / (mean + PSEUDO_COUNT)
     if mean < 0.1:  # the bias vanishes with the mean, faster than the table can follow
         return (count - mean) / mean, 1 / mean
@@ -71,8 +72,8 @@ def _log_odds(
             reads = distal[row, library] + proximal[row, library]
             if reads > 0:
                 expected = reads / (1 + odds * factor[library])
-                far, far_variance = _log_ratio(distal[row, library], expected * odds * factor[library], table)
-                near, near_variance = _log_ratio(proximal[row, library], expected, table)
+                far, far_variance = _log_ratio(distal[row, library], expected * odds * factor[library], reads, table)
+                near, near_variance = _log_ratio(proximal[row, library], expected, reads, table)
                 departure[row, library] = far - near
                 variance[row, library] = far_variance + near_variance
     return departure, variance

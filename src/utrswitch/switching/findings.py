@@ -154,7 +154,7 @@ def _side_usage(
 
 def _as_shares(choice: Choice, top: np.ndarray, *ratios: np.ndarray) -> list[np.ndarray]:
     scale = _scale(top, choice.usage_error)
-    return [_undo_decay(ratio * scale, choice.gain).clip(0, 1) for ratio in ratios]
+    return [_undo_decay(ratio * scale, choice.gain).clip(0, 1).round(12) for ratio in ratios]
 
 
 def _scale(top: np.ndarray, error: np.ndarray) -> np.ndarray:

@@ -96,7 +96,8 @@ def region_splits(
     signal, exposure = segments.signal[:, :, None], segments.exposure[:, :, None]
     decayed, stepped, unfaded = _relative_densities(segments, shapes, biases, edges)
     gc = np.exp(gc_terms(panel.sums(panel.gc * panel.exposure, edges) / segments.exposure.clip(1)) @ biases.gc.T)
-    shown = signal * decayed * gc
+    # In the one mix bumps pass for isoforms, and in the other small isoforms are lost. The truth lies between.
+    shown = signal * np.sqrt(decayed * stepped) * gc
 
     def with_background(density: np.ndarray) -> np.ndarray:
         noise, total = density[:, None] * exposure, segments.reads.sum(1, keepdims=True) + 0.1
@@ -126,7 +127,7 @@ def region_splits(
             _MIX_DOUBT * (decay_and_fade - parts.log_odds(signal * stepped)),
             _SHARE_DOUBT * escaped,
             _FADE_DOUBT * (decay_and_fade - decay),
-            GC_DOUBT * (clean - decay_and_fade),
+            GC_DOUBT * (parts.log_odds(signal * gc) - plain),
             BACKGROUND_DOUBT * (offset - clean),
         ),
         rivals=(

@@ -22,6 +22,7 @@ from utrswitch.switching.sources import ReadModel, Work, learnt_regions, shard_n
 from utrswitch.switching.survey import Survey, survey_regions
 from utrswitch.switching.tandem import TandemBatch
 
+_SHARD_BASES = 1_200_000_000  # bases times libraries, which take about 0.5 GB
 _EVENT_CELLS = 100_000  # candidates times libraries
 
 
@@ -60,7 +61,9 @@ class ReadSource:
         assert model
         if self._only_shard:
             return self._only_shard
-        numbers = shard_numbers(np.where(self._deep(model.survey), model.survey.extent + 1000, 10), self._plan.shards)
+        # Every shard opens every library, so no more of them are filled than memory calls for.
+        bases = np.where(self._deep(model.survey), model.survey.extent + 1000, 10)
+        numbers = shard_numbers(bases, min(self._plan.shards, 1 + bases.sum() * len(self._libraries) // _SHARD_BASES))
         for gene in self._genes:  # a gene's regions stay together
             numbers[gene] = numbers[gene[0]]
         index = np.flatnonzero(numbers == shard)

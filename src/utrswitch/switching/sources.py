@@ -16,8 +16,8 @@ from utrswitch.switching.survey import Survey, spread
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_LEARNT, _FEWEST_LEARNT = 3000, 400  # regions
-_LEARNT_CELLS = 400_000  # regions times libraries
+_MOST_LEARNT, _FEWEST_LEARNT = 3000, 250  # regions
+_LEARNT_CELLS = 250_000  # regions times libraries
 
 
 @dataclass(frozen=True)

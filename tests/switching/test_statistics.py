@@ -1,0 +1,179 @@
+"""The engine's arithmetic, against dense linear algebra, scipy and simulation."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import optimize, stats
+
+from utrswitch.stats import staircase
+from utrswitch.stats.directional import directional_calls
+from utrswitch.stats.fdr import benjamini_hochberg
+from utrswitch.stats.linear import Design, nonnegative_fit, weighted_fit
+from utrswitch.stats.location import change_evidence
+from utrswitch.stats.log_odds import log_odds
+from utrswitch.stats.split_test import assess_splits, combine
+from utrswitch.stats.splits import Splits
+from utrswitch.stats.sums import part_sums, run_sums
+from utrswitch.stats.swaps import likely_swaps
+from utrswitch.stats.variation import Variation, learn_variation
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def two_groups(first, second):
+    return Design(np.zeros(first + second, int), np.repeat([0.0, 1.0], (first, second))[:, None], 1)
+
+
+def count_splits(distal, proximal):
+    rows = np.arange(len(distal))
+    zeros, flat = np.zeros(len(rows)), np.zeros(distal.shape)
+    return Splits(rows, rows, zeros + 1, distal * 1.0, proximal * 1.0, flat, flat + 1, zeros, zeros, zeros, zeros + 1)
+
+
+def null_counts(rng, rows, depth, spread):
+    share = stats.logistic.cdf(rng.normal(0, 1, (rows, 1)) + spread * rng.normal(size=(rows, len(depth))))
+    reads = rng.poisson(rng.lognormal(0, 1, (rows, 1)) * depth)
+    distal = rng.binomial(reads, share)
+    return count_splits(distal, reads - distal)
+
+
+@given(seeds)
+def test_weighted_fit_equals_dense_least_squares(seed):
+    rng = np.random.default_rng(seed)
+    strata, columns = np.repeat(np.arange(4), 3), rng.normal(size=(12, 3))
+    values, variance = rng.normal(size=(1, 12)), rng.lognormal(size=(1, 12))
+    variance[0, rng.integers(12)] = np.inf
+    fit = weighted_fit(values, variance, Design(strata, columns, 1))
+    root = variance[0] ** -0.5
+    dense = np.column_stack([np.eye(4)[strata], columns]) * root[:, None]
+    solver = np.linalg.pinv(dense)
+    assert fit.apply(values)[0, 0] == pytest.approx((solver @ (values[0] * root))[-1])
+    assert fit.contrast[0, 0] == pytest.approx(solver[-1] * root)
+    assert fit.freedom[0] == pytest.approx((1 - np.diag(dense @ solver)) * (root > 0), abs=1e-8)
+
+
+def test_a_side_with_no_reads_cannot_be_estimated():
+    splits = count_splits(np.array([[0, 0, 9, 12], [0, 20, 9, 12]]), np.array([[0, 0, 30, 25], [0, 20, 30, 25]]))
+    design = two_groups(2, 2)
+    p_value = assess_splits(splits, design, learn_variation(splits, design)).p_value
+    assert np.isnan(p_value[0])
+    assert 0 < p_value[1] <= 1
+
+
+@given(seeds)
+def test_nonnegative_fit_matches_scipy_on_two_features(seed):
+    rng = np.random.default_rng(seed)
+    features, target, weight = rng.random((30, 2)), rng.normal(0.3, 1, 30), rng.random(30)
+    root = np.sqrt(weight)
+    expected = optimize.nnls(features * root[:, None], target * root)[0]
+    assert nonnegative_fit(features, target, weight) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("depth", [2, 8, 40])
+def test_log_odds_show_no_effect_when_only_depth_differs(depth):
+    rng = np.random.default_rng(1)
+    reads = rng.poisson([depth, 2000], (40_000, 2))
+    distal = rng.binomial(reads, 0.1)
+    values, variance = log_odds(distal, reads - distal, np.zeros(reads.shape))
+    weight = 1 / variance[:, 0]
+    assert abs(np.average(values[:, 0], weights=weight)) < 4 / np.sqrt(weight.sum())
+    assert np.mean(values[weight > 0, 0] ** 2 * weight[weight > 0]) == pytest.approx(1, abs=0.12)
+
+
+@pytest.mark.parametrize("tested", [1, 2, 3, 4])
+def test_a_known_variance_gives_the_chi_square_test(tested):
+    rng = np.random.default_rng(tested)
+    splits = null_counts(rng, 50, np.full(10, 500), 0.2)
+    design = Design(np.zeros(10, int), np.eye(5)[np.arange(10) // 2][:, :tested], tested)
+    known = Variation(np.array([0, 0, 0, 0.04]), np.ones(10), np.ones(10), np.ones(1), np.ones(1), np.zeros(3))
+    values, counting = splits.log_odds
+    full, empty = (weighted_fit(values, counting + 0.04, model) for model in (design, Design.of_groups(np.zeros(10))))
+    gain = (empty.weight * empty.residual**2).sum(1) - (full.weight * full.residual**2).sum(1)
+    assert assess_splits(splits, design, known).p_value == pytest.approx(stats.chi2.sf(gain, tested), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("design", "depth", "noise"),
+    [
+        (two_groups(3, 3), [100] * 6, [1] * 6),
+        (two_groups(2, 2), [300, 300, 30, 30], [1] * 4),
+        (two_groups(3, 3), [100] * 6, [1, 1, 1, 1, 1, 3]),
+        (two_groups(20, 20), [10] * 20 + [100] * 20, [1] * 40),
+    ],
+)
+def test_null_p_values_are_near_uniform_and_no_smaller(design, depth, noise):
+    rng, rows = np.random.default_rng(7), 30_000
+    splits = null_counts(rng, rows, np.array(depth), 0.25 * rng.lognormal(0, 0.4, (rows, 1)) * noise)
+    p_value = assess_splits(splits, design, learn_variation(splits.rows(np.arange(3000)), design)).p_value
+    for level in (0.05, 0.01, 0.001):
+        assert 0.4 * level < np.nanmean(p_value < level) < level + 3 * np.sqrt(level / rows) + 0.1 * level
+
+
+@pytest.mark.parametrize("correlation", [0.0, 0.6, 0.95])
+def test_combining_correlated_splits_holds_its_level(correlation):
+    rng, regions, cuts = np.random.default_rng(3), 100_000, 8
+    z = np.sqrt(correlation) * rng.normal(size=(regions, 1)) + np.sqrt(1 - correlation) * rng.normal(
+        size=(regions, cuts)
+    )
+    region = np.repeat(np.arange(regions), cuts)
+    combined = combine(region, np.full(len(region), 1 / cuts), 2 * stats.norm.sf(abs(z.ravel())), regions, 1.0)
+    for level in (0.05, 0.01, 0.001):
+        assert 0.6 * level < np.mean(combined < level) < 1.1 * level + 3 * np.sqrt(level / regions)
+
+
+@given(seeds)
+def test_step_evidence_equals_generalised_least_squares(seed):
+    rng, size = np.random.default_rng(seed), 25
+    logs, precision, bumps = rng.normal(size=size), rng.uniform(0.5, 20, size), staircase.USUAL_BUMPS
+    place = np.arange(size)
+    covariance = 100 + bumps[3] * np.minimum.outer(place, place) + np.diag(bumps[0] + 1 / precision)
+    covariance += bumps[1] * np.exp(-abs(place[:, None] - place) / bumps[2])
+    inverse, step = np.linalg.inv(covariance), place >= 10
+    sizes = np.linspace(-4, 0, 4001)
+    prior = stats.norm.pdf(sizes, staircase.STEP_MEAN, staircase.STEP_SD)
+    ratio = np.exp(sizes * (step @ inverse @ logs) - sizes**2 * (step @ inverse @ step) / 2)
+    evidence = staircase.fall_evidence(logs, precision, np.full(staircase.MAX_STEPS, -1), bumps)
+    assert evidence[10] == pytest.approx(np.trapezoid(prior * ratio) / np.trapezoid(prior), rel=1e-3)
+
+
+def test_change_evidence_is_the_binomial_likelihood_ratio():
+    rng = np.random.default_rng(2)
+    total = rng.poisson(6, 9) + 1.0
+    target = rng.binomial(total.astype(int), 0.4) * 1.0
+    table = [[part[:4].sum(), part[4:].sum()] for part in (target, total - target)]
+    expected = stats.chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic / 2
+    assert change_evidence(target, total, np.ones(9), np.array([[0, 9]]))[4] == pytest.approx(expected)
+
+
+@given(seeds)
+def test_sums_equal_slices(seed):
+    rng = np.random.default_rng(seed)
+    values, edges = rng.random((3, 9, 2)), np.sort(rng.integers(0, 10, (5, 4)), axis=1)
+    region = rng.integers(0, 3, 5)
+    inner, outer = part_sums(values, region, edges)
+    for row, (start, cut, stop, end) in enumerate(edges):
+        assert inner[row] == pytest.approx(values[region[row], cut:stop].sum(0))
+        assert outer[row] + inner[row] == pytest.approx(values[region[row], start:end].sum(0))
+        assert run_sums(values[0].T, edges[:, 1], edges[:, 2])[row] == pytest.approx(values[0, cut:stop].sum(0))
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=40))
+def test_q_values_equal_scipys_and_skip_untested_rows(p_values):
+    q_values = benjamini_hochberg(np.array([np.nan, *p_values]))
+    assert np.isnan(q_values[0])
+    assert q_values[1:] == pytest.approx(stats.false_discovery_control(p_values))
+
+
+def test_direction_is_tested_at_r_alpha_over_m():
+    p_change = np.array([0.001, 0.002, 0.003, 0.5, 0.9, np.nan])  # R = 3 of m = 5, so the level is 0.03
+    called = directional_calls(p_change, np.array([0.029, 0.031, 0.001, 0.001, 0.001, 0.001]), 0.05)
+    assert list(called) == [True, False, True, False, False, False]
+
+
+def test_swapped_labels_are_named_and_right_ones_are_not():
+    rng, group = np.random.default_rng(4), np.repeat([False, True], 4)
+    reads = rng.poisson(200 * np.exp(rng.normal(0, 0.5, (300, 1)) * group + rng.normal(0, 0.15, (300, 8))))
+    strata, swapped = np.zeros(8, int), group[[7, 1, 2, 3, 4, 5, 6, 0]]
+    assert not likely_swaps(reads, group, strata).any()
+    assert list(np.flatnonzero(likely_swaps(reads, swapped, strata))) == [0, 7]
