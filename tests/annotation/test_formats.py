@@ -77,6 +77,24 @@ def test_ids_are_opaque_text(folder, attributes):
     assert (region.gene_id, region.gene_name) == ("001", "=a;b c")
 
 
+@pytest.mark.parametrize(
+    "note", ["Derived using gene prediction method: Gnomon.", "partial; gene model; weak", "gene 5"]
+)
+def test_a_word_inside_a_gtf_value_is_no_key(folder, note):
+    attributes = f'gene_id "a"; transcript_id "t"; note "{note}";'
+    for more, name in ("", "a"), (' gene  "A";', "A"):
+        (region,) = regions_from(folder, feature("exon", 1, 50, attributes + more))
+        assert region.gene_name == name
+
+
+def test_gff3_may_escape_chromosomes_and_give_types_by_accession(folder):
+    genes = [replace(one, chrom="scaffold=1") for one in GENES]
+    text = models.as_gff3(genes).replace("scaffold=1", "scaffold%3D1")
+    for name, number in {"gene": 704, "mRNA": 234, "exon": 147, "CDS": 316, "three_prime_UTR": 205}.items():
+        text = text.replace(f"\t{name}\t", f"\tSO:{number:07}\t")
+    assert regions_from(folder, text) == regions_of(*genes)
+
+
 def test_files_with_one_kind_of_line(folder):
     ids = 'gene_id "a"; transcript_id "t";'
     for kind in ("exon", "CDS", "three_prime_utr"):

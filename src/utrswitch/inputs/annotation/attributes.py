@@ -28,8 +28,8 @@ def is_gff3(attributes: str) -> bool:
 
 def gtf_values(attributes: pa.StringArray, *keys: str) -> pa.StringArray:
     """The value of the first of the keys that each line has, or "". Quotes may be missing, or doubled."""
-    any_form = rf'(?:^|[;\pZ"]){keys[0]}\pZ+(?:"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*))'
-    values = _fill(_enclosed(attributes, f'{keys[0]} "', '"', b"; "), attributes, lambda rest: _extract(rest, any_form))
+    key = keys[0]
+    values = _fill(_enclosed(attributes, f'{key} "', '"', b"; "), attributes, lambda rest: _any_gtf_form(rest, key))
     return _fill(values, attributes, lambda rest: gtf_values(rest, *keys[1:])) if keys[1:] else values
 
 
@@ -53,6 +53,12 @@ def defects(types: pa.StringArray, attributes: pa.StringArray) -> list[str]:
     text = pc.binary_join_element_wise(types, attributes, " ")
     words = _extract(text, rf"\b(?P<word>{'|'.join(_DEFECTS)})\b")
     return [_DEFECTS.get(word, "") for word in words.to_pylist()]
+
+
+def _any_gtf_form(attributes: pa.StringArray, key: str) -> pa.StringArray:
+    """A word inside a value, as in NCBI's note "... using gene prediction method", is no key."""
+    text = pc.replace_substring_regex(attributes, rf'\pZ"(?:[^";][^"]*)?\b{key}\pZ[^"]*"', ' ""')
+    return _extract(text, rf'(?:^|[;\pZ"]){key}\pZ+(?:"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*))')
 
 
 def _enclosed(text: pa.StringArray, opening: str, closing: str, after: bytes) -> pa.StringArray:

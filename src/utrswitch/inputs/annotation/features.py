@@ -24,13 +24,14 @@ class Kind(IntEnum):
     OTHER = 7
 
 
+# GFF3 may give a type by its accession in the Sequence Ontology.
 _KINDS = {
-    Kind.EXON: r"(pseudogenic_|noncoding_)?exon",
-    Kind.CDS: r"cds|stop_codon",
-    Kind.UTR: r"utr",
-    Kind.UTR5: r"(five_prime|5'?)[-_]?utr",
-    Kind.UTR3: r"(three_prime|3'?)[-_]?utr",
-    Kind.PARENT: r".*(gene|rna|transcript|transcript_variant|gene_segment)",
+    Kind.EXON: r"(pseudogenic_|noncoding_)?exon|so:0000147",
+    Kind.CDS: r"cds|stop_codon|so:0000316|so:0000319",
+    Kind.UTR: r"utr|so:0000203",
+    Kind.UTR5: r"(five_prime|5'?)[-_]?utr|so:0000204",
+    Kind.UTR3: r"(three_prime|3'?)[-_]?utr|so:0000205",
+    Kind.PARENT: r".*(gene|rna|transcript|transcript_variant|gene_segment)|so:0000704|so:0000234|so:0000673",
     Kind.PROTEIN: r"protein|polypeptide",
 }
 

@@ -145,6 +145,7 @@ def _name_gff3(models: Models) -> np.ndarray:
             dropped[code] = node.is_protein
             transcript.defect = node.defect
             transcript.gene_id, transcript.gene_name = _gene(models.nodes, transcript.chrom, name, node)
+        transcript.chrom = decode(transcript.chrom)
     models.annotation.skipped["no_id"] += sum(int(orphans[parts.owner].sum()) for parts in models.parts)
     return dropped | orphans
 
