@@ -117,6 +117,15 @@ def test_a_file_with_only_one_mate_is_single_end(tmp_path):
     assert [library.read("chr1").fragment_ends(strand).count.sum() for strand in "+-"] == [300, 300]
 
 
+def test_mates_that_are_not_numbered_are_still_one_fragment(tmp_path):
+    mates = many_pairs(300)
+    expected = all_ends(scanned(tmp_path, write_bam(tmp_path / "a.bam", mates)))
+    for mate in mates:
+        mate.is_read1 = mate.is_read2 = False
+    library = scanned(tmp_path, write_bam(tmp_path / "a.bam", mates))
+    assert library.paired and all_ends(library) == expected
+
+
 def test_lengths_are_measured(tmp_path):
     library = scanned(
         tmp_path, write_bam(tmp_path / "a.bam", pair(0, 180) + pair(0, 200) + pair(0, 230) + pair(0, 9000))

@@ -110,8 +110,10 @@ def scan_records(
 
         # Each mate gives its own outer end, so mates never have to be matched and the order of records is free.
         on_minus = flag & ON_MINUS != 0
-        second = flag & (PAIRED | FIRST | SECOND) == PAIRED | SECOND
         has_mate = flag & (PAIRED | MATE_UNMAPPED) == PAIRED
+        second = flag & (PAIRED | FIRST | SECOND) == PAIRED | SECOND
+        if has_mate and not flag & (FIRST | SECOND):  # their order is lost, but they are still one fragment
+            second = on_minus
         in_pair = has_mate and i32(data, at + 24) == contig and on_minus != (flag & MATE_ON_MINUS != 0)
         if rules[SKIPPED_MATE]:
             unused, in_pair = has_mate and second == (rules[SKIPPED_MATE] == SECOND), False
