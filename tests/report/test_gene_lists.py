@@ -118,6 +118,14 @@ def test_gene_sets_as_people_save_them(saved, content):
     assert found == {"FIRST": ("TP53", "MYC"), "SECOND": ("EGFR", "MYC", "KRAS")}
 
 
+@pytest.mark.parametrize(
+    "content", ["description\tname\tgenes\nabout\tFIRST\tTP53\n", "Name\tGenes\tDescription\nFIRST\tTP53, MYC\tabout\n"]
+)
+def test_gene_sets_with_columns_in_another_order_are_refused(saved, content):
+    with pytest.raises(InputError, match=r"line 1: .* another order"):
+        read_gene_sets([saved(content)])
+
+
 def test_limits_are_refused(saved, monkeypatch):
     monkeypatch.setattr(gene_sets, "MAX_SETS", 1)
     monkeypatch.setattr(gene_lists, "MAX_GENES", 1)

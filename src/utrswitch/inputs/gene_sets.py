@@ -13,6 +13,7 @@ MAX_CHARACTERS = 200_000_000
 MAX_SETS = 1_000_000
 _WEIGHT = re.compile(r",\d+\.\d+$")  # Enrichr writes some genes as TP53,1.0
 _HEADING = re.compile(r"genes|members|gene[ _]?(1|symbols?|ids?)?", re.IGNORECASE)
+_DESCRIPTION = re.compile(r"desc(r.*|\.)?", re.IGNORECASE)
 _FORMAT = "A GMT file has a line for each set: its name, a description and its genes, separated by tabs."
 
 
@@ -45,12 +46,23 @@ def _read_gmt(path: Path) -> list[GeneSet]:
         genes = _genes(members)
         if genes and not name:
             raise InputError(f"{path}, line {number}: the set has no name. {_FORMAT}")
-        is_header = not sets and genes and description.casefold().startswith("desc") and _HEADING.fullmatch(genes[0])
-        if genes and not is_header:  # a line with no genes is a title or an empty set
+        # A line with no genes is a title or an empty set.
+        if genes and (sets or not _is_header(path, number, cells[margin:])):
             sets.append(GeneSet(name, description, genes, path.name))
     if not sets:
         raise InputError(f"{path}: no gene set found. {_FORMAT}")
     return sets
+
+
+def _is_header(path: Path, number: int, cells: list[str]) -> bool:
+    """GMT has none, but people add one. Columns go by their place, so one that shows another order is refused."""
+    descriptions = [place for place, cell in enumerate(cells) if _DESCRIPTION.fullmatch(cell)]
+    genes = [place for place, cell in enumerate(cells) if _HEADING.fullmatch(cell)]
+    if not (descriptions and genes):
+        return False
+    if descriptions != [1] or min(genes) < 2:
+        raise InputError(f"{path}, line {number}: the header shows that the columns are in another order. {_FORMAT}")
+    return True
 
 
 def _genes(cells: list[str]) -> tuple[str, ...]:
