@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 import utrswitch
-from utrswitch.commands.main import COMMANDS, load_command
+from utrswitch.commands.main import COMMANDS, load_command, main
 from utrswitch.settings.report import EnrichSettings
 from utrswitch.settings.run import RunSettings
+from utrswitch.settings.simulation import SimulationSettings
 
 ROOT = Path(__file__).parents[2]
 
@@ -72,6 +73,15 @@ def test_a_comma_splits_paths_unless_it_is_in_a_name(tmp_path):
     (tmp_path / "a,b.gmt").touch()
     settings = EnrichSettings(gene_sets=(tmp_path / "a,b.gmt", Path("c.gmt,d.gmt")))
     assert settings.gene_sets == (tmp_path / "a,b.gmt", Path("c.gmt"), Path("d.gmt"))
+
+
+def test_a_list_of_numbers_may_be_one_number_or_have_commas(monkeypatch):
+    assert SimulationSettings(insert=140, decay=0) == SimulationSettings(insert=(140.0,), decay=(0.0,))
+    given = []
+    monkeypatch.setattr("utrswitch.steps.simulate.simulate", lambda outdir, settings: given.append(settings))
+    assert main(["simulate", "--outdir", "unused", "--insert", "140,300", "--replicates", "2,5"]) == 0
+    assert given == [SimulationSettings(insert=(140, 300), replicates=(2, 5))]
+    assert main(["simulate", "--outdir", "unused", "--replicates", "2.5"]) == 2
 
 
 def test_the_api_names_a_misspelt_option():

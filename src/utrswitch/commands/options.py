@@ -45,7 +45,7 @@ def settings_options(group: type[Group]) -> Callable[[Callback], Callback]:
             command = click.option(
                 *map(flag, (setting.name, *details.aliases)),
                 setting.name,
-                type=PATH if kind is Path else kind,
+                type=PATH if kind is Path else str if is_list(setting) else kind,  # the group splits lists at commas
                 is_flag=kind is bool,
                 multiple=is_list(setting),
                 default=setting.default,

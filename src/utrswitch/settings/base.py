@@ -4,6 +4,7 @@ import inspect
 import math
 import os
 from dataclasses import Field, dataclass, field, fields
+from numbers import Number
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin
@@ -64,9 +65,9 @@ def own_first(group: type[Group]) -> list[Field[Any]]:
 
 
 def _items(value: Any, kind: Any) -> list[Any]:
-    """Lists come as sequences, as comma-separated text, or as both. A file's own name may hold a comma."""
+    """Lists come as sequences, as comma-separated text, or as one value. A file's own name may hold a comma."""
     items: list[Any] = []
-    for item in [value] if isinstance(value, str | os.PathLike) else value or ():
+    for item in [value] if isinstance(value, str | os.PathLike | Number) else () if value is None else value:
         if isinstance(item, str | os.PathLike) and not (kind is Path and os.path.lexists(item)):
             items += [part.strip() for part in os.fspath(item).split(",") if part.strip()]
         else:
