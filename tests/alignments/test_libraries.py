@@ -3,13 +3,14 @@ import pytest
 from alignments.bams import read, scanned, write_bam
 
 from utrswitch.errors import InputError
+from utrswitch.inputs.library_set import load_libraries
 from utrswitch.model.plan import Contrast, Plan, Sample
 from utrswitch.model.regions import Region
 from utrswitch.outputs.coverage_file import write_reads
 from utrswitch.outputs.plan_file import write_plan
 from utrswitch.outputs.regions_file import read_regions, write_regions
 from utrswitch.settings.coverage import LibrarySettings
-from utrswitch.steps.libraries import inspect_libraries, load_libraries
+from utrswitch.steps.libraries import inspect_libraries
 from utrswitch.steps.regions import make_regions
 
 GENES, SPACING = 60, 20_000

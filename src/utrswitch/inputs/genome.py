@@ -12,6 +12,7 @@ from typing import Protocol
 import pysam
 
 from utrswitch.errors import InputError, listed
+from utrswitch.inputs.bgzf import is_bgzf
 from utrswitch.inputs.contigs import match_contigs, require_contigs
 from utrswitch.inputs.text import GZIP_MAGIC, check_readable, open_bytes
 
@@ -135,8 +136,8 @@ def _open(fasta: Path, staged: Path) -> pysam.FastaFile:
 def _is_seekable(fasta: Path) -> bool:
     """Plain text is, and so is bgzip, which names itself in the gzip header."""
     with fasta.open("rb") as raw:
-        header = raw.read(14)
-    return not header.startswith(GZIP_MAGIC) or header[12:] == b"BC"
+        header = raw.read(16)
+    return not header.startswith(GZIP_MAGIC) or is_bgzf(header)
 
 
 def _link(fasta: Path, staged: Path) -> None:

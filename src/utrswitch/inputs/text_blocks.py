@@ -16,6 +16,6 @@ def text_blocks(path: Path) -> Iterator[str]:
             rest = stream.readline(MAX_LINE)
             if len(rest) == MAX_LINE:
                 raise InputError(f"{path}: a line is longer than the limit of {MAX_LINE:,} characters.")
-            if "\0" in text:
+            if "\0" in text or "\0" in rest:
                 raise InputError(f"{path}: it holds a NUL byte, so it is not a text file. Is it the right file?")
             yield text + rest

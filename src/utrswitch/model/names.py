@@ -28,4 +28,6 @@ def distinct_names(names: Sequence[str], *, ascii_only: bool = False) -> list[st
 
 def is_taken(folder: str) -> bool:
     """Whether a contrast's folder of this name could be in the way of other results."""
-    return folder.casefold() in _RESULT_FOLDERS or folder.casefold().endswith((".tsv", ".json", ".html", ".pdf", ".ipynb"))
+    return folder.casefold() in _RESULT_FOLDERS or folder.casefold().endswith(
+        (".tsv", ".json", ".html", ".pdf", ".ipynb")
+    )

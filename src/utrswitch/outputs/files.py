@@ -4,7 +4,7 @@ import errno
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -36,10 +36,13 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.unlink()
 
 
+def write_lines(lines: Iterable[str], path: Path) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as text:
+        text.writelines(f"{line}\n" for line in lines)
+
+
 def write_json(path: Path, content: dict[str, Any], format_version: int) -> None:
-    with replacing(path) as scratch:
-        text = json.dumps(_plain({"format_version": format_version, **content}), indent=1)
-        scratch.write_text(text + "\n", encoding="utf-8")
+    write_lines([json.dumps(_plain({"format_version": format_version, **content}), indent=1)], path)
 
 
 def _plain(value: Any) -> Any:

@@ -8,6 +8,7 @@ import deflate
 import numpy as np
 import pysam
 
+from utrswitch.inputs.bgzf import EOF_BLOCK
 from utrswitch.outputs.files import replacing
 from utrswitch.simulate.chromosomes import Chromosome
 from utrswitch.simulate.reads import Reads
@@ -19,7 +20,7 @@ BATCH = 100_000  # records encoded at a time
 COMPRESSION = 2
 QUALITIES = np.array([37, 25, 11, 2], np.uint8)
 QUALITY_SHARES = (0.92, 0.05, 0.028, 0.002)  # a base of the lowest quality is read wrongly
-_BLOCK_HEADER = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0"
+_BLOCK_HEADER = EOF_BLOCK[:16]  # up to the size of the block
 _NAME_PREFIX = np.frombuffer(b"SIM01:42:HUTRSWDXY:", np.uint8)
 _NAME_DIGITS = 15
 _CODES = np.zeros(256, np.uint8)
@@ -39,7 +40,7 @@ def write_bam(
             bam.writelines(_block(header[at : at + BLOCK_BYTES]) for at in range(0, len(header), BLOCK_BYTES))
             for number, (chromosome, (reads, sequence)) in enumerate(zip(chromosomes, contents, strict=True)):
                 bam.writelines(_record_blocks(number, chromosome, reads, _CODES[sequence], qualities, read_length))
-            bam.write(_BLOCK_HEADER + b"\x1b\0\x03" + bytes(9))
+            bam.write(EOF_BLOCK)
         pysam.index(str(scratch), str(index))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from utrswitch.model.regions import Blocks
-from utrswitch.outputs.files import replacing
+from utrswitch.outputs.files import replacing, write_lines
 from utrswitch.simulate.gene import Gene
 from utrswitch.simulate.streams import scalar_stream
 
@@ -15,11 +15,6 @@ FIVE_PRIME_UTR = 100
 ATLAS_FOUND = 0.9  # of the true sites
 ATLAS_DECOYS = 2  # unused sites in the typical 3'UTR
 RANDOM_SETS = 30
-
-
-def write_lines(path: Path, lines: Iterable[str]) -> None:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8") as text:
-        text.writelines(f"{line}\n" for line in lines)
 
 
 def gtf_lines(genes: list[Gene]) -> Iterator[str]:
@@ -62,7 +57,7 @@ def write_genome(path: Path, sequences: Iterable[tuple[str, np.ndarray]]) -> Non
             lines = np.full((full // LINE_BASES, LINE_BASES + 1), ord("\n"), np.uint8)
             lines[:, :-1] = sequence[:full].reshape(-1, LINE_BASES)
             fasta.writelines([lines.data, sequence[full:].data, b"\n"])
-    write_lines(path.with_name(f"{path.name}.fai"), index)
+    write_lines(index, path.with_name(f"{path.name}.fai"))
 
 
 def atlas_lines(genes: list[Gene], seed: int) -> Iterator[str]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from utrswitch.inputs.genome import reverse_complement
 from utrswitch.simulate.chromosomes import Chromosome
 from utrswitch.simulate.gene import Gene
 from utrswitch.simulate.landscape import Landscape
@@ -16,7 +17,6 @@ HEXAMERS = (b"AATAAA", b"ATTAAA", b"TATAAA", b"AGTAAA", b"AATACA", b"")  # a ten
 PROXIMAL_WEIGHTS = (45, 18, 8, 8, 6, 15)
 DISTAL_WEIGHTS = (65, 17, 5, 5, 3, 5)
 DECOY_SPACING = 1500  # of planted signals that no site follows; chance adds more
-_COMPLEMENT = bytes.maketrans(b"ACGT", b"TGCA")
 
 
 def chromosome_sequence(chromosome: Chromosome, landscape: Landscape, seed: int) -> np.ndarray:
@@ -25,7 +25,7 @@ def chromosome_sequence(chromosome: Chromosome, landscape: Landscape, seed: int)
     for gene in chromosome.genes:
         for start, word in _words(gene, scalar_stream(seed, "sequence", gene.gene_id)):
             ((left, right),) = gene.genomic(((start, start + len(word)),))
-            view[left:right] = word if gene.strand == "+" else word.translate(_COMPLEMENT)[::-1]
+            view[left:right] = word if gene.strand == "+" else reverse_complement(word)
     return sequence
 
 

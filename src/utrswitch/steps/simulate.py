@@ -9,7 +9,7 @@ from pathlib import Path
 
 from utrswitch import __version__
 from utrswitch.errors import InputError
-from utrswitch.outputs.files import read_json, write_json
+from utrswitch.outputs.files import read_json, write_json, write_lines
 from utrswitch.outputs.tables import write_table
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate import references, tracks, truth
@@ -47,7 +47,7 @@ def simulate(outdir: Path, settings: SimulationSettings) -> None:
     else:
         with ThreadPoolExecutor(settings.workers) as pool:
             list(pool.map(functools.partial(_write_sample, outdir, chromosomes, landscape, settings), samples))
-    references.write_lines(outdir / "samples.csv", _sheet_lines(samples, settings))
+    write_lines(_sheet_lines(samples, settings), outdir / "samples.csv")
     switching = sum(gene.site is not None for gene in genes)
     log.info(
         "Simulated %d samples of %d genes, of which %d switch, in %s.", len(samples), len(genes), switching, outdir
@@ -97,9 +97,9 @@ def _write_references(
 ) -> None:
     genes = [gene for chromosome in chromosomes for gene in chromosome.genes]
     shortened = [gene for gene in genes if truth.direction(gene) == "shortened"]
-    references.write_lines(outdir / "genes.gtf", references.gtf_lines(genes))
-    references.write_lines(outdir / "atlas.bed", references.atlas_lines(genes, settings.seed))
-    references.write_lines(outdir / "sets.gmt", references.gene_set_lines(genes, shortened, settings.seed))
+    write_lines(references.gtf_lines(genes), outdir / "genes.gtf")
+    write_lines(references.atlas_lines(genes, settings.seed), outdir / "atlas.bed")
+    write_lines(references.gene_set_lines(genes, shortened, settings.seed), outdir / "sets.gmt")
     if not settings.skip_genome:
         sequences = ((each.name, chromosome_sequence(each, landscape, settings.seed)) for each in chromosomes)
         references.write_genome(outdir / "genome.fa", sequences)

@@ -12,6 +12,7 @@ from utrswitch.errors import InputError, UsageError
 from utrswitch.inputs.atlas import read_atlas
 from utrswitch.inputs.genome import Genome
 from utrswitch.inputs.library import Library
+from utrswitch.inputs.library_set import load_libraries
 from utrswitch.model.ends import group_starts
 from utrswitch.model.regions import Region
 from utrswitch.outputs.coverage_file import read_groups
@@ -24,7 +25,6 @@ from utrswitch.sites.calling import Called, Caller
 from utrswitch.sites.notes import site_notes
 from utrswitch.sites.spread import learn_spread
 from utrswitch.sites.table import site_table
-from utrswitch.steps.libraries import load_libraries
 from utrswitch.steps.progress import Progress
 
 log = logging.getLogger(__name__)
