@@ -2,14 +2,13 @@
 
 import argparse
 import gzip
-import os
 import random
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
+
+from timing import UTRSWITCH, timed
 
 from utrswitch.outputs.regions_file import read_regions
 from utrswitch.steps.regions import make_regions
@@ -92,18 +91,7 @@ def write_gtf(path, genes):
     return lines
 
 
-def run_command(annotation, output):
-    """Return wall seconds, CPU seconds and peak megabytes."""
-    began = time.perf_counter()
-    arguments = ["regions", "--annotation", annotation, "--output", output, "--quiet"]
-    process = subprocess.Popen([Path(sys.executable).with_name("utrswitch"), *arguments])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("utrswitch regions failed")
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def timed(function, *arguments):
+def in_process(function, *arguments):
     began, cpu = time.perf_counter(), time.process_time()
     result = function(*arguments)
     return result, f"{time.perf_counter() - began:.2f} | {time.process_time() - cpu:.2f}"
@@ -113,17 +101,17 @@ def benchmark(workdir, genes):
     small, large, packed, output = (workdir / name for name in ("small.gtf", "large.gtf", "large.gtf.gz", "out.tsv"))
     print("| Job | Wall s | CPU s | Peak MB |\n| --- | --- | --- | --- |")
     lines = write_gtf(small, 2000)
-    print(f"| `make_regions`, 2,000 genes, {lines:,} lines | {timed(make_regions, small, output)[1]} | |")
+    print(f"| `make_regions`, 2,000 genes, {lines:,} lines | {in_process(make_regions, small, output)[1]} | |")
     lines = write_gtf(large, genes)
     with large.open("rb") as plain, gzip.open(packed, "wb", compresslevel=4) as stream:
         shutil.copyfileobj(plain, stream, 2**22)
     for path in (large, packed):
-        wall, cpu, memory = run_command(path, output)
+        wall, cpu, memory = timed(UTRSWITCH, "regions", "--annotation", path, "--output", output, "--quiet")
         job = (
             f"`utrswitch regions`, {genes:,} genes, {lines:,} lines, {path.stat().st_size / 1e6:,.0f} MB {path.suffix}"
         )
         print(f"| {job} | {wall:.1f} | {cpu:.1f} | {memory:,.0f} |", flush=True)
-    regions, seconds = timed(read_regions, output)
+    regions, seconds = in_process(read_regions, output)
     print(f"| `read_regions`, {len(regions):,} regions | {seconds} | |")
 
 

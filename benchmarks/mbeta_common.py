@@ -43,9 +43,3 @@ def score(result: pd.DataFrame, direction: np.ndarray, alpha: float = 0.05) -> t
     called = benjamini_hochberg(result["p_value"].to_numpy()) <= alpha
     true = int((called & (direction != 0) & (np.sign(result["change"]) == direction)).sum())
     return true, int(called.sum()) - true
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print("| " + " | ".join(map(str, row)) + " |")
-    print()

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from mbeta_common import print_table, run_mbeta, score
+from mbeta_common import run_mbeta, score
+from timing import print_table
 
 from utrswitch.simulate.count_tables import CountScenario, simulate_counts
 

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from mbeta_common import print_table, run_edger, run_mbeta, score
+from mbeta_common import run_edger, run_mbeta, score
+from timing import print_table
 
 from utrswitch.simulate.count_tables import CountScenario, simulate_counts
 

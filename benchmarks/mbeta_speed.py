@@ -1,16 +1,14 @@
 """CPU time of the mBeta test beside edgeR's on one table, and time and memory of the whole command on a large one."""
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from mbeta_common import print_table, run_edger, run_mbeta
+from mbeta_common import run_edger, run_mbeta
+from timing import UTRSWITCH, print_table, timed
 
 from utrswitch.inputs.counts import read_counts
 from utrswitch.simulate.count_tables import CountScenario, simulate_counts
@@ -50,13 +48,8 @@ def write_large_table(workdir: Path, sites: int) -> None:
 
 def whole_command(workdir: Path, sites: int, *options: str) -> list[str]:
     paths = ["--input", workdir / "large.csv", "--counts", workdir / "large.tsv", "--outdir", workdir / "large"]
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "utrswitch", "mbeta", "--quiet", *paths, *options])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("utrswitch mbeta failed")
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return [" ".join([f"{sites:,} by 24", *options]), f"{wall:.1f}", f"{cpu:.1f}", f"{usage.ru_maxrss / 1e6:.2f}"]
+    wall, cpu, megabytes = timed(UTRSWITCH, "mbeta", "--quiet", *paths, *options)
+    return [" ".join([f"{sites:,} by 24", *options]), f"{wall:.1f}", f"{cpu:.1f}", f"{megabytes / 1000:.2f}"]
 
 
 def main() -> None:

@@ -1,9 +1,6 @@
 """Accuracy and cost of poly(A)-site calling: python benchmarks/sites.py [--data FOLDER] [--workdir FOLDER]."""
 
 import argparse
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pysam
+from timing import UTRSWITCH, timed
 
 from utrswitch.outputs.notes import read_notes
 from utrswitch.outputs.tables import read_table
@@ -102,16 +100,8 @@ def mitochondria(workdir, data):
         print(f"| {row.sample} | {row.read_orientation} | {orientation} | {len(ends)} | {found} | {len(sites)} |")
 
 
-def cpu_seconds(*command):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def cost(workdir, genes):
     print(header("Reads", "Records", "Counting, CPU s", "Site calling, CPU s", "Ratio", "As commands, CPU s"))
-    program = Path(sys.executable).with_name("utrswitch")
     for name, reads in (("Reverse", REVERSE), ("Forward", FORWARD)):
         folder, results = workdir / f"cost_{name}", workdir / f"cost_{name}" / "results"
         simulate(folder, SimulationSettings(genes=5 * genes, depth=300, seed=11, **reads))
@@ -124,11 +114,11 @@ def cost(workdir, genes):
         notes = call_sites(*paths, SiteSettings(fasta=folder / "genome.fa", threads=1))
         counting, calling = counted - start, time.process_time() - counted
         counting_commands = sum(
-            cpu_seconds(program, "coverage", "--bam", bam, "--output", folder / "commands" / f"{bam.stem}.parquet")
+            timed(UTRSWITCH, "coverage", "--bam", bam, "--output", folder / "commands" / f"{bam.stem}.parquet").cpu
             for bam in bams
         )
         options = zip(("--plan", "--coverage", "--regions", "--outdir"), paths, strict=True)
-        calling_command = cpu_seconds(program, "sites", "--fasta", folder / "genome.fa", *sum(options, ()))
+        calling_command = timed(UTRSWITCH, "sites", "--fasta", folder / "genome.fa", *sum(options, ())).cpu
         records = sum(sample["reads"] for sample in notes.facts["samples"].values())
         print(
             f"| {name} | {records:,} | {counting:.2f} | {calling:.2f} | {calling / counting:.2f} | "
