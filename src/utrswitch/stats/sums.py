@@ -26,7 +26,7 @@ def _run_sums(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.n
 
 @kernel
 def part_sums(values: np.ndarray, region: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From regions by segments by libraries: the sums between each row's inner two `edges`, and the rest of its four."""
+    """From regions by segments by libraries: sums between each row's inner two `edges`, and the rest of its four."""
     libraries = values.shape[2]
     inner, outer = np.empty((len(region), libraries)), np.empty((len(region), libraries))
     running, summed = np.zeros((values.shape[1] + 1, libraries)), -1

@@ -18,6 +18,11 @@ from utrswitch.stats.fdr import benjamini_hochberg
 
 def mdfdr(tests: Sequence[Path], outdir: Path, settings: CallSettings) -> Notes:
     """Write `switches.tsv` and `genes.tsv` into each contrast's folder under `outdir`."""
+    if (outdir / "run.json").exists():
+        raise InputError(
+            f"{outdir}: new calls here would leave this run's report and exports out of step. "
+            "Give another --outdir, or repeat `utrswitch run` with the new options."
+        )
     loaded = [read_tests(path) for path in tests]
     if len({contrast for _, contrast, _ in loaded}) < len(loaded) or len({method for *_, method in loaded}) > 1:
         raise InputError(f"{', '.join(map(str, tests))}: give one file a contrast, all from one run.")

@@ -46,3 +46,13 @@ def expected_background(
     scale = (reads.sum(1, keepdims=True) + _PRIOR_READS) / (expected.sum(1, keepdims=True) + _PRIOR_READS)
     predicted = predicted * scale
     return predicted, predicted * (reads + _PRIOR_READS) / (expected * scale + _PRIOR_READS)
+
+
+def with_background(signal: np.ndarray, background: np.ndarray, reads: np.ndarray) -> np.ndarray:
+    """Expected reads: the signal, scaled so that with the background it makes up each library's reads in a region.
+
+    All are regions by segments by libraries.
+    """
+    total = reads.sum(1, keepdims=True) + 0.1
+    own = np.maximum(total - background.sum(1, keepdims=True), 0.1 * total)
+    return signal * own / signal.sum(1, keepdims=True).clip(1e-9) + background

@@ -6,9 +6,9 @@ from utrswitch.stats.location import change_evidence, locate
 from utrswitch.stats.staircase import MAX_STEPS, NEAREST_STEP, step_odds
 from utrswitch.switching.biases import Biases
 from utrswitch.switching.layout import BIN
-from utrswitch.switching.offsets import cut_up
 from utrswitch.switching.panel import Panel
 from utrswitch.switching.question import Question
+from utrswitch.switching.segments import cut_up
 from utrswitch.switching.shapes import Shapes
 
 Sides = tuple[np.ndarray, np.ndarray, np.ndarray]  # by column, as `change_evidence` takes them

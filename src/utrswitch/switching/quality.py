@@ -19,6 +19,7 @@ from utrswitch.switching.question import Question
 
 OUTLIER_NOISE = 3.0
 _OUTLIER_BIAS = 0.35
+_UNMEASURED_SLOPE = 0.07  # standard error per kb
 FEW_REGIONS = 30
 PUBLISHED_WARNING = (
     "The published test pools replicates and takes reads as the only noise. It ignores variation between samples, "
@@ -111,6 +112,11 @@ def warnings(
         found.append(
             f"With {regions} covered {'region' if regions == 1 else 'regions'}, little can be learnt across genes: "
             "variation and bias rest mostly on cautious priors."
+        )
+    elif questions and model.reads and model.reads.biases.slope_error > _UNMEASURED_SLOPE:
+        found.append(
+            "The annotation gives too little of the genes' bodies to measure 3' bias, so a difference in RNA "
+            "degradation between the groups could pass for switching. Give a full annotation, with all exons."
         )
     for question in questions:
         found += [f"{question.contrast.id}: {text}" for text in _contrast_warnings(model, question)]

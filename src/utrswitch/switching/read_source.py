@@ -11,10 +11,10 @@ from utrswitch.model.regions import Region
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.stats.splits import Splits
 from utrswitch.switching.batch import Batch, TandemRegions, Untested, region_rows, untested_reasons
-from utrswitch.switching.biases import learn_biases
+from utrswitch.switching.bias_fit import learn_biases
+from utrswitch.switching.controls import control_splits
 from utrswitch.switching.events.batch import EventBatch, count_windows
 from utrswitch.switching.events.search import find_candidates, genes_of
-from utrswitch.switching.offsets import control_splits
 from utrswitch.switching.panel import Panel, build_panel
 from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.shapes import learn_texture

@@ -16,9 +16,11 @@ from utrswitch.switching.biases import Biases
 from utrswitch.switching.geometry import last_bases
 from utrswitch.switching.isoforms import Sides, further_sites, isoform_shares
 from utrswitch.switching.layout import BIN
-from utrswitch.switching.offsets import Parts, cut_up, region_splits
+from utrswitch.switching.offsets import region_splits
 from utrswitch.switching.panel import Panel
+from utrswitch.switching.parts import Parts
 from utrswitch.switching.question import Question
+from utrswitch.switching.segments import cut_up
 from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.shapes import CUTS, SHORTEST_PART, Texture, find_shapes
 

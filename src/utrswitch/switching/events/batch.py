@@ -9,10 +9,12 @@ import pandas as pd
 
 from utrswitch.inputs.library import Library
 from utrswitch.stats.splits import Splits
+from utrswitch.switching.background import with_background
 from utrswitch.switching.batch import TESTED, Choice, best_and_plausible, region_rows
 from utrswitch.switching.biases import Biases, decay_terms, gc_terms
 from utrswitch.switching.events.candidate import Candidate, Comparison, Window
-from utrswitch.switching.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE, Parts, sensitivity
+from utrswitch.switching.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
+from utrswitch.switching.parts import Parts
 from utrswitch.switching.projection import Canvas, fragments
 from utrswitch.switching.question import Question
 from utrswitch.switching.sequence import Landmarks
@@ -109,20 +111,9 @@ class EventBatch:
         signal = np.maximum(reads.sum(1) - (own * bases).sum(1), 0.05 * reads.sum(1))[:, None] + 1e-6
         decay = np.exp(decay_terms(distance) @ biases.slopes.T)
         relative = decay * np.exp(gc_terms(windows.gc[member]) @ biases.gc.T)
-        parts, raw, shown = (
-            Parts(np.arange(size), *np.tile([[0], [1], [2], [2]], size)),
-            by_side(reads),
-            by_side(signal * relative),
-        )
-
-        def with_background(density: np.ndarray) -> np.ndarray:
-            noise, total = by_side(density * bases), raw.sum(1, keepdims=True) + 0.1
-            return (
-                shown * np.maximum(total - noise.sum(1, keepdims=True), 0.1 * total) / shown.sum(1, keepdims=True)
-                + noise
-            )
-
-        expected = with_background(own)
+        parts = Parts(np.arange(size), *np.tile([[0], [1], [2], [2]], size))
+        raw, shown, background = by_side(reads), by_side(signal * relative), by_side(own * bases)
+        expected = with_background(shown, background, raw)
         plain, decayed, clean, offset = map(parts.log_odds, (by_side(signal), by_side(signal * decay), shown, expected))
         amount = by_side((reads - own * bases).clip(0) / bases.clip(1) / relative / biases.decay(distance)[:, None])
         nested = np.array([comparison.nested for comparison in comparisons], bool)
@@ -135,7 +126,7 @@ class EventBatch:
             distal=raw[:, 1] / biases.dispersion,
             proximal=raw[:, 0] / biases.dispersion,
             offset=offset - plain,
-            sensitivity=sensitivity(parts, expected, by_side(own * bases)),
+            sensitivity=parts.sensitivity(expected, background),
             usage=pooled * nested,
             mixing=np.where(nested, (1 - pooled) ** 2 + (_USAGE_ERROR * pooled) ** 2, 1),
             doubts=(
@@ -143,7 +134,7 @@ class EventBatch:
                 GC_DOUBT * (clean - decayed),
                 BACKGROUND_DOUBT * (offset - clean),
             ),
-            rivals=(parts.log_odds(with_background(usual)) - offset,),
+            rivals=(parts.log_odds(with_background(shown, by_side(usual * bases), raw)) - offset,),
             **parts.geometry(
                 raw.sum(2), by_side(bases[:, 0]), by_side(distance * signal[:, 0]) / by_side(signal[:, 0])
             ),
