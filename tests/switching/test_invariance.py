@@ -166,10 +166,7 @@ def test_mdfdr_refuses_a_file_that_is_not_tests(tmp_path, capsys):
 
 def test_mdfdr_leaves_a_finished_run_as_it_is(small, capsys):
     folder = small.analyse().folder
-    before = tables_of(folder)
-    assert (
-        main(["mdfdr", f"--tests={folder / 'treated_vs_control' / 'tests.parquet'}", f"--outdir={folder}", "--alpha=1"])
-        == 1
-    )
+    before, tests = tables_of(folder), folder / "treated_vs_control" / "tests.parquet"
+    assert main(["mdfdr", f"--tests={tests}", f"--outdir={folder}", "--alpha=1"]) == 1
     assert "out of step" in capsys.readouterr().err
     assert tables_of(folder) == before

@@ -13,7 +13,7 @@ _LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
 _QUIET_FALL, _QUIET_SPREAD, _WILD_SPREAD = 2.5, 0.8, 2.0
 _RULED_OUT = 7  # in log likelihood
 _SWITCHING_SHARES = (0.02, 0.08, 0.15, 0.25, 0.4)
-_SWITCH_SIZES = np.array([-2.4, -1.8, -1.3, -0.95, 0.95, 1.3, 1.8, 2.4])  # changes in the logit of usage
+_SWITCH_SIZES = np.array([-2.4, -1.8, -1.4, -1.0, 1.0, 1.4, 1.8, 2.4])  # changes in the logit of usage
 _SWITCH_VARIANCE = 0.1  # around each of those
 
 
