@@ -59,9 +59,6 @@ fi
     </xml>
     <xml name="report_outputs">
         <data name="report" format="pdf" from_work_dir="results/report.pdf" label="${tool.name} on ${on_string}: report"/>
-        <collection name="figures" type="list" label="${tool.name} on ${on_string}: figures">
-            <discover_datasets directory="results/report_files" pattern="(?P&lt;designation&gt;.+)\.png$" format="png"/>
-        </collection>
         <collection name="tracks" type="list:list" label="${tool.name} on ${on_string}: browser tracks">
             <discover_datasets directory="results" pattern="(?P&lt;identifier_0&gt;(?!apaeval/)[^/]+)/(?P&lt;identifier_1&gt;[^/]+)\.bed$" recurse="true" match_relative_path="true" format="bed"/>
         </collection>
@@ -116,8 +113,8 @@ Column                              Meaning
 =================================== ===============================================================
     ]]></token>
     <token name="@HELP_REPORT@"><![CDATA[
-The *report* in your history is a PDF, and its *figures* are there as PNG files too. For the report as a web page, with
-all genes in tables that you can search and sort, download the *analysis*, unzip it, and open ``results/report.html``.
+The *report* in your history is a PDF. For the report as a web page, with all genes in tables that you can search and
+sort, download the *analysis*, unzip it, and open ``results/report.html``. Its figures are in ``results/report_files``.
     ]]></token>
 
     <xml name="citations">

@@ -1,5 +1,5 @@
 <tool id="utrswitch_report" name="utrswitch report" version="@TOOL_VERSION@+galaxy@VERSION_SUFFIX@" profile="@PROFILE@" license="MIT">
-    <description>writes the report, figures and browser tracks</description>
+    <description>writes the report and browser tracks</description>
     <macros>
         <import>macros.xml</import>
     </macros>
@@ -21,7 +21,7 @@ utrswitch report --quiet --results results @REPORT@ &&
         <expand macro="analysis_output"/>
     </outputs>
     <tests>
-        <test expect_num_outputs="4">
+        <test expect_num_outputs="3">
             <param name="analysis" value="rnaseq/mdfdr.zip" ftype="zip"/>
             <section name="report_options">
                 <param name="report_genes" value="2"/>

@@ -90,7 +90,7 @@ rm -r results/.utrswitch &&
     </outputs>
     <tests>
         <!-- Paired RNA-seq, with gene sets and motifs -->
-        <test expect_num_outputs="8">
+        <test expect_num_outputs="7">
             <conditional name="samples">
                 <param name="layout" value="conditions"/>
                 <section name="control">
@@ -169,7 +169,7 @@ rm -r results/.utrswitch &&
             </output_collection>
         </test>
         <!-- 3'-end reads, with a sample sheet -->
-        <test expect_num_outputs="8">
+        <test expect_num_outputs="7">
             <conditional name="samples">
                 <param name="layout" value="sheet"/>
                 <param name="files">
@@ -212,7 +212,7 @@ rm -r results/.utrswitch &&
             </output_collection>
         </test>
         <!-- A count table -->
-        <test expect_num_outputs="7">
+        <test expect_num_outputs="6">
             <conditional name="samples">
                 <param name="layout" value="counts"/>
                 <param name="counts" value="ends/sites.tsv" ftype="tabular"/>

@@ -139,7 +139,7 @@ steps:
         max_set_size: null
       alpha: 0.05
   report:
-    doc: Writes the report, figures and tracks.
+    doc: Writes the report and tracks.
     tool_id: utrswitch_report
     tool_version: 0.1.0+galaxy0
     in:

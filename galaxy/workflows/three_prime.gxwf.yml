@@ -161,7 +161,7 @@ steps:
         min_delta_usage: 0.0
         direction: both
   report:
-    doc: Writes the report, figures and tracks.
+    doc: Writes the report and tracks.
     tool_id: utrswitch_report
     tool_version: 0.1.0+galaxy0
     in:
