@@ -18,13 +18,13 @@ import pandas as pd
 import pyBigWig
 import pysam
 
+from utrswitch.inputs.library_set import load_libraries
 from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
 from utrswitch.outputs.results import Results
 from utrswitch.settings.run import RunSettings
 from utrswitch.steps.changepoint import changepoint
 from utrswitch.steps.coverage import extract_coverage
-from utrswitch.steps.libraries import load_libraries
 from utrswitch.steps.mdfdr import mdfdr
 from utrswitch.steps.plan import plan_run
 from utrswitch.steps.regions import make_regions

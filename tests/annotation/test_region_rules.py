@@ -40,6 +40,7 @@ def test_doubtful_transcripts_make_neither_regions_nor_neighbours():
     assert (region.start, region.end, region.room) == (1000, 3000, MAX_ROOM)
     assert region.sense_neighbours == region.variable == ()
     assert region.introns == ((200, 400), (900, 1000))
+    assert region.splice_sites == (1399, 1999)
 
 
 def test_a_gene_with_only_doubtful_transcripts_still_counts():
@@ -172,6 +173,7 @@ def test_a_mirror_image_gives_mirrored_regions(transcripts, named):
             strand=other[region.strand],
             stop_codon=region.stop_codon and 49_999 - region.stop_codon,
             annotated_ends=tuple(49_999 - end for end in region.annotated_ends[::-1]),
+                splice_sites=tuple(49_999 - site for site in region.splice_sites[::-1]),
             **{name: reflected(getattr(region, name)) for name in lists},
         )
         for region in regions_of(*transcripts)

@@ -30,3 +30,4 @@ class Region:
     # the gene covers an annotated end, the region stops before that exon: room is 0, and that end lies past the region.
     room: int
     shared_with: tuple[str, ...] = ()  # ids of other genes with this very last exon, which get no region for it
+    splice_sites: tuple[int, ...] = ()  # where its gene's ignored transcripts splice in it: the base before, ascending

@@ -21,7 +21,10 @@ FORMAT_VERSION = 1
 
 _NAMES = ("region_id", "gene_id", "gene_name", "chrom")
 _BLOCKS = ("exons", "introns", "variable", "sense_neighbours", "antisense_neighbours")
-_COLUMNS = (*_NAMES, "start", "end", "strand", "event", "stop_codon", "annotated_ends", *_BLOCKS, "room", "shared_with")
+_COLUMNS = (
+    *(*_NAMES, "start", "end", "strand", "event", "stop_codon", "annotated_ends"),
+    *(*_BLOCKS, "room", "shared_with", "splice_sites"),
+)
 
 
 def write_regions(regions: Sequence[Region], path: Path) -> None:
@@ -29,9 +32,9 @@ def write_regions(regions: Sequence[Region], path: Path) -> None:
     table = pd.DataFrame(
         columns
         | {name: _block_texts(columns[name]) for name in _BLOCKS}
+        | {name: _position_texts(columns[name]) for name in ("annotated_ends", "splice_sites")}
         | {
             "stop_codon": pd.array(columns["stop_codon"], "Int64") + 1,
-            "annotated_ends": [",".join([str(end + 1) for end in ends]) or None for ends in columns["annotated_ends"]],
             "shared_with": [",".join(map(_escaped, genes)) or None for genes in columns["shared_with"]],
         }
     )
@@ -62,6 +65,10 @@ def _escaped(gene_id: str) -> str:
     return "%4EA" if gene_id == "NA" else quote(gene_id, safe=":|/")
 
 
+def _position_texts(column: list[tuple[int, ...]]) -> list[str | None]:
+    return [",".join([str(position + 1) for position in positions]) or None for positions in column]
+
+
 def _block_texts(column: list[Blocks]) -> pd.Series:
     offsets = np.cumsum([0, *map(len, column)])
     edges = np.fromiter(chain.from_iterable(chain.from_iterable(column)), np.int64, 2 * offsets[-1])
@@ -74,8 +81,6 @@ def _regions(batch: pa.RecordBatch) -> list[Region]:
     starts, ends, room = (batch[name].cast(pa.int64()).to_numpy() for name in ("start", "end", "room"))
     if not ((starts >= 1) & (ends >= starts) & np.isin(batch["strand"].to_pylist(), ["+", "-"])).all():
         raise ValueError
-    last_bases, offsets = _number_lists(batch["annotated_ends"])
-    flat = tuple((last_bases - 1).tolist())
     columns = (
         *([unguard(name) if name[:1] == "'" else name for name in batch[column].to_pylist()] for column in _NAMES),
         (starts - 1).tolist(),
@@ -83,13 +88,14 @@ def _regions(batch: pa.RecordBatch) -> list[Region]:
         batch["strand"].to_pylist(),
         batch["event"].to_pylist(),
         [None if text == "NA" else int(text) - 1 for text in batch["stop_codon"].to_pylist()],
-        [flat[first:last] for first, last in pairwise(offsets.tolist())],
+        _positions(batch["annotated_ends"]),
         *(_blocks(batch[name]) for name in _BLOCKS),
         room.tolist(),
         [
             () if text == "NA" else tuple(map(unquote, unguard(text).split(",")))
             for text in batch["shared_with"].to_pylist()
         ],
+        _positions(batch["splice_sites"]),
     )
     return list(map(Region, *columns))
 
@@ -100,6 +106,12 @@ def _number_lists(texts: pa.StringArray) -> tuple[np.ndarray, np.ndarray]:
         pc.replace_substring(pc.replace_substring(pc.if_else(pc.equal(texts, "NA"), None, texts), ",", " "), "-", " ")
     )
     return lists.values.cast(pa.int64()).to_numpy(), lists.offsets.to_numpy()
+
+
+def _positions(texts: pa.StringArray) -> list[tuple[int, ...]]:
+    numbers, offsets = _number_lists(texts)
+    flat = tuple((numbers - 1).tolist())
+    return [flat[first:last] for first, last in pairwise(offsets.tolist())]
 
 
 def _blocks(texts: pa.StringArray) -> list[Blocks]:

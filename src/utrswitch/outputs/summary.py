@@ -6,9 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from utrswitch.model.plan import Contrast
+from utrswitch.outputs.isoforms import SPLICED_EVENTS
 from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results
-from utrswitch.outputs.run_file import read_run
-from utrswitch.settings.base import flag
 
 FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
 TOP_GENES = 3
@@ -30,6 +29,10 @@ _LOSSES = {
         "An annotated end in an intron is tested only where coverage falls at it, and most such ends are unused.",
     ),
     "too_short": ("too short", "Use an annotation that has 3'UTRs."),
+    "at_splice_site": (
+        "changing at a splice site",
+        "The annotation splices an isoform there, so the change is no sign of a poly(A) site.",
+    ),
     "overlaps_neighbour": (
         "overlapped by a neighbour",
         "Stranded libraries, or an annotation without read-through and predicted genes, would free many of them.",
@@ -64,26 +67,8 @@ def summarise(results: Path) -> Summary:
     warnings = [*plan.warnings, *(warning for notes in run.notes.values() for warning in notes.warnings)]
     for name, table in run.switch_tables.items():
         warnings += _few_tested(name, _wanted(table))
-    warnings += _called_again(run)
     contrasts = {contrast.id: _contrast(run, contrast) for contrast in plan.contrasts}
     return Summary(_overview(run), contrasts, list(dict.fromkeys(warnings)))
-
-
-def _called_again(run: Results) -> list[str]:
-    recorded = (read_run(run.folder) or {}).get("settings", {})
-    used = run.facts("mdfdr")
-    if recorded and used and recorded["min_odds_ratio"] is None:
-        from utrswitch.steps.mdfdr import USUAL_ODDS_RATIO
-
-        recorded["min_odds_ratio"] = USUAL_ODDS_RATIO[recorded["method"]]
-    changed = [flag(name) for name in used if recorded.get(name) not in (None, used[name])]
-    if not changed:
-        return []
-    return [
-        f"The calls were made again after the run, with another {' and '.join(changed)}. Gene sets, motifs, "
-        "comparisons and exports are of the earlier calls, unless those steps were repeated too. `utrswitch run` "
-        "renews them all."
-    ]
 
 
 def _count(number: int, noun: str) -> str:
@@ -161,7 +146,7 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
     level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
     called = table[table["call"].isin(SWITCHES)]
     if called.empty:
-        return [*sentences, f"No switch was called{level}."]
+        return [*sentences, f"No switch was called{level}.", f"The smallest q-value is {table['q_value'].min():.3g}."]
     shortened = int((called["call"] == "shortened").sum())
     found = f"{_count(shortened, _UTR)} shortened and {len(called) - shortened:,} lengthened"
     where = {
@@ -180,7 +165,7 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
 
 def _by_event(called: pd.DataFrame) -> list[str]:
     counts = called["event"].value_counts()
-    if not {"last_exon", "intronic"} & set(counts.index):
+    if not set(SPLICED_EVENTS) & set(counts.index):
         return []
     kinds = ", ".join(f"{counts[event]:,} {words}" for event, words in _EVENTS.items() if event in counts)
     return [f"By kind: {kinds}; in {_count(called['gene_id'].nunique(), 'gene')}."]
@@ -191,8 +176,8 @@ def _shift(facts: dict[str, float | None]) -> list[str]:
     if shift is None or low is None or high is None:
         return []
     return [
-        f"Over all regions, the long isoform's share changed by {100 * shift:+.1f} percentage points "
-        f"(95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+        f"Over all regions, the long isoform's share changed by {100 * shift:+z.1f} percentage points "
+        f"(95% interval {100 * low:+z.1f} to {100 * high:+z.1f})."
     ]
 
 

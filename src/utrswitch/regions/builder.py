@@ -5,6 +5,7 @@ The minus strand is mirrored on the way in and on the way out, so one set of rul
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 from utrswitch.model.blocks import mirror
 from utrswitch.model.regions import MAX_ROOM, Region
@@ -48,12 +49,15 @@ def _region(number: int, gene: Gene, last: LastExon, sense: Neighbourhood, antis
     blocks = [((last.start, last.end),), last.exons, last.introns, last.variable, sense.exons(low, high, gene.id)]
     opposite = antisense.exons(-high, -low)
     ends = sorted({transcript.exons[-1][1] for transcript in last.ending})
+    inner = sorted(edge for edge in _splice_edges(gene) if last.start < edge < last.end)
     if main.strand == "+":
         opposite = mirror(opposite)
         stop, last_bases = main.cds[1] - 1 if main.cds else None, [end - 1 for end in ends]
+        splice_sites = [edge - 1 for edge in inner]
     else:
         blocks = [mirror(part) if part else () for part in blocks]
         stop, last_bases = -main.cds[1] if main.cds else None, [-end for end in reversed(ends)]
+        splice_sites = [-edge for edge in reversed(inner)]
     ((start, end),), exons, introns, variable, same = blocks
     return Region(
         region_id=f"{gene.id}:{number}",
@@ -73,4 +77,11 @@ def _region(number: int, gene: Gene, last: LastExon, sense: Neighbourhood, antis
         antisense_neighbours=opposite,
         room=sense.room(last.end),
         shared_with=tuple(sorted({transcript.gene_id for transcript in last.ending} - {gene.id})),
+        splice_sites=tuple(splice_sites),
     )
+
+
+def _splice_edges(gene: Gene) -> set[int]:
+    if len(gene.kept) == len(gene.transcripts):  # no kept transcript splices inside a region
+        return set()
+    return {edge for one in gene.transcripts for left, right in pairwise(one.exons) for edge in (left[1], right[0])}

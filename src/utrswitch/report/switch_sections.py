@@ -22,6 +22,7 @@ _REASONS = {
     "tested": ("Tested", ""),
     "too_few_reads": ("Too few reads", "The gene is silent, or too weakly expressed on one side of the contrast."),
     "too_short": ("Too short", "There is no room for two poly(A) sites that reads could tell apart."),
+    "at_splice_site": ("At a splice site", "Its reads change where an isoform is spliced, not cleaved."),
     "overlaps_neighbour": ("Overlaps a neighbour", "Its reads cannot be told from those of another gene."),
     "chromosome_not_in_alignments": ("Chromosome not in the alignments", "No sample has this chromosome."),
     "no_site_found": ("No site found", "The annotation has an end in this intron, and the reads show none."),
@@ -57,7 +58,7 @@ def overview(run: Results) -> Iterator[Markup]:
 def _overview_caption(run: Results, contrast: Contrast) -> str:
     reference, target = side_names(contrast)
     words = (
-        "Each point is a tested 3'UTR region. Left: points left of zero have less of the long isoform in "
+        "Each point is a tested region. Left: points left of zero have less of the long isoform in "
         f"{target} than in {reference}, and higher points are surer. Right: points under the diagonal are shorter."
     )
     if contrast.kind == "interaction":
@@ -70,16 +71,15 @@ def _overview_caption(run: Results, contrast: Contrast) -> str:
 
 def _checks_caption(run: Results, contrast: str) -> str:
     words = (
-        "Left: true switches pile up near 0. With none, the bars stay at or under the dashed line, apart from a rise "
-        "towards 1 where the test is cautious. Right: the change in every tested region, called or not."
+        "Left: true switches pile up near 0. With none, the bars stay at or under the dashed line, apart from a hump "
+        "on the right where the test is cautious. Right: the change in every tested region, called or not."
     )
     shift = global_shift(run, contrast)
     if "shift" in shift:
-        words += f" The line is the mean, {100 * shift['shift']:+.1f} points"
+        words += f" The line is the mean, {100 * shift['shift']:+z.1f} points"
         if "shift_low" in shift:
-            words += (
-                f", and the band its 95% interval, {100 * shift['shift_low']:+.1f} to {100 * shift['shift_high']:+.1f}"
-            )
+            low, high = 100 * shift["shift_low"], 100 * shift["shift_high"]
+            words += f", and the band its 95% interval, {low:+z.1f} to {high:+z.1f}"
         words += "."
     return words
 

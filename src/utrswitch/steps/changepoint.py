@@ -23,6 +23,7 @@ from utrswitch.switching.learning import Model, global_shift, learn_model
 from utrswitch.switching.published import Positions, published_findings, read_positions, site_positions
 from utrswitch.switching.site_counts import SiteSource
 from utrswitch.switching.sources import in_order, shard_numbers
+from utrswitch.switching.splicing import without_splicing
 
 Parts = dict[str, pd.DataFrame]  # one shard's rows of each table, by the table's name
 _CONTRAST_TABLES = ("tests", "sample_usage", "segments")
@@ -96,6 +97,8 @@ def _test(inputs: Inputs, model: Model, shard: int) -> Parts:
     def test_tandem(make: Callable[[], TandemRegions]) -> tuple[pd.DataFrame, list[Findings]]:
         batch = make()
         found = [calibrated_findings(batch, q, model.contrasts[q.contrast.id].tandem, settings) for q in calibrated]
+        if plan.assay == "rnaseq":
+            found = [without_splicing(findings, inputs.regions) for findings in found]
         return blind_usage(batch, samples), found
 
     def test_others(make: Callable[[], Batch]) -> list[Findings]:

@@ -10,12 +10,12 @@ from utrswitch.inputs.contigs import require_contigs
 from utrswitch.inputs.counts import read_counts
 from utrswitch.inputs.genome import Genome
 from utrswitch.inputs.library import Library
+from utrswitch.inputs.library_set import load_libraries
 from utrswitch.model.plan import Plan
 from utrswitch.model.regions import Region
 from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
 from utrswitch.settings.switching import ChangepointSettings
-from utrswitch.steps.libraries import load_libraries
 from utrswitch.switching.projection import kept_in_memory
 from utrswitch.switching.read_source import ReadSource
 from utrswitch.switching.sequence import Landmarks
