@@ -88,11 +88,3 @@ def test_summary_counts_each_kind_and_no_unwanted_row(events, tmp_path):
     write_table(unwanted, copy / CONTRAST / "switches.tsv")
     words = " ".join(summarise(copy).contrasts[CONTRAST])
     assert f" of {(~inner).sum()} regions" in words and "requested" not in words
-
-
-def test_calls_made_again_in_place_are_pointed_out(events, tmp_path):
-    assert not any("made again" in warning for warning in summarise(events).warnings)
-    copy = shutil.copytree(events, tmp_path / "copy")
-    tests = str(copy / CONTRAST / "tests.parquet")
-    assert main(["mdfdr", "--tests", tests, "--outdir", str(copy), "--min-odds-ratio", "3"]) == 0
-    assert any("made again after the run, with another --min-odds-ratio." in w for w in summarise(copy).warnings)

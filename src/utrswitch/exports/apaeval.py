@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from utrswitch.exports.tracks import joined, one_word, write_lines
+from utrswitch.exports.tracks import joined, one_word
+from utrswitch.outputs.files import write_lines
 from utrswitch.outputs.results import COUNTS, Results, gene_columns
 from utrswitch.outputs.tables import write_table
 
@@ -35,11 +36,13 @@ def write_sample_sites(run: Results, folder: Path) -> None:
     plain = joined(front, ".", sites["strand"])
     for column, sample in enumerate(run.plan.samples):
         share, stem = shares[:, column], f"utrswitch.{sample.file_name}"
-        write_lines(plain[share > 0], folder / f"{stem}.01.bed")
+        write_lines(plain[share > 0].tolist(), folder / f"{stem}.01.bed")
         for code, values in ("02", per_million), ("04", shares):
             if values is not None:
                 score = pd.Series(values[:, column].round(6), index=sites.index)
-                write_lines(joined(front, score, sites["strand"])[~np.isnan(share)], folder / f"{stem}.{code}.bed")
+                write_lines(
+                    joined(front, score, sites["strand"])[~np.isnan(share)].tolist(), folder / f"{stem}.{code}.bed"
+                )
 
 
 def _counted_sites(table: pd.DataFrame, counts: np.ndarray) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from utrswitch.exports.tracks import one_word, write_lines
+from utrswitch.exports.tracks import one_word
 from utrswitch.model.palette import CALL_COLOURS, GREY, SLATE
+from utrswitch.outputs.files import write_lines
 from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results
 from utrswitch.outputs.sample_qc import read_fates, sample_table
 
@@ -37,7 +38,7 @@ def write_multiqc(run: Results, folder: Path) -> None:
                 key: {name: value for name, value in row.items() if value is not None} for key, row in rows.items()
             },
         }
-        write_lines(iter([json.dumps(section, indent=1)]), folder / f"utrswitch_{name}_mqc.json")
+        write_lines([json.dumps(section, indent=1)], folder / f"utrswitch_{name}_mqc.json")
 
 
 def _sections(run: Results) -> Iterator[tuple[str, str, str, str, pd.DataFrame, dict[str, Any]]]:

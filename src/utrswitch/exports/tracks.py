@@ -9,7 +9,7 @@ import pandas as pd
 
 from utrswitch.model.palette import CALL_COLOURS
 from utrswitch.model.regions import Blocks, Region
-from utrswitch.outputs.files import replacing
+from utrswitch.outputs.files import write_lines
 from utrswitch.outputs.isoforms import SPLICED_EVENTS, long_isoforms, past_site
 from utrswitch.outputs.results import FATES, SWITCHES
 
@@ -18,12 +18,6 @@ if TYPE_CHECKING:
 
 FASTA_WIDTH = 60
 _RGB = {call: ",".join(map(str, bytes.fromhex(CALL_COLOURS[call][1:]))) for call in SWITCHES}
-
-
-def write_lines(lines: pd.Series | Iterator[str], path: Path) -> None:
-    with replacing(path) as scratch:
-        text = lines.tolist() if isinstance(lines, pd.Series) else list(lines)
-        scratch.write_text("\n".join([*text, ""]), encoding="utf-8")
 
 
 def joined(*columns: pd.Series | str, separator: str = "\t") -> pd.Series:
@@ -89,7 +83,9 @@ def write_sequences(called: pd.DataFrame, genome: "Genome", path: Path) -> None:
             spans = ",".join(f"{start + 1}-{end}" for start, end in row.blocks)
             yield f">{row.region_id} {row.gene_name} {FATES[row.call]} {row.chrom}:{spans}({row.strand})"
             blocks = row.blocks if row.strand == "+" else row.blocks[::-1]
-            sequence = b"".join(genome.fetch(row.chrom, *block, row.strand) for block in blocks).decode("ascii")
+            sequence = b"".join(genome.fetch(row.chrom, start, end, row.strand) for start, end in blocks).decode(
+                "ascii"
+            )
             yield from (sequence[start : start + FASTA_WIDTH] for start in range(0, len(sequence), FASTA_WIDTH))
 
     write_lines(lines(), path)

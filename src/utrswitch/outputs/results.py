@@ -97,8 +97,8 @@ class Results:
     @cached_property
     def libraries(self) -> "dict[str, Library]":
         """Each sample's reads, by name; empty for a count table, or if coverage/ was left behind."""
+        from utrswitch.inputs.library_set import load_libraries
         from utrswitch.settings.coverage import LibrarySettings
-        from utrswitch.steps.libraries import load_libraries
 
         coverage, inspected = self.folder / "coverage", self.folder / "libraries.json"
         if not (coverage.is_dir() and inspected.is_file()):

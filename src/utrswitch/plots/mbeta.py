@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import FixedLocator
 
 from utrswitch.model.palette import SLATE
 from utrswitch.outputs.results import COUNTS, Results, gene_columns
@@ -12,6 +13,7 @@ from utrswitch.plots.switches import call_legend, scatter_calls, tested_rows
 
 CALLS = ("up", "down")
 HEAT_MAP_ROWS = 40
+_T_TICKS = (-10_000, -1000, -100, -10, -5, 0, 5, 10, 100, 1000, 10_000)
 
 
 @styled
@@ -26,6 +28,7 @@ def plot_mbeta(results: Results, contrast: str | None = None) -> Chart:
     scatter_calls(statistics, tested["t"], tested["t_star"], tested["call"])
     for set_scale, axis in (statistics.set_xscale, statistics.xaxis), (statistics.set_yscale, statistics.yaxis):
         set_scale("symlog", linthresh=10, linscale=2)
+        axis.set_major_locator(FixedLocator(_T_TICKS))
         axis.set_major_formatter("{x:g}")
     line = np.linspace(tested["t"].min(), tested["t"].max(), 200)
     statistics.plot(line, line, color=SLATE, linewidth=0.6)

@@ -14,8 +14,17 @@ from utrswitch.plots.switches import label_points
 
 MAX_NAMED = 40  # samples whose names fit beside a figure
 MAX_PCA_ROWS = 2000
-MEASURES = {"three_prime_bias": "3' bias (per kb)", "background": "Background", "noise": "Noise"}
-_USUAL_RANGES = {"three_prime_bias": (-0.4, 0.4), "background": (0, 0.1), "noise": (0, 2)}
+# Each measure's title, its value without the artefact, and the least range to show.
+MEASURES = {
+    "three_prime_bias": ("3' bias (per kb)", 0, (-0.4, 0.4)),
+    "background": ("Background", 0, (0, 0.1)),
+    "noise": ("Noise", 1, (0, 2)),
+    "dna_per_kb": ("DNA (per kb)", 0, (0, 10)),
+    "end_fade": ("End fade (nt)", 0, (-50, 100)),
+    "gc_bias": ("GC bias", 0, (-1.5, 1.5)),
+    "duplication": ("Duplication", 1, (1, 2)),
+}
+_MEASURES_A_ROW = 4
 _FATE_COLOURS = (GREY, VERMILION, BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW, INK, SLATE)
 
 
@@ -60,21 +69,25 @@ def plot_pca(results: Results) -> Chart:
 
 @styled
 def plot_library_measures(results: Results) -> Chart:
-    """3' bias, background and noise of each library, by condition."""
+    """The biases and noise of each library, by condition."""
     table, groups = quality(results), sample_groups(results.plan)
     measures = library_measures(results)
-    chart, grid = panels(len(measures), 1.2 + 0.4 * len(groups.colours), sharey=True)
+    rows = -(-len(measures) // _MEASURES_A_ROW)
+    chart, grid = panels(-(-len(measures) // rows), rows * (0.9 + 0.4 * len(groups.colours)), rows, sharey=True)
+    for unused in grid[len(measures) :]:
+        unused.remove()
     heights = pd.Series(0.0, table.index)
     for depth, group in enumerate(groups.colours):
         samples = groups.samples(group)
         heights[samples] = -depth + np.linspace(0.3, -0.3, len(samples) + 2)[1:-1]
-    for axes, name in zip(grid, measures, strict=True):
+    for axes, name in zip(grid, measures, strict=False):
+        title, neutral, usual = MEASURES[name]
         _scatter_groups(axes, table[name], heights, groups)
-        axes.axvline(1 if name == "noise" else 0, color=GREY, linewidth=0.8, zorder=0)
-        axes.set(title=MEASURES[name], ylim=(0.4 - len(groups.colours), 0.6))
+        axes.axvline(neutral, color=GREY, linewidth=0.8, zorder=0)
+        axes.set(title=title, ylim=(0.4 - len(groups.colours), 0.6))
         axes.set_yticks(-np.arange(len(groups.colours)), [clipped(group, 22) for group in groups.colours])
         axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.update_datalim([(limit, 0) for limit in _USUAL_RANGES[name]])  # so that a trifle looks like one
+        axes.update_datalim([(limit, 0) for limit in usual])  # so that a trifle looks like one
         axes.autoscale_view(scaley=False)
     return chart
 

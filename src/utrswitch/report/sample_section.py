@@ -20,6 +20,10 @@ _MEASURES = {
     "three_prime_bias": "3' bias is how fast coverage rises towards the 3' end (log scale), as in degraded RNA.",
     "background": "Background is read density in introns over that in exons.",
     "noise": "Noise is variance against the typical library.",
+    "dna_per_kb": "DNA is background that does not follow expression.",
+    "end_fade": "End fade is how many bases' worth of reads are missing at transcript ends.",
+    "gc_bias": "GC bias is the slope of log coverage on GC share.",
+    "duplication": "Duplication is how many reads are worth one independent count.",
 }
 _FORMATS = {
     "Fragments": "{:,.0f}",
@@ -39,7 +43,7 @@ def samples(run: Results) -> Iterator[Markup]:
     yield table(cells.rename_axis("Sample").reset_index(), searchable=len(cells) > 16)
     measures = plots.library_measures(run)
     more = ("More is in", code("qc/samples.tsv") + ".") if run.table("qc", "samples.tsv") is not None else ()
-    yield paragraph(*(_MEASURES[name] for name in measures), *more, css="note")
+    yield paragraph(*(_MEASURES[name] for name in measures[:3]), *more, css="note")
     if plots.sample_components(run):
         caption = (
             "Principal components, worked out blind to the labels. Similar samples lie close together. One that sits "
@@ -51,6 +55,7 @@ def samples(run: Results) -> Iterator[Markup]:
         yield figure(plots.plot_usage_spread(run), "Usage in each sample", caption)
     if measures:
         caption = "A point for each library. A measure that differs between conditions can imitate a switch."
+        caption = " ".join([caption, *(_MEASURES[name] for name in measures[3:])])
         yield figure(plots.plot_library_measures(run), "Library measures", caption)
     fates = read_fates(run)
     if fates.shape[1] > 1:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 
 from utrswitch.errors import InputError
+from utrswitch.outputs.isoforms import SPLICED_EVENTS
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.summary import summarise
 from utrswitch.report import sample_section, set_sections, switch_sections
@@ -16,6 +17,10 @@ _TERMS = (
     "Many genes make mRNAs with a short or a long 3'UTR, by ending at an earlier or a later poly(A) site. A gene is "
     "called shortened if the long isoform's share (its distal usage) falls, and lengthened if it rises. "
     "How much the gene is expressed plays no part in this."
+)
+_SPLICED_TERMS = (
+    "In a switch between last exons or at an end in an intron, the short isoform is the one that ends first along "
+    "the gene. Its 3'UTR need not be shorter, and its protein may differ."
 )
 
 
@@ -31,7 +36,8 @@ def finding(run: Results) -> Section:
         if summary.warnings:
             yield tag("div", tag("h4", "Before you rely on this") + bullets(summary.warnings), "warning")
         if run.switch_tables:
-            yield paragraph(_TERMS, css="note")
+            spliced = set(SPLICED_EVENTS) & set(run.facts("changepoint").get("events", ()))
+            yield paragraph(_TERMS, _SPLICED_TERMS if spliced else "", css="note")
 
     return Section("Finding", content())
 
