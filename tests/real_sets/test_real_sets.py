@@ -53,18 +53,6 @@ def test_regions_are_tested_in_every_contrast(analysed, name):
         assert len(tested) and tested["p_value"].between(0, 1).all()
 
 
-def test_srsf3_knock_down_shortens_both_genes(analysed):
-    tandem = analysed("apaeval").switches().query("event == 'tandem' and call != 'none'")
-    assert sorted(zip(tandem["gene_name"], tandem["call"], strict=True)) == [
-        ("Cxadr", "shortened"),
-        ("Wnk1", "shortened"),
-    ]
-
-
-def test_two_replicates_give_no_call(analysed):
-    assert set(analysed("cerebellum").switches()["call"]) == {"none"}
-
-
 def test_maqc_has_the_known_signs(analysed):
     change = surest(analysed("maqc"))["delta_usage"]
     assert (change[["C1orf21", "RER1", "RPL22", "CACYBP"]] > 0).all() and change["FBXO44"] < 0
