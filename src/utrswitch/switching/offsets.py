@@ -14,7 +14,7 @@ from utrswitch.switching.shapes import Shapes
 
 # The standard error of each correction, as a share of it.
 _DECAY_DOUBT, _MIX_DOUBT, _SHARE_DOUBT, _FADE_DOUBT = 0.15, 0.7, 0.8, 0.4
-GC_DOUBT, BACKGROUND_DOUBT = 0.2, 0.3
+GC_DOUBT, BACKGROUND_DOUBT = 0.2, 0.4
 MOST_USAGE = 0.8  # a site that takes less of the transcripts than the rest cannot be told from a bump
 
 
