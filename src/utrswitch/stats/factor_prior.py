@@ -10,9 +10,10 @@ from itertools import product
 import numpy as np
 
 _LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
-_QUIET_FALL, _QUIET_SPREAD, _WILD_SPREAD = 2.5, 0.8, 2.0
-_RULED_OUT = 7  # in log likelihood
-_SWITCHING_SHARES = (0.02, 0.08, 0.15, 0.25, 0.4)
+_QUIET_FALL, _QUIET_SPREAD = 2.5, 0.8
+_RULED_OUT = 12  # in log likelihood
+_SWITCHING_SHARES = (0.0, 0.08, 0.15, 0.25, 0.4)
+_SWITCHING_COST = 3.5  # in log likelihood: large effects are put down to noisy genes unless the data insist
 _SWITCH_SIZES = np.array([-2.4, -1.8, -1.4, -1.0, 1.0, 1.4, 1.8, 2.4])  # changes in the logit of usage
 _SWITCH_VARIANCE = 0.1  # around each of those
 
@@ -23,6 +24,7 @@ class Family:
     wild_shares: tuple[float, ...]
     quiet_shares: tuple[float, ...]
     log_scale: tuple[float, float]  # prior mean and standard deviation
+    wild_spread: float
 
     def members(self, log_factors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Every candidate prior as a row, and the log of its own prior weight."""
@@ -31,15 +33,17 @@ class Family:
             heights = np.exp(-(((log_factors - _LOG_SCALES[:, None] + fall) / spread) ** 2) / 2) + 1e-300
             return heights / heights.sum(1, keepdims=True)
 
-        wild, quiet = bell(0, _WILD_SPREAD), bell(_QUIET_FALL, _QUIET_SPREAD)
+        wild, quiet = bell(0, self.wild_spread), bell(_QUIET_FALL, _QUIET_SPREAD)
         shapes = list(product(self.spreads, self.wild_shares, self.quiet_shares))
         priors = [(1 - w - q) * bell(0, spread) + w * wild + q * quiet for spread, w, q in shapes]
         of_scale = -(((_LOG_SCALES - self.log_scale[0]) / self.log_scale[1]) ** 2) / 2
         return np.concatenate(priors), np.concatenate([np.log(self.spreads[shape[0]]) + of_scale for shape in shapes])
 
 
-REPLICATED = Family(dict.fromkeys((0.5, 0.7, 0.9, 1.1, 1.4, 1.8), 1.0), (0.002, 0.01, 0.04), (0.0, 0.15, 0.3), (0, 0.8))
-UNREPLICATED = Family({0.3: 1, 0.5: 1, 0.7: 0.3, 0.9: 0.1, 1.1: 0.03}, (0.002,), (0.0, 0.2), (-0.7, 0.6))
+REPLICATED = Family(
+    dict.fromkeys((0.5, 0.7, 0.9, 1.1, 1.4, 1.8), 1.0), (0.002, 0.01, 0.04), (0.0, 0.15, 0.3), (0, 0.8), 2.0
+)
+UNREPLICATED = Family({0.3: 1, 0.5: 1, 0.7: 0.3, 0.9: 0.1, 1.1: 0.03}, (0.001,), (0.0, 0.2), (-0.7, 0.6), 4.0)
 
 
 def log_factor_grid(df: int) -> np.ndarray:
@@ -79,7 +83,9 @@ def from_effects(
     def fit(priors: np.ndarray, rows: slice) -> np.ndarray:
         still, moved = priors @ unchanged[rows].T, priors @ switched[rows].T
         fits = [np.log((1 - share) * still + share * moved + 1e-300).sum(1) for share in _SWITCHING_SHARES]
-        return np.logaddexp.reduce(np.array(fits) / rows_a_region, axis=0)
+        return np.logaddexp.reduce(
+            np.array(fits) / rows_a_region - _SWITCHING_COST * np.sign(_SWITCHING_SHARES)[:, None], axis=0
+        )
 
     return _average(UNREPLICATED, log_factors, fit)
 
