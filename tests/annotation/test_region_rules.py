@@ -173,7 +173,7 @@ def test_a_mirror_image_gives_mirrored_regions(transcripts, named):
             strand=other[region.strand],
             stop_codon=region.stop_codon and 49_999 - region.stop_codon,
             annotated_ends=tuple(49_999 - end for end in region.annotated_ends[::-1]),
-                splice_sites=tuple(49_999 - site for site in region.splice_sites[::-1]),
+            splice_sites=tuple(49_999 - site for site in region.splice_sites[::-1]),
             **{name: reflected(getattr(region, name)) for name in lists},
         )
         for region in regions_of(*transcripts)
