@@ -143,7 +143,12 @@ def draw(cases, folder):
     for axes, top in ((qq, 4.5), (fdr, LEVELS[-1])):
         axes.plot([0, top], [0, top], color="black", ls="--", lw=1)
     qq.set(xlabel="Expected -log10 p", ylabel="Observed -log10 p", title="Genes that do not switch")
-    fdr.set(xlabel="Nominal FDR", ylabel="False or wrong-way share", title="A line a scenario; clean data in blue")
+    fdr.set(
+        xticks=(0, 0.05, 0.1, 0.15, 0.2),
+        xlabel="Nominal FDR",
+        ylabel="False or wrong-way share",
+        title="A line a scenario; clean data in blue",
+    )
     folder.mkdir(parents=True, exist_ok=True)
     figure.savefig(folder / "validation.png", dpi=100)
 

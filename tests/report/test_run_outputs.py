@@ -16,6 +16,10 @@ from utrswitch.commands.main import main
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.tables import read_table
 from utrswitch.plots.gene_view import gene_view
+from utrswitch.settings.run import RunSettings
+from utrswitch.settings.simulation import SimulationSettings
+from utrswitch.steps.run import run as run_all
+from utrswitch.steps.simulate import simulate
 
 CONTRAST = "treated_vs_control"
 BED = ["chrom", "start", "end", "name", "score", "strand"]
@@ -144,3 +148,17 @@ def test_plot_explains_mistakes(results, capsys, words, message, tmp_path, monke
     monkeypatch.chdir(tmp_path)
     assert main(["plot", *words, "--results", str(results)]) != 0
     assert message in capsys.readouterr().err and not list(tmp_path.iterdir())
+
+
+def test_a_cohorts_usage_is_read_in_part_and_one_region_whole(tmp_path, monkeypatch):
+    simulate(tmp_path, SimulationSettings(genes=30, format="coverage", skip_genome=True))
+    run_all(
+        tmp_path / "samples.csv", tmp_path / "out", RunSettings(annotation=tmp_path / "genes.gtf", skip_report=True)
+    )
+    results = Results(tmp_path / "out")
+    whole, long = results.table("usage.tsv"), results.sample_usage()
+    monkeypatch.setattr("utrswitch.outputs.results._OVERVIEW_BYTES", (results.folder / "usage.tsv").stat().st_size)
+    assert list(results.usage_overview["region_id"]) == list(whole["region_id"][::2])
+    region = long["region_id"].iloc[-1]
+    rows = results.rows_of(region, "treated_vs_control", "sample_usage.tsv")
+    assert list(rows["usage"]) == list(long["usage"][long["region_id"] == region])

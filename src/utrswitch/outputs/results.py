@@ -1,6 +1,7 @@
 """Reads a results folder, for the later steps and for anyone's notebook."""
 
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from utrswitch.model.regions import Region
 from utrswitch.outputs.notes import Notes, read_notes
 from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
-from utrswitch.outputs.tables import read_table
+from utrswitch.outputs.tables import read_rows_of, read_table
 
 if TYPE_CHECKING:
     from utrswitch.inputs.library import Library
@@ -25,6 +26,7 @@ FATES = {"shortened": "lost", "lengthened": "gained"}  # of the segment past the
 SET_ASIDE = ("event_not_requested", "tested_with_its_gene")
 COUNTS = "normalised_counts.tsv"
 KNOWN_SITES = "known_sites.tsv"
+_OVERVIEW_BYTES = 25_000_000
 _TEXT_COLUMNS = ("level", "genes", "list", "contrast", "first", "second", "source", "description", "name")
 
 
@@ -75,9 +77,23 @@ class Results:
         tables = {contrast.id: self.switches(contrast.id) for contrast in self.plan.contrasts}
         return {name: table for name, table in tables.items() if table is not None}
 
-    def sample_values(self, name: str) -> np.ndarray:
-        """Rows by samples, in the plan's order, of a table that ends in a column a sample."""
-        table = self.table(name)
+    def rows_of(self, region_id: str, *parts: str) -> pd.DataFrame | None:
+        """One region's rows of a table that is too long, in a cohort, to read whole."""
+        path = self.folder.joinpath(*parts)
+        return read_rows_of(path, region_id, _TEXT_COLUMNS) if path.is_file() else None
+
+    @cached_property
+    def usage_overview(self) -> pd.DataFrame | None:
+        """usage.tsv or, of a large cohort, as many evenly spaced rows of it as fit in a little memory."""
+        path = self.folder / "usage.tsv"
+        if not path.is_file():
+            return None
+        step = 1 + path.stat().st_size // _OVERVIEW_BYTES
+        return read_table(path, _TEXT_COLUMNS, lambda lines: islice(lines, 0, None, step))
+
+    def sample_values(self, table: pd.DataFrame | str | None) -> np.ndarray:
+        """Rows by samples, in the plan's order, of a table (or its name) that ends in a column a sample."""
+        table = self.table(table) if isinstance(table, str) else table
         if table is None:
             return np.empty((0, len(self.plan.samples)))
         return table.iloc[:, -len(self.plan.samples) :].to_numpy(dtype=float)
@@ -111,7 +127,7 @@ class Results:
         """gene_id and gene_name of every gene in the run, tested or not."""
         tables = [*self.switch_tables.values(), self.table(COUNTS)]
         if not self.switch_tables:
-            tables += [self.table("usage.tsv"), self.table("regions.tsv")]
+            tables += [self.table("regions.tsv" if (self.folder / "regions.tsv").is_file() else "usage.tsv")]
         named = [gene_columns(table) for table in tables if table is not None]
         if not named:
             return pd.DataFrame({"gene_id": [], "gene_name": []}, dtype=str)

@@ -46,7 +46,7 @@ def sample_table(run: Results) -> pd.DataFrame:
         table["flags"] = table["flags"].str.replace("_", " ").str.replace(";", ", ")
     if run.plan.assay == "counts" and len(counts := run.sample_values(COUNTS)):
         table["detected"] = (counts > 0).sum(axis=0)
-    usage = run.sample_values("usage.tsv")
+    usage = run.sample_values(run.usage_overview)
     if len(complete := usage[~np.isnan(usage).any(axis=1)]):
         table["mean_usage"] = complete.mean(axis=0)
     return table[[name for name in _HEADINGS if name in table]].dropna(axis=1, how="all").rename(columns=_HEADINGS)

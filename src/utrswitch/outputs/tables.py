@@ -1,7 +1,8 @@
 """Result tables: tab-separated, NA for missing, and safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from io import BytesIO
 from itertools import groupby
 from pathlib import Path
 
@@ -66,14 +67,28 @@ def _cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def read_table(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
-    """Read back what `write_table` wrote. Name columns, and those in `text`, are kept exactly as written."""
+def read_table(
+    path: Path, text: Collection[str] = (), choose: Callable[[Iterator[bytes]], Iterable[bytes]] | None = None
+) -> pd.DataFrame:
+    """Read back what `write_table` wrote. Name columns, and those in `text`, are kept exactly as written.
+
+    `choose` picks among the lines after the header, so that a large table need never be in memory.
+    """
+    source: Path | BytesIO = path
+    if choose:
+        with path.open("rb") as lines:
+            source = BytesIO(b"".join([lines.readline(), *choose(lines)]))
     try:
         header = pd.read_csv(path, sep="\t", nrows=0).columns
         names = [column for column in header if column in NAME_COLUMNS or column in text]
         missing = {column: ["NA"] for column in header if column not in names}
         table = pd.read_csv(
-            path, sep="\t", dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=missing, low_memory=False
+            source,
+            sep="\t",
+            dtype=dict.fromkeys(names, str),
+            keep_default_na=False,
+            na_values=missing,
+            low_memory=False,
         )
     except ValueError as error:
         raise InputError(f"{path}: this is not a table that utrswitch wrote ({str(error).strip()}).") from None
@@ -81,6 +96,12 @@ def read_table(path: Path, text: Collection[str] = ()) -> pd.DataFrame:
         if pd.api.types.is_string_dtype(table[column].dtype) and table[column].astype(str).str.startswith("'").any():
             table[column] = table[column].map(unguard, na_action="ignore")
     return table.rename(columns=unguard)
+
+
+def read_rows_of(path: Path, name: str, text: Collection[str] = ()) -> pd.DataFrame:
+    """The rows whose first cell is this name."""
+    start = f"{_cell(name)}\t".encode()
+    return read_table(path, text, lambda lines: (line for line in lines if line.startswith(start)))
 
 
 def unguard(text: str) -> str:

@@ -94,13 +94,12 @@ def _spliced_segment(run: Results, row: dict[str, Any], contrast: Contrast | Non
 
 def region_usage(run: Results, region_id: str, contrast: Contrast | None) -> dict[str, float]:
     """Each sample's long share: at the contrast's site, or with no contrast at the site chosen blind to labels."""
-    table = run.sample_usage(contrast.id) if contrast else run.table("usage.tsv")
-    if table is None or not (own := table["region_id"] == region_id).any():
+    rows = run.rows_of(region_id, contrast.id, "sample_usage.tsv") if contrast else run.rows_of(region_id, "usage.tsv")
+    if rows is None or rows.empty:
         return {}
     if contrast:
-        return table[own].set_index("sample")["usage"].dropna().to_dict()
-    names = [sample.name for sample in run.plan.samples]
-    return pd.Series(table[own].iloc[0, -len(names) :].tolist(), names, dtype=float).dropna().to_dict()
+        return rows.set_index("sample")["usage"].dropna().to_dict()
+    return pd.Series(run.sample_values(rows)[0], [sample.name for sample in run.plan.samples]).dropna().to_dict()
 
 
 def _best_row(run: Results, gene: str, contrast: str | None) -> tuple[dict[str, Any], Contrast | None]:
@@ -117,7 +116,13 @@ def _best_row(run: Results, gene: str, contrast: str | None) -> tuple[dict[str, 
         rows = rows.assign(uncalled=~rows["call"].isin(["shortened", "lengthened"]))
         best = rows.sort_values(["uncalled", "p_value", "reads_reference"], ascending=[True, True, False]).iloc[0]
         return _complete(best), run.contrast(best["contrast"])
-    for table in map(run.table, ("usage.tsv", "regions.tsv", COUNTS)):
+    regions = run.table("regions.tsv")
+    if regions is None:
+        usage = run.table("usage.tsv")  # of a count table, which is held whole anyway
+    else:
+        found = [rows for name in own(regions)["region_id"] if (rows := run.rows_of(name, "usage.tsv")) is not None]
+        usage = pd.concat(found) if found else None
+    for table in (usage, regions, run.table(COUNTS)):
         if table is not None and {"chrom", "strand"} <= set(table.columns) and len(rows := own(table)):
             return _complete(rows.assign(**gene_columns(rows)).iloc[0]), None
     if len(ids):

@@ -43,7 +43,7 @@ def principal_components(values: np.ndarray) -> tuple[np.ndarray, np.ndarray] | 
 
 def sample_components(results: Results) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     counts = results.sample_values(COUNTS)
-    matrices = {"3'UTR usage": results.sample_values("usage.tsv"), "Expression": np.log2(counts + 10)}
+    matrices = {"3'UTR usage": results.sample_values(results.usage_overview), "Expression": np.log2(counts + 10)}
     return {name: found for name, values in matrices.items() if (found := principal_components(values))}
 
 
@@ -126,7 +126,7 @@ def plot_read_fates(results: Results) -> Chart:
 @styled
 def plot_usage_spread(results: Results) -> Chart:
     """The distribution of the long isoform's share over regions, a line for each sample."""
-    usage, groups = results.sample_values("usage.tsv"), sample_groups(results.plan)
+    usage, groups = results.sample_values(results.usage_overview), sample_groups(results.plan)
     chart, (axes,) = panels(1, 3.2)
     shares = np.linspace(0, 1, 201)
     for sample, values in zip(results.plan.samples, usage.T, strict=True):

@@ -73,7 +73,7 @@ def plot_trends(results: Results, region_ids: list[str], contrast: str | None = 
     With no contrast, all samples are drawn by condition, at the site chosen blind to the labels.
     """
     chosen = results.contrast(contrast) if contrast else None
-    table = results.switches(contrast) if chosen else results.table("usage.tsv")
+    table = results.switches(contrast) if results.switch_tables else results.usage_overview
     names = {} if table is None else table.set_index("region_id")["gene_name"]
     levels = {sample.name: sample.condition for sample in results.plan.samples}
     levels = dict(zip(chosen.samples, chosen.levels, strict=True)) if chosen else levels

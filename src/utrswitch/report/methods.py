@@ -75,7 +75,7 @@ def _sentences(run: Results, record: dict[str, Any]) -> Iterator[str]:
             *([f"{more} more contrasts"] if more > 0 else []),
         ]
         yield f"We tested {'; '.join(questions)}."
-    elif run.table("usage.tsv") is not None:
+    elif run.usage_overview is not None:
         yield "The share of the long isoform was estimated in each sample, at one site for each region."
     if run.switch_tables and test and calls:
         yield from _switch_sentences(test, calls)

@@ -50,7 +50,7 @@ def samples(run: Results) -> Iterator[Markup]:
             "among another condition may be mislabelled."
         ) + (" A ring marks a flagged sample." if "Flags" in cells else "")
         yield figure(plots.plot_pca(run), "Principal components", caption)
-    if len(run.sample_values("usage.tsv")) >= 20:
+    if len(run.sample_values(run.usage_overview)) >= 20:
         caption = "A line for each sample. One that lies above the others has shorter 3'UTRs overall."
         yield figure(plots.plot_usage_spread(run), "Usage in each sample", caption)
     if measures:

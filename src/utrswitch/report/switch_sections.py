@@ -123,7 +123,7 @@ def top_genes(run: Results, most: int) -> Iterator[Markup]:
         if called.empty:
             yield paragraph("Nothing was called. The strongest candidate is drawn only to show the data.", css="note")
         chosen = (called[: max(1, most // len(drawn))] if len(called) else rows[:1])["region_id"].tolist()
-        if run.contrast(name).kind != "two_groups" and run.sample_usage(name) is not None:
+        if run.contrast(name).kind != "two_groups" and (run.folder / name / "sample_usage.tsv").is_file():
             caption = f"The long isoform's share in each sample, by {run.contrast(name).variable}."
             yield figure(plot_trends(run, chosen[:12], name), f"Usage of the top genes in {name}", caption)
         yield from (gene_figure(run, region, name) for region in chosen)
@@ -134,7 +134,7 @@ def top_genes(run: Results, most: int) -> Iterator[Markup]:
 
 def _across_conditions(run: Results, tables: dict[str, pd.DataFrame]) -> Iterator[Markup]:
     """A series of times or doses is often tested pair by pair, and no one contrast then shows its course."""
-    usage, conditions = run.table("usage.tsv"), {sample.condition for sample in run.plan.samples}
+    usage, conditions = run.usage_overview, {sample.condition for sample in run.plan.samples}
     if (
         usage is None
         or not tables
@@ -143,7 +143,7 @@ def _across_conditions(run: Results, tables: dict[str, pd.DataFrame]) -> Iterato
     ):
         return
     called = pd.concat(rows[rows["call"].isin(SWITCHES)] for rows in tables.values()).sort_values("p_value")
-    called = called[called["region_id"].isin(usage["region_id"])].drop_duplicates("gene_id")
+    called = called[called["event"].isin(["tandem", "unclassified"])].drop_duplicates("gene_id")
     if len(called):
         caption = "The surest calls across all conditions, each at a site chosen blind to the labels."
         yield figure(plot_trends(run, called["region_id"][:8].tolist()), "Usage across conditions", caption)
@@ -163,10 +163,10 @@ def gene_figure(run: Results, gene: str, contrast: str | None = None) -> Markup:
 
 
 def _most_variable(run: Results) -> list[str]:
-    usage = run.table("usage.tsv")
+    usage = run.usage_overview
     if usage is None or run.switch_tables:
         return []
-    spread = pd.DataFrame(run.sample_values("usage.tsv")).var(axis=1, ddof=0)
+    spread = pd.DataFrame(run.sample_values(usage)).var(axis=1, ddof=0)
     unsure = usage.get("site_probability", 1) < SURE_SITE  # shallow regions vary most, and show nothing
     return usage.assign(unsure=unsure, steady=-spread).sort_values(["unsure", "steady"])["region_id"].tolist()
 
