@@ -9,7 +9,8 @@ process RECORD_RUN {
     label 'process_single'
 
     input:
-    path 'request.json'
+    // Not a collected file: that gets a new path in every run, so a resumed run would repeat the task.
+    stdin
     path parts, stageAs: 'parts/?'
 
     output:
@@ -19,6 +20,7 @@ process RECORD_RUN {
 
     script:
     """
+    cat > request.json
     ${mergeParts()}
     record_run.py --request request.json --started ${startTime()} --results results --outdir part 2>&1 | tee summary.txt
     ${writeVersions(task, workflow.manifest.version)}
