@@ -168,7 +168,7 @@ workflow FINISH {
     versions
 
     main:
-    RECORD_RUN(run.map { options -> runRequest(options) }.first(), parts)
+    RECORD_RUN(run.map { options -> runRequest(options) }, parts)
     all_parts = inOrder(parts.flatten().mix(RECORD_RUN.out.part))
     used = versions
         .mix(RECORD_RUN.out.versions)
