@@ -152,7 +152,8 @@ def test_the_tools_own_tests(galaxy, tool):
     result = OUTPUT / f"{tool}.json"
     result.unlink(missing_ok=True)
     keys = ["-k", galaxy.key, "-a", os.environ["GALAXY_ADMIN_KEY"]]
-    options = ["-t", tool, "--test-data", DATA, "-j", result, "--parallel-tests", "2"]
+    # One at a time: parallel tests overwrite each other's list of uploads in Galaxy's client.
+    options = ["-t", tool, "--test-data", DATA, "-j", result]
     subprocess.run([Path(sys.executable).with_name("galaxy-tool-test"), "-u", URL, *keys, *options], check=False)
     tests = [test["data"] for test in json.loads(result.read_text())["tests"]]
     problems = [test.get("output_problems") or test.get("execution_problem") for test in tests]
