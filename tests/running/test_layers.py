@@ -16,7 +16,7 @@ LAYERS = [
     {"sites"},
     {"inputs", "outputs"},
     {"settings", "model"},
-    {"stats", "errors"},
+    {"stats", "errors", "threads"},
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 MODULES = {

@@ -16,10 +16,11 @@ from utrswitch.inputs import bam_records as records
 from utrswitch.inputs.bam_header import read_bam_header
 from utrswitch.inputs.bgzf import Chunk, Damaged, inflate, read_chunks
 from utrswitch.inputs.file_kind import Kind, naming_damage, number_contigs
-from utrswitch.inputs.sorter import Sorter, map_ahead
+from utrswitch.inputs.sorter import Sorter
 from utrswitch.model.ends import Batches, tally
 from utrswitch.outputs.coverage_file import Header
 from utrswitch.settings.coverage import CoverageSettings
+from utrswitch.threads import map_ahead
 
 Progress = Callable[[int], None]
 

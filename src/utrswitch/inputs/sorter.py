@@ -2,36 +2,21 @@
 
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import numpy as np
 
 from utrswitch.model.ends import Batch
+from utrswitch.threads import map_ahead
 
 HELD_ROWS = 4_000_000  # kept in memory before they go to the scratch file
 MERGED_ROWS = 1 << 18  # about the size of a batch on the way out
 MARK_EVERY = 1 << 10
 
 Bounds = tuple[int, int]  # the first and the last key
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-
-def map_ahead(
-    pool: Executor, function: Callable[[Item], Result], items: Iterable[Item], ahead: int
-) -> Iterator[Result]:
-    """Like `pool.map`, but with only so many items in hand at once."""
-    pending: deque[Future[Result]] = deque()
-    for item in items:
-        pending.append(pool.submit(function, item))
-        if len(pending) >= ahead:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,9 @@ from utrswitch.switching.findings import Findings, blind_usage, calibrated_findi
 from utrswitch.switching.learning import Model, global_shift, learn_model
 from utrswitch.switching.published import Positions, published_findings, read_positions, site_positions
 from utrswitch.switching.site_counts import SiteSource
-from utrswitch.switching.sources import in_order, shard_numbers
+from utrswitch.switching.sources import shard_numbers
 from utrswitch.switching.splicing import without_splicing
+from utrswitch.threads import in_order
 
 Parts = dict[str, pd.DataFrame]  # one shard's rows of each table, by the table's name
 _CONTRAST_TABLES = ("tests", "sample_usage", "segments")

@@ -14,7 +14,8 @@ from utrswitch.stats.variation import Variation, learn_systematic, learn_variati
 from utrswitch.switching.batch import Batch, TandemRegions
 from utrswitch.switching.findings import blind_shares
 from utrswitch.switching.question import Question
-from utrswitch.switching.sources import ReadModel, Source, in_order
+from utrswitch.switching.sources import ReadModel, Source
+from utrswitch.threads import in_order
 
 _TOO_ALIKE = 0.35  # replicates whose scatter is below this share of counting noise are copies of one library
 _FEWEST_TO_TELL = 15

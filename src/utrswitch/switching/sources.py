@@ -1,9 +1,8 @@
 """Where batches come from: libraries over regions, or a count table. Also how regions are shared out."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
@@ -12,9 +11,6 @@ from utrswitch.switching.batch import Batch, TandemRegions, Untested
 from utrswitch.switching.biases import Biases
 from utrswitch.switching.shapes import Texture
 from utrswitch.switching.survey import Survey, spread
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MOST_LEARNT, _FEWEST_LEARNT = 3000, 250  # regions
 _LEARNT_CELLS = 250_000  # regions times libraries
@@ -57,10 +53,3 @@ def shard_numbers(weights: np.ndarray, shards: int) -> np.ndarray:
     """Cut into runs of about equal weight."""
     middle = np.cumsum(weights) - weights / 2
     return (middle * shards // max(weights.sum(), 1)).clip(max=shards - 1)
-
-
-def in_order(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
-    """Map on threads, with only a few results waiting at a time."""
-    with ThreadPoolExecutor(workers) as pool:
-        for first in range(0, len(items), 4 * workers):
-            yield from pool.map(work, items[first : first + 4 * workers])
