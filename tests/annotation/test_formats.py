@@ -87,6 +87,57 @@ def test_a_word_inside_a_gtf_value_is_no_key(folder, note):
         assert region.gene_name == name
 
 
+@pytest.mark.parametrize("quote", ['"', '""'])
+def test_an_empty_gtf_value_is_no_value(folder, quote):
+    text = "".join(
+        feature("exon", start, start + 49, f'gene_id ""; gene_name ""; transcript_id "{name}";'.replace('"', quote))
+        for name, start in (("t", 1), ("u", 101))
+    )
+    assert [(one.gene_id, one.gene_name) for one in regions_from(folder, text)] == [("t", "t"), ("u", "u")]
+
+
+def test_a_gtf_comment_gives_no_name_or_mark(folder):
+    text = feature("exon", 1, 90, 'gene_id "a"; transcript_id "t"; # this gene has no retained_intron')
+    text += feature("exon", 1, 50, 'gene_id "a"; transcript_id "u"; note "no #1"; gene_symbol "z #2"; # "x')
+    (region,) = regions_from(folder, text)
+    assert (region.gene_name, region.end) == ("z #2", 90)
+
+
+def test_old_ensembl_files_give_the_biotype_as_the_source(folder):
+    retained = feature("exon", 1, 90, 'gene_id "a"; transcript_id "u";').replace("\tx\t", "\tretained_intron\t")
+    assert places(regions_from(folder, retained + feature("exon", 1, 50, 'gene_id "a"; transcript_id "t";'))) == [
+        ("a", 0, 50)
+    ]
+
+
+def test_the_genes_of_an_operon_stay_apart(folder):
+    text = models.as_gff3(GENES).replace("ID=a\n", "ID=a;Parent=op\n").replace("ID=b\n", "ID=b;Parent=op\n")
+    assert regions_from(folder, text + feature("operon", 1, 6000, "ID=op")) == regions_of(*GENES)
+
+
+@pytest.mark.parametrize(
+    ("parent", "strand", "cds", "expected"),
+    [
+        ("mRNA", "+", [(301, 600)], (300, 900)),
+        ("mRNA", "-", [(301, 600)], (100, 600)),
+        ("mRNA", "+", [(301, 400), (501, 600)], (500, 600)),
+        ("gene", "+", [(301, 600)], (300, 600)),  # a gene may hold more than is transcribed
+    ],
+)
+def test_an_unspliced_mrna_needs_no_exon_line(folder, parent, strand, cds, expected):
+    text = feature(parent, 101, 900, "ID=t", strand) + "".join(feature("CDS", *one, "Parent=t", strand) for one in cds)
+    assert places(regions_from(folder, text)) == [("t", *expected)]
+
+
+@pytest.mark.parametrize("size", [20, 2**22])
+def test_a_fasta_section_is_passed_over_but_hides_no_genes(folder, monkeypatch, size):
+    monkeypatch.setattr(text_blocks, "BLOCK_SIZE", size)
+    text = models.as_gff3(GENES) + "##FASTA\n>1\n" + "ACGTACGTACGT\n" * 5
+    assert regions_from(folder, text) == regions_of(*GENES)
+    with pytest.raises(InputError, match=f"line {len(text.splitlines()) + 1}: a feature follows the FASTA"):
+        regions_from(folder, text + feature("exon", 1, 50, "Parent=added"))
+
+
 def test_gff3_may_escape_chromosomes_and_give_types_by_accession(folder):
     genes = [replace(one, chrom="scaffold=1") for one in GENES]
     text = models.as_gff3(genes).replace("scaffold=1", "scaffold%3D1")

@@ -29,14 +29,16 @@ def assemble(annotation: Annotation, parts: Parts) -> Annotation:
     has = np.zeros((count, len(Kind)), bool)
     has[parts.owner, parts.kind] = True
     exons = _blocks(parts.select(_is_exonic(parts, has)), count)
-    repeated = np.bincount(parts.owner[parts.kind == Kind.PARENT], minlength=count) > 1
+    repeated = np.bincount(parts.owner[parts.kind == Kind.TRANSCRIPT], minlength=count) > 1
     coding = _blocks(_outermost(parts.select(parts.kind == Kind.CDS), repeated), count)
-    spans = _blocks(parts.select((parts.kind == Kind.PARENT) & repeated[parts.owner]), count)
+    only_cds = has[:, Kind.CDS] & ~has[:, [Kind.EXON, Kind.UTR, Kind.UTR5, Kind.UTR3]].any(axis=1)
+    spans = _blocks(parts.select((parts.kind == Kind.TRANSCRIPT) & (repeated | only_cds)[parts.owner]), count)
     unplaced = has[:, Kind.UTR] & ~has[:, [Kind.EXON, Kind.CDS, Kind.UTR3]].any(axis=1)
     present = np.bincount(parts.owner, minlength=count) > 0
-    rows = zip(annotation.transcripts, exons, coding, spans, present.tolist(), unplaced.tolist(), strict=True)
+    traits = present.tolist(), unplaced.tolist(), only_cds.tolist()
+    rows = zip(annotation.transcripts, exons, coding, spans, *traits, strict=True)
     annotation.transcripts = []
-    for transcript, blocks, cds, loci, has_lines, only_utrs in rows:
+    for transcript, blocks, cds, loci, has_lines, only_utrs, is_bare in rows:
         if not blocks:
             annotation.skipped["no_exons"] += has_lines
         elif transcript.strand not in ("+", "-"):
@@ -44,6 +46,8 @@ def assemble(annotation: Annotation, parts: Parts) -> Annotation:
         else:
             if only_utrs:  # the gap between two such lines may be the coding sequence, not an intron
                 blocks = blocks[-1:] if transcript.strand == "+" else blocks[:1]
+            elif is_bare and len(blocks) == len(loci) == 1:
+                blocks = _with_implied_utr(blocks[0], loci[0], transcript.strand)
             annotation.transcripts += _at_each_locus(transcript, blocks, cds, loci)
     return annotation
 
@@ -57,6 +61,13 @@ def _is_exonic(parts: Parts, has: np.ndarray) -> np.ndarray:
     exonic[:, Kind.UTR5] = whole
     exonic[:, Kind.UTR] = whole | ~has[:, Kind.UTR3]
     return np.asarray(exonic[parts.owner, parts.kind])
+
+
+def _with_implied_utr(cds: tuple[int, int], span: tuple[int, int], strand: str) -> Blocks:
+    """An unspliced transcript needs no exon line. Its 5'UTR is left out, as that often has an intron all the same."""
+    if span[0] > cds[0] or span[1] < cds[1]:
+        return (cds,)
+    return ((cds[0], span[1]) if strand == "+" else (span[0], cds[1]),)
 
 
 def _union(parts: Parts) -> Parts:

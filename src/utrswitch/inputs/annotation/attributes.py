@@ -49,8 +49,15 @@ def decode(value: str) -> str:
     return " ".join(unquote(value).split()) if "%" in value else value
 
 
-def defects(types: pa.StringArray, attributes: pa.StringArray) -> list[str]:
-    text = pc.binary_join_element_wise(types, attributes, " ")
+def without_comments(attributes: pa.StringArray) -> pa.StringArray:
+    """In GTF, a # that starts a word outside quotes begins a comment."""
+    if not pc.match_substring(attributes, "#").true_count:
+        return attributes
+    return pc.replace_substring_regex(attributes, r'^((?:[^"]|"[^"]*")*?[;\s])#.*', r"\1")
+
+
+def defects(*columns: pa.StringArray) -> list[str]:
+    text = pc.binary_join_element_wise(*columns, " ")
     words = _extract(text, rf"\b(?P<word>{'|'.join(_DEFECTS)})\b")
     return [_DEFECTS.get(word, "") for word in words.to_pylist()]
 
@@ -58,7 +65,8 @@ def defects(types: pa.StringArray, attributes: pa.StringArray) -> list[str]:
 def _any_gtf_form(attributes: pa.StringArray, key: str) -> pa.StringArray:
     """A word inside a value, as in NCBI's note "... using gene prediction method", is no key."""
     text = pc.replace_substring_regex(attributes, rf'\pZ"(?:[^";][^"]*)?\b{key}\pZ[^"]*"', ' ""')
-    return _extract(text, rf'(?:^|[;\pZ"]){key}\pZ+(?:"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*))')
+    value = r'"{2,}(?:[;\s]|$)|"+(?P<quoted>[^"\n]*?)"|(?P<bare>[^";\t\n]*)'  # the first is an empty one
+    return _extract(text, rf'(?:^|[;\pZ"]){key}\pZ+(?:{value})')
 
 
 def _enclosed(text: pa.StringArray, opening: str, closing: str, after: bytes) -> pa.StringArray:

@@ -19,9 +19,10 @@ class Kind(IntEnum):
     UTR = 2  # at either end
     UTR5 = 3
     UTR3 = 4
-    PARENT = 5  # a gene or a transcript
-    PROTEIN = 6
-    OTHER = 7
+    TRANSCRIPT = 5
+    GENE = 6
+    PROTEIN = 7
+    OTHER = 8
 
 
 # GFF3 may give a type by its accession in the Sequence Ontology.
@@ -31,7 +32,8 @@ _KINDS = {
     Kind.UTR: r"utr|so:0000203",
     Kind.UTR5: r"(five_prime|5'?)[-_]?utr|so:0000204",
     Kind.UTR3: r"(three_prime|3'?)[-_]?utr|so:0000205",
-    Kind.PARENT: r".*(gene|rna|transcript|transcript_variant|gene_segment)|so:0000704|so:0000234|so:0000673",
+    Kind.TRANSCRIPT: r".*(rna|transcript|transcript_variant|gene_segment)|so:0000234|so:0000673",
+    Kind.GENE: r".*gene|so:0000704",
     Kind.PROTEIN: r"protein|polypeptide",
 }
 
@@ -40,8 +42,8 @@ _KINDS = {
 class Features:
     """The lines of one block that belong to gene models."""
 
-    line: np.ndarray
     chrom: pa.StringArray
+    source: pa.StringArray
     type: pa.StringArray
     kind: np.ndarray
     start: np.ndarray
@@ -69,9 +71,9 @@ def read_features(path: Path, block: LineBlock) -> Features:
             f"{path}, line {line[wrong][0]}: a feature cannot run from {start[wrong][0]} to {end[wrong][0]}. "
             f"Positions go from 1 to {MAX_POSITION:,}, and the lower comes first."
         )
-    chrom, type_, strand = (_cells(values, first + column) for column in (0, 2, 6))
+    chrom, source, type_, strand = (_cells(values, first + column) for column in (0, 1, 2, 6))
     others = frozenset(name for name in names if name and _kind(name) == Kind.OTHER)
-    return Features(line, chrom, type_, kind, start - 1, end, strand, values.take(first + 8), others)
+    return Features(chrom, source, type_, kind, start - 1, end, strand, values.take(first + 8), others)
 
 
 def flags(array: pa.BooleanArray) -> np.ndarray:

@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 
 from utrswitch.errors import InputError, listed
 from utrswitch.inputs.annotation.assembly import Parts, assemble
-from utrswitch.inputs.annotation.attributes import decode, defects, gff3_texts, gff3_values, gtf_values, is_gff3
+from utrswitch.inputs.annotation.attributes import (
+    decode,
+    defects,
+    gff3_texts,
+    gff3_values,
+    gtf_values,
+    is_gff3,
+    without_comments,
+)
 from utrswitch.inputs.annotation.features import Features, Kind, flags
 from utrswitch.model.transcripts import Annotation, Transcript
 
@@ -24,8 +32,12 @@ class Node(NamedTuple):
     gene_name: str
     name: str
     defect: str
-    is_gene: bool
-    is_protein: bool
+    kind: int
+    start: int
+    end: int
+
+
+_ABSENT_GENE = Node("", "", "", "", "", Kind.GENE, 0, 0)
 
 
 @dataclass
@@ -60,7 +72,7 @@ def read_gff(path: Path, blocks: Iterable[Features]) -> Annotation:
     for features in blocks:
         types |= features.other_types | set(features.type.unique().to_pylist())
         waiting.append(features)
-        rows = np.flatnonzero(features.kind < Kind.PARENT)
+        rows = np.flatnonzero(features.kind < Kind.TRANSCRIPT)
         if not annotation.format and len(rows):
             annotation.format = "GFF3" if is_gff3(features.attributes[rows[0]].as_py()) else "GTF"
         while annotation.format and waiting:
@@ -73,15 +85,15 @@ def read_gff(path: Path, blocks: Iterable[Features]) -> Annotation:
 
 
 def _add_gtf(models: Models, features: Features) -> None:
-    is_gene = flags(pc.ends_with(features.type, "gene"))
-    rows = np.flatnonzero((features.kind <= Kind.PARENT) & ~is_gene)
+    rows = np.flatnonzero(features.kind <= Kind.TRANSCRIPT)
     attributes = features.attributes.take(rows)
     gene_ids, names = gtf_values(attributes, "gene_id"), gtf_values(attributes, "transcript_id")
     owner, first = models.add_parts(features, rows, gene_ids, names)
-    telling = np.union1d(first, np.flatnonzero(features.kind[rows] == Kind.PARENT))
-    attributes = attributes.take(telling)
-    gene_names = gtf_values(attributes, "gene_name", "gene", "ref_gene_name").to_pylist()
-    found = defects(features.type.take(rows[telling]), attributes)
+    telling = np.union1d(first, np.flatnonzero(features.kind[rows] == Kind.TRANSCRIPT))
+    rows, attributes = rows[telling], without_comments(attributes.take(telling))
+    gene_names = gtf_values(attributes, "gene_name", "gene", "gene_symbol", "ref_gene_name").to_pylist()
+    # Up to release 75, Ensembl gave a transcript's biotype as its source.
+    found = defects(features.source.take(rows), features.type.take(rows), attributes)
     for code, gene_name, defect in zip(owner[telling].tolist(), gene_names, found, strict=True):
         transcript = models.annotation.transcripts[code]
         transcript.gene_name = transcript.gene_name or gene_name
@@ -101,7 +113,7 @@ def _name_gtf(models: Models) -> np.ndarray:
 
 
 def _add_gff3(models: Models, features: Features) -> None:
-    rows = np.flatnonzero(features.kind < Kind.PARENT)
+    rows = np.flatnonzero(features.kind < Kind.TRANSCRIPT)
     attributes = features.attributes.take(rows)
     parents = gff3_values(attributes, "Parent")
     orphan = pc.equal(parents, "")
@@ -112,7 +124,7 @@ def _add_gff3(models: Models, features: Features) -> None:
     rows, ids = rows[~flags(orphan)][pc.list_parent_indices(lists).to_numpy()], pc.ascii_trim(lists.flatten(), " ")
     named = pc.not_equal(ids, "")
     models.add_parts(features, rows[flags(named)], pa.scalar(""), ids.filter(named))
-    _add_nodes(models, features, np.flatnonzero(features.kind >= Kind.PARENT))
+    _add_nodes(models, features, np.flatnonzero(features.kind >= Kind.TRANSCRIPT))
 
 
 def _add_nodes(models: Models, features: Features, rows: np.ndarray) -> None:
@@ -125,28 +137,32 @@ def _add_nodes(models: Models, features: Features, rows: np.ndarray) -> None:
         gff3_texts(attributes, "gene_name", "gene"),
         gff3_texts(attributes, "Name"),
         defects(types, attributes),
-        pc.ends_with(types, "gene").to_pylist(),
-        (features.kind[rows] == Kind.PROTEIN).tolist(),
+        *(column[rows].tolist() for column in (features.kind, features.start, features.end)),
     )
     models.nodes.update(zip(keys.to_pylist(), nodes, strict=True))
 
 
 def _name_gff3(models: Models) -> np.ndarray:
-    """Give each transcript its gene, and mark the parents that are no transcripts."""
+    """Give each transcript its gene and its span, and mark the parents that are no transcripts."""
     transcripts = models.annotation.transcripts
     has_parents = any(not transcript.name.startswith(",") for transcript in transcripts)
     dropped = np.zeros(len(transcripts), bool)
     orphans = np.zeros(len(transcripts), bool)
+    spans = []
     for code, transcript in enumerate(transcripts):
         name = transcript.name
         orphans[code] = name == "," or (has_parents and name.startswith(","))
         transcript.name = decode(name.lstrip(","))
         if node := models.nodes.get(f"{transcript.chrom}\t{name}"):
-            dropped[code] = node.is_protein
+            dropped[code] = node.kind == Kind.PROTEIN
+            if node.kind == Kind.TRANSCRIPT:
+                spans.append((code, node.kind, node.start, node.end))
             transcript.defect = node.defect
             transcript.gene_id, transcript.gene_name = _gene(models.nodes, transcript.chrom, name, node)
         transcript.chrom = decode(transcript.chrom)
     models.annotation.skipped["no_id"] += sum(int(orphans[parts.owner].sum()) for parts in models.parts)
+    owner, kind, start, end = np.array(spans, np.int64).reshape(-1, 4).T
+    models.parts.append(Parts(owner.astype(np.int32), kind.astype(np.int8), start, end))
     return dropped | orphans
 
 
@@ -154,10 +170,10 @@ def _gene(nodes: dict[str, Node], chrom: str, key: str, node: Node) -> tuple[str
     """The id and name at the top of a transcript's line of parents."""
     gene_id, gene_name, top = node.gene_id, node.gene_name, node
     for _ in range(4):  # gene, primary transcript, mature RNA; the bound also ends a cycle
-        if not top.parent:
+        above = nodes.get(f"{chrom}\t{top.parent}")
+        if not top.parent or (top.kind == Kind.GENE and not above):  # a gene's parent may be an operon
             break
-        key = top.parent
-        top = nodes.get(f"{chrom}\t{key}", Node("", "", "", "", "", True, False))
-    if top is node and not node.is_gene:
+        key, top = top.parent, above or _ABSENT_GENE
+    if top is node and node.kind != Kind.GENE:
         return gene_id, gene_name
     return top.gene_id or gene_id or decode(key), top.gene_name or gene_name or top.name

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from utrswitch.errors import InputError
 from utrswitch.inputs.text_blocks import text_blocks
@@ -16,7 +17,7 @@ MAX_LINES = 200_000_000
 MAX_POSITION = 2**35
 REMARKS = ("#", "track ", "browser ", "```")  # how lines that hold no gene begin
 
-_FEATURE_LINE = re.compile(r"([^\t]*\t){3} *\d+ *\t *\d+ *\t[^\t]*\t *[-+.?*] *\t[^\t]*\t")
+_FEATURE_LINE = re.compile(r"^([^\t]*\t){3} *\d+ *\t *\d+ *\t[^\t]*\t *[-+.?*] *\t[^\t]*\t")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class LineBlock:
 
 def line_blocks(path: Path) -> Iterator[LineBlock]:
     """Yield the lines, up to the sequence that may follow a GFF3 file's features."""
-    first = 1
+    first, in_sequence = 1, False
     for text in text_blocks(path):
         if not text.endswith("\n"):
             if text.rpartition("\n")[2].count('"') % 2:
@@ -43,15 +44,25 @@ def line_blocks(path: Path) -> Iterator[LineBlock]:
         content = np.frombuffer(text.encode(), np.uint8)
         offsets = np.append(0, np.flatnonzero(content == ord("\n")) + 1).astype(np.int32)
         lines = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(content))
-        headers = np.flatnonzero(content[offsets[:-1]] == ord(">"))
-        if len(headers) and first + headers[0] == 1:
+        is_header = content[offsets[:-1]] == ord(">")
+        if first == 1 and is_header[0]:
             raise InputError(f"{path}: this is a FASTA file. Give the gene models: GTF, GFF3, BED or genePred.")
-        yield LineBlock(first, lines[: headers[0]] if len(headers) else lines)
-        if len(headers):
-            return
+        count = 0 if in_sequence else int(np.argmax(np.append(is_header, True)))
+        if count:
+            yield LineBlock(first, lines[:count])
+        if count < len(lines):
+            in_sequence = True
+            _refuse_features(path, LineBlock(first + count, lines[count:]))
         first += len(lines)
         if first > MAX_LINES:
             raise InputError(f"{path}: more than the limit of {MAX_LINES:,} lines. Is it the right file?")
+
+
+def _refuse_features(path: Path, sequence: LineBlock) -> None:
+    """Genes that were added to the end of such a file must not be lost in silence."""
+    row = pc.index(pc.match_substring_regex(sequence.lines, _FEATURE_LINE.pattern), True).as_py()
+    if row >= 0:
+        raise InputError(f"{path}, line {sequence.first + row}: a feature follows the FASTA section. Move it above.")
 
 
 def is_feature_line(line: str) -> bool:
