@@ -146,6 +146,21 @@ def test_gff3_may_escape_chromosomes_and_give_types_by_accession(folder):
     assert regions_from(folder, text) == regions_of(*genes)
 
 
+def test_bed_columns_may_have_any_mix_of_spaces_and_tabs(folder):
+    text = models.as_bed12(GENES)
+    expected = regions_from(folder, text)
+    for content in text.replace("\t", " "), text.replace("\t", "\t\t"), text.replace("\t", "  ", 4):
+        assert regions_from(folder, content) == expected
+    assert places(regions_from(folder, "1 \t10\t500\tmy gene\t0\t+\n")) == [("my gene", 10, 500)]
+
+
+def test_a_bin_is_no_gene_whatever_its_value(folder):
+    """It differs past 512 Mb, and after a liftover."""
+    assert regions_from(folder, models.as_ucsc_table(GENES).replace("585", "13939")) == regions_of(*GENES)
+    numbered = [replace(one, gene_id=str(number)) for number, one in enumerate(GENES)]
+    assert regions_from(folder, models.as_ref_flat(numbered)) == regions_of(*numbered)
+
+
 def test_files_with_one_kind_of_line(folder):
     ids = 'gene_id "a"; transcript_id "t";'
     for kind in ("exon", "CDS", "three_prime_utr"):
@@ -183,6 +198,8 @@ def test_one_transcript_id_for_several_genes_or_loci(folder):
         (GTF + "1\tx\texon\t5", "line 11: .*cut short"),
         (GTF[:-4], "cut short"),
         (gzip.compress(GTF.encode())[:-12], "cut short"),
+        ("1\t10\t500\tu\t0\t+\n" + models.as_bed12(GENES), "line 2: a whole gene"),
+        ("1\t10\t600\tu\t0\t+\t20\t550\t0\t2\t100.1\t0.49\n", "line 1: '100.1' is not a whole number"),
         (models.as_bed12(GENES)[:-4], "line 2: "),
         (models.as_ref_flat(GENES)[:-4], "line 2: "),
     ],

@@ -98,6 +98,9 @@ def test_a_bad_genome_is_refused(tmp_path, content, message):
 ATLASES = {
     "BED": "track name=sites\nchr1\t99\t100\ta\t0\t+\nchr1\t199\t200\tb\t0\t-\n",
     "wide BED": "chr1\t90\t100\ta\t0\t+\nchr1\t199\t220\tb\t0\t-\n",
+    "BED9 with spaces": "chr1 99 100 a 0 + 99 100 9,0,0\nchr1\t199  200 b 0 - 199 200 9,0,0\n",
+    "GFF3": "chr1\tx\tregion\t1\t900\t.\t.\t.\tID=r\nchr1\tx\tSO:0000553\t100\t100\t.\t+\t.\tID=a\n"
+    "chr1\tx\tpolyA_site\t200\t200\t.\t-\t.\tID=b\n##FASTA\n>chr1\nACGT\n",
     "BED of no width": "chr1\t100\t100\ta\t0\t+\nchr1\t200\t200\tb\t0\t-\n",
     "PolyASite 2": "1\t90\t110\t1:100:+\t0.1\t+\t0.1\t1\t0.1\tTE\tNA\n"
     "1\t190\t210\t1:200:-\t0.1\t-\t0.1\t1\t0.1\tTE\tA;B\n",

@@ -105,6 +105,22 @@ def test_features_overlap_by_strand_and_need_no_genome(tmp_path):
     assert tests["p_value"].isna().all()  # there is nothing to compare with
 
 
+@pytest.mark.parametrize("gap", ["\t", " "])
+@pytest.mark.parametrize(
+    ("last_columns", "expected"),
+    [
+        ("9,0,0 2 10,100, 0,390,", [(10, 20), (400, 500)]),
+        ("9,0,0", [(10, 500)]),
+        ("0 2 7 8", [(10, 500)]),  # counts, not blocks
+    ],
+)
+def test_a_feature_is_its_blocks(tmp_path, gap, last_columns, expected):
+    bed = written(tmp_path / "bed", f"# peaks\n1 10 500 m6A 0 - 10 500 {last_columns}\n".replace(" ", gap))
+    (features,) = read_features(bed)
+    assert (features.name, set(features.chrom), set(features.strand)) == ("m6A", {"1"}, {"-"})
+    assert list(zip(features.start, features.end, strict=True)) == expected
+
+
 def test_peaks_with_their_own_names_are_one_set(tmp_path):
     bed = written(tmp_path / "peaks.bed", "".join(f"1\t{index}\t99\tpeak{index}\n" for index in range(30)))
     assert [(features.name, len(features.start)) for features in read_features(bed)] == [("peaks.bed", 30)]

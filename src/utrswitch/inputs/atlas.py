@@ -8,21 +8,21 @@ import pandas as pd
 
 from utrswitch.errors import InputError
 from utrswitch.inputs.contigs import require_contigs
-from utrswitch.inputs.intervals import bed_spans, check_strands, data_rows, whole_numbers
-from utrswitch.inputs.tables import UserTable, name_key, read_user_table
+from utrswitch.inputs.intervals import bed_spans, check_strands, data_rows, read_intervals, whole_numbers
+from utrswitch.inputs.tables import UserTable, name_key
 
 _CHROM = ("chromosome", "chrom", "chr", "seqnames")
 _POSITIONS = ("position", "pos", "site", "first", "last")
-_GENCODE_FEATURES = ("polyA_site", "polyA_signal", "pseudo_polyA")
+_NOT_SITES = ("polyA_signal", "pseudo_polyA")  # in GENCODE's files
 
 
 def read_atlas(path: Path, chroms: Iterable[str], aliases: Path | None = None) -> dict[tuple[str, str], np.ndarray]:
     """Return the sorted last bases before each cleavage, by strand and by the names in `chroms`."""
-    table = read_user_table(path, header=False)
+    table = read_intervals(path)
     sites = _named_columns(table)
     if sites is None:
         rows = data_rows(table)
-        is_gff = rows.shape[1] >= 8 and rows.iloc[:, 6].isin(["+", "-"]).all() and not rows.iloc[0, 2].isdecimal()
+        is_gff = rows.shape[1] >= 8 and rows.iloc[0, 6] in ("+", "-", ".", "?") and not rows.iloc[0, 2].isdecimal()
         sites = _gff(table, rows) if is_gff else _bed(table, rows)
     if sites.empty:
         raise InputError(f"{path}: the file holds no poly(A) site. In GENCODE's files they are called polyA_site.")
@@ -57,7 +57,7 @@ def _named_columns(table: UserTable) -> pd.DataFrame | None:
 
 
 def _gff(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows[rows.iloc[:, 2].str.lower() == "polya_site"]
+    rows = rows[rows.iloc[:, 2].str.lower().isin(["polya_site", "so:0000553"])]
     start, end = whole_numbers(table, rows.iloc[:, 3]) - 1, whole_numbers(table, rows.iloc[:, 4])
     return _sites(rows.iloc[:, 0], rows.iloc[:, 6], np.where(rows.iloc[:, 6] == "+", start, end - 1))
 
@@ -65,7 +65,7 @@ def _gff(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
 def _bed(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
     if rows.shape[1] < 6:
         raise InputError(f"{table.path}: a BED file of poly(A) sites needs six columns, with the strand in the sixth.")
-    rows = rows[~rows.iloc[:, 3].isin(_GENCODE_FEATURES[1:])]
+    rows = rows[~rows.iloc[:, 3].isin(_NOT_SITES)]
     chrom, name, strand = rows.iloc[:, 0], rows.iloc[:, 3], rows.iloc[:, 5]
     start, end = bed_spans(table, rows)
     # An interval stands for its 3' end. GENCODE's two bases lie on either side of the cut.

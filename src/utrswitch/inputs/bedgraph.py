@@ -11,11 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from utrswitch.errors import InputError, listed
+from utrswitch.inputs.bed_lines import REMARK
 from utrswitch.inputs.text_blocks import text_blocks
 from utrswitch.model.ends import MAX_POSITION
 from utrswitch.threads import map_ahead
 
-_NOT_DATA = r"(?i)^(?:$|#|track(?:\s|$)|browser\s|\w+\s+\w*start\s+\w*end\s+\w+$)"
+_NOT_DATA = rf"(?i)^(?:$|{REMARK.pattern}|\w+\s+\w*start\s+\w*end\s+\w+$)"
 _FORM = "A bedGraph line has a chromosome, a start, an end and a value."
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from utrswitch.errors import InputError, UsageError, listed
 from utrswitch.inputs.genome import reverse_complement
-from utrswitch.inputs.intervals import bed_spans, check_strands, data_rows
+from utrswitch.inputs.intervals import bed_blocks, check_strands, data_rows, read_intervals
 from utrswitch.inputs.tables import name_key, read_user_table
 from utrswitch.inputs.text import read_lines
 from utrswitch.model.motifs import IUPAC, FeatureSet, Motif
@@ -64,15 +64,16 @@ def read_motifs(path: Path) -> list[Motif]:
 
 def read_features(path: Path) -> list[FeatureSet]:
     """One set for each name. A file whose features have no names, or mostly their own, is one set."""
-    table = read_user_table(path, header=False)
+    table = read_intervals(path)
     rows = data_rows(table)
-    start, end = bed_spans(table, rows)
+    row, start, end = bed_blocks(table, rows)
     strands = rows.iloc[:, 5].replace("", ".") if rows.shape[1] > 5 else pd.Series(".", rows.index)
     check_strands(table, strands, ("+", "-", "."))
     names = rows.iloc[:, 3].replace({"": path.name, ".": path.name}) if rows.shape[1] > 3 else None
     if names is None or 2 * names.nunique() > len(rows) > 20 or names.nunique() > MAX_MOTIFS:
         names = pd.Series(path.name, rows.index)
-    columns = rows.iloc[:, 0].to_numpy(object), start, end, strands.to_numpy(object)
+    columns = rows.iloc[:, 0].to_numpy(object)[row], start, end, strands.to_numpy(object)[row]
+    names = names.iloc[row].reset_index(drop=True)
     groups = names.groupby(names).indices
     return [FeatureSet(str(name), *(column[groups[name]] for column in columns)) for name in sorted(groups)]
 

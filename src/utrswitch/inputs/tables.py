@@ -108,7 +108,12 @@ def read_user_table(
     table. Lines above it, empty rows and remarks (`# ...` alone on a line) are left out. A column with values but no
     name is called `column N`. With `header=False` all columns are so named, and rows may differ in length.
     """
-    lines = read_lines(path)
+    return parse_table(path, read_lines(path), expect, header=header, max_rows=max_rows)
+
+
+def parse_table(
+    path: Path, lines: Iterator[str], expect: Collection[str] = (), *, header: bool = True, max_rows: int = MAX_ROWS
+) -> UserTable:
     head = _head(lines)
     separator, start = _layout(head, {name_key(name) for name in expect})
     start = start if header else int(bool(head) and head[0].startswith("sep="))
@@ -141,9 +146,8 @@ def _layout(head: list[str], expected: set[str]) -> tuple[str, int]:
     splits = {mark: [_split(line, mark) for line in head] for mark in _SEPARATORS}
     matches = {
         (mark, index): (len(expected.intersection(map(name_key, cells))), len(cells) > 1 and mark != " ")
-        for index in range(len(head))
-        for mark in _SEPARATORS
-        for cells in [splits[mark][index]]
+        for index, line in enumerate(zip(*splits.values(), strict=True))
+        for mark, cells in zip(_SEPARATORS, line, strict=True)
     }
     best = max(matches, key=matches.__getitem__, default=("\t", 0))
     if matches and matches[best][0] >= (2 if best[0] == " " else 1):

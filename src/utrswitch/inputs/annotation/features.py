@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from utrswitch.errors import InputError
-from utrswitch.inputs.annotation.lines import MAX_POSITION, REMARKS, LineBlock
+from utrswitch.inputs.annotation.lines import MAX_POSITION, LineBlock
+from utrswitch.inputs.bed_lines import REMARK
 
 
 class Kind(IntEnum):
@@ -90,7 +91,7 @@ def _kind(name: str) -> Kind:
 
 def _refuse_short_lines(path: Path, block: LineBlock, rows: np.ndarray) -> None:
     for row, line in zip(rows, block.lines.take(rows).to_pylist(), strict=True):
-        if line.strip() and not line.lstrip().startswith(REMARKS):
+        if line.strip() and not REMARK.match(line.lstrip()):
             columns = line.count("\t") + 1
             raise InputError(
                 f"{path}, line {block.first + row}: GTF and GFF3 have 9 columns between tabs, and this line has "

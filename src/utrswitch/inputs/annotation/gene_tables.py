@@ -1,12 +1,14 @@
 """Formats with one transcript a line: BED12, BED6, genePred and refFlat."""
 
+import csv
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from utrswitch.errors import InputError
-from utrswitch.inputs.annotation.lines import MAX_POSITION, REMARKS, split_cells
+from utrswitch.inputs.annotation.lines import MAX_POSITION
+from utrswitch.inputs.bed_lines import LOOSELY_SPACED, REMARK
 from utrswitch.model.blocks import merge
 from utrswitch.model.transcripts import Annotation, Transcript
 
@@ -20,16 +22,26 @@ class Layout:
     parse: Callable[[list[str]], Transcript]
 
 
+def split_cells(line: str) -> list[str]:
+    """Split a line of a BED or genePred file, which may have been typed, or saved from a spreadsheet."""
+    cells = line.split("\t" if "\t" in line and not LOOSELY_SPACED.match(line) else None)
+    if "\t" not in line and len(cells) < 6:
+        cells = next(csv.reader([line[:100_000]], delimiter=";" if line.count(";") >= 5 else ","))
+    cells = [cell.strip(' "\n') for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
 def find_layout(cells: list[str]) -> Layout | None:
     """Recognise a file by its first row."""
     numeric = [cell.isdecimal() and len(cell) < 20 for cell in cells]
     if len(cells) >= 6 and numeric[1] and numeric[2] and cells[5] in STRANDS:
-        if len(cells) >= 12 and numeric[9] and all(cell.replace(",", "").isdecimal() for cell in cells[10:12]):
-            return Layout("BED12", 12, _bed12)
-        return Layout("BED6", 6, _bed6)
+        return Layout("BED12", 12, _bed12) if _has_blocks(cells) else Layout("BED6", 6, _bed6)
     for shift in (0, 1):
         if len(cells) >= 10 + shift and cells[2 + shift] in STRANDS and all(numeric[3 + shift : 8 + shift]):
-            if shift and cells[0] != str(_ucsc_bin(int(cells[4]), int(cells[5]))):
+            # A refFlat file may number its genes, but has no more than 11 columns.
+            if shift and not (numeric[0] and (len(cells) > 11 or int(cells[0]) == _ucsc_bin(*map(int, cells[4:6])))):
                 return Layout("refFlat", 11, partial(_gene_pred, 1, 0))
             # The extended form goes on with a score and the gene; knownGene has protein ids there.
             if len(cells) >= 12 + shift and numeric[10 + shift]:
@@ -38,11 +50,21 @@ def find_layout(cells: list[str]) -> Layout | None:
     return None
 
 
+def _has_blocks(cells: list[str]) -> bool:
+    """Either sign will do, so that blocks which a spreadsheet has made into decimals are refused, not overlooked."""
+    if len(cells) < 12 or not cells[9].isdecimal():
+        return False
+    has_thick_part = all(cell.isdecimal() and len(cell) < 20 for cell in (*cells[1:3], *cells[6:8]))
+    if has_thick_part and int(cells[1]) <= int(cells[6]) <= int(cells[7]) <= int(cells[2]):
+        return True
+    return all(cell.replace(",", "").isdecimal() for cell in cells[10:12])
+
+
 def read_gene_table(path: Path, layout: Layout, lines: Iterable[tuple[int, str]]) -> Annotation:
     annotation = Annotation(layout.format)
     for number, line in lines:
         cells = split_cells(line)
-        if not cells or line.startswith(REMARKS):
+        if not cells or REMARK.match(line):
             continue
         try:
             transcript = _checked(layout, cells)
@@ -74,6 +96,8 @@ def _checked(layout: Layout, cells: list[str]) -> Transcript:
 
 
 def _bed6(cells: list[str]) -> Transcript:
+    if _has_blocks(cells):
+        raise ValueError("a whole gene in 12 columns stands among the 3'UTRs")
     return Transcript(cells[3], "", "", cells[0], cells[5], ((_integer(cells[1]), _integer(cells[2])),))
 
 

@@ -1,6 +1,5 @@
 """An annotation's lines, a few megabytes at a time, as Arrow strings."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +14,6 @@ from utrswitch.inputs.text_blocks import text_blocks
 
 MAX_LINES = 200_000_000
 MAX_POSITION = 2**35
-REMARKS = ("#", "track ", "browser ", "```")  # how lines that hold no gene begin
 
 _FEATURE_LINE = re.compile(r"^([^\t]*\t){3} *\d+ *\t *\d+ *\t[^\t]*\t *[-+.?*] *\t[^\t]*\t")
 
@@ -68,14 +66,3 @@ def _refuse_features(path: Path, sequence: LineBlock) -> None:
 def is_feature_line(line: str) -> bool:
     """Is it from a GTF or GFF file?"""
     return _FEATURE_LINE.match(line) is not None
-
-
-def split_cells(line: str) -> list[str]:
-    """Split a line of a BED or genePred file, which may have been typed, or saved from a spreadsheet."""
-    cells = line.split("\t" if "\t" in line else None)
-    if "\t" not in line and len(cells) < 6:
-        cells = next(csv.reader([line[:100_000]], delimiter=";" if line.count(";") >= 5 else ","))
-    cells = [cell.strip(' "\n') for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from utrswitch.errors import InputError
 from utrswitch.inputs.annotation.features import Features, read_features
-from utrswitch.inputs.annotation.gene_tables import find_layout, read_gene_table
+from utrswitch.inputs.annotation.gene_tables import find_layout, read_gene_table, split_cells
 from utrswitch.inputs.annotation.gff import read_gff
-from utrswitch.inputs.annotation.lines import is_feature_line, line_blocks, split_cells
+from utrswitch.inputs.annotation.lines import is_feature_line, line_blocks
 from utrswitch.model.blocks import total_length
 from utrswitch.model.regions import Blocks
 from utrswitch.model.transcripts import Annotation
