@@ -13,6 +13,7 @@ import pysam
 import pytest
 
 from utrswitch.commands.main import main
+from utrswitch.exports.tracks import write_tracks
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.tables import read_table
 from utrswitch.plots.gene_view import gene_view
@@ -81,6 +82,16 @@ def test_tracks_and_sequences_begin_just_past_the_site(results, called):
         if row.strand == "-":
             expected = expected[::-1].translate(str.maketrans("ACGT", "TGCA"))
         assert sequences[row.region_id] == expected
+
+
+def test_bed_names_and_order_are_those_of_the_specification(tmp_path):
+    common = {"chrom": "1", "strand": "+", "call": "shortened", "q_value": 0.0, "site": 100, "site_low": 90}
+    own = {"gene_name": ["x" * 300, "Na/K ATPase \N{GREEK SMALL LETTER ALPHA}"], "site_high": [130, 110]}
+    write_tracks(pd.DataFrame(own | common | {"blocks": [((100, 900),), ((100, 200), (300, 400))]}), tmp_path)
+    for name in "site_intervals", "segments":
+        rows = read_bed(tmp_path / f"{name}.bed")
+        assert rows["end"].is_monotonic_increasing and set(rows["score"]) == {1000}
+        assert rows["name"][0].startswith("Na/K_ATPase__|") and len(rows["name"][1]) == 255
 
 
 def test_apaeval_files_keep_its_rules(results):

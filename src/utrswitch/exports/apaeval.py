@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from utrswitch.exports.tracks import joined, one_word
+from utrswitch.exports.tracks import bed_name, joined
 from utrswitch.outputs.files import write_lines
 from utrswitch.outputs.results import COUNTS, Results, gene_columns
 from utrswitch.outputs.tables import write_table
@@ -32,7 +32,7 @@ def write_sample_sites(run: Results, folder: Path) -> None:
     else:
         return
     position = sites["position"].astype(int)
-    front = joined(sites["chrom"], position - 1, position, one_word(sites["name"]))
+    front = joined(sites["chrom"], position - 1, position, bed_name(sites["name"]))
     plain = joined(front, ".", sites["strand"])
     for column, sample in enumerate(run.plan.samples):
         share, stem = shares[:, column], f"utrswitch.{sample.file_name}"

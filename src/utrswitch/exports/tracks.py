@@ -33,6 +33,11 @@ def one_word(names: pd.Series) -> pd.Series:
     return names.str.replace(r"""[\s<>"']""", "_", regex=True)
 
 
+def bed_name(names: pd.Series) -> pd.Series:
+    """BED allows up to 255 printable ASCII characters. The end of a name says what the feature is."""
+    return one_word(names).str.replace("[^!-~]", "_", regex=True).str[-255:]
+
+
 def called_segments(switches: pd.DataFrame, regions: Mapping[str, Region]) -> pd.DataFrame:
     """The called rows, with `blocks`: what only the longer isoform has past the site, 0-based."""
     called = switches[switches["call"].isin(SWITCHES) & switches["site"].notna()]
@@ -67,25 +72,22 @@ def _write_bed(
     rows: pd.DataFrame, start: pd.Series, end: pd.Series, word: pd.Series, path: Path, *more: pd.Series
 ) -> None:
     score = np.minimum(1000, -10 * np.log10(rows["q_value"].astype(float).clip(1e-300))).round().astype(int)
-    name = one_word(joined(rows["gene_name"], word, separator="|"))
+    name = bed_name(joined(rows["gene_name"], word, separator="|"))
     lines = joined(rows["chrom"], start, end, name, score, rows["strand"], start, end, rows["call"].map(_RGB), *more)
-    write_lines(lines[rows.assign(start=start).sort_values(["chrom", "start"], kind="stable").index], path)
+    write_lines(lines[rows.assign(start=start, end=end).sort_values(["chrom", "start", "end"]).index], path)
 
 
 def write_sequences(called: pd.DataFrame, genome: "Genome", path: Path) -> None:
     """Spliced, and in the transcript's sense."""
     rows = called[called["blocks"].astype(bool)]
+    rows = rows.assign(region_id=one_word(rows["region_id"]), gene_name=one_word(rows["gene_name"]))
 
     def lines() -> Iterator[str]:
-        for row in rows.assign(
-            region_id=one_word(rows["region_id"]), gene_name=one_word(rows["gene_name"])
-        ).itertuples():
+        for row in rows.itertuples():
             spans = ",".join(f"{start + 1}-{end}" for start, end in row.blocks)
             yield f">{row.region_id} {row.gene_name} {FATES[row.call]} {row.chrom}:{spans}({row.strand})"
             blocks = row.blocks if row.strand == "+" else row.blocks[::-1]
-            sequence = b"".join(genome.fetch(row.chrom, start, end, row.strand) for start, end in blocks).decode(
-                "ascii"
-            )
+            sequence = b"".join(genome.fetch(row.chrom, start, end, row.strand) for start, end in blocks).decode()
             yield from (sequence[start : start + FASTA_WIDTH] for start in range(0, len(sequence), FASTA_WIDTH))
 
     write_lines(lines(), path)
