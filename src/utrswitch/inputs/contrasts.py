@@ -44,9 +44,9 @@ class Request:
 def read_requests(sheet: Path, settings: DesignSettings) -> tuple[list[Request], list[str]]:
     """Return the requests, and warnings. --variable is the default of a file's rows, and --blocking adds to each."""
     if settings.contrasts is None:
-        given = {name: getattr(settings, name) or "" for name in _TEXT_FIELDS[1:]}
+        given: dict[str, Any] = {name: getattr(settings, name) or "" for name in _TEXT_FIELDS[1:]}
         blocking = _split(";".join(settings.blocking))
-        return [Request(source=str(sheet), blocking=blocking, all_levels=settings.all_levels, **given)], []  # type: ignore[arg-type]
+        return [Request(source=str(sheet), blocking=blocking, all_levels=settings.all_levels, **given)], []
     path = settings.contrasts
     rows = _read_rows(path)
     if not 0 < len(rows) <= MAX_CONTRASTS:

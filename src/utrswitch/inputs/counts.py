@@ -4,7 +4,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -35,8 +35,8 @@ _STRANDS = {
 _NO_GENE = ("", ".", "-", "na", "n/a", "#n/a", "null")
 # HTSeq and STAR list the reads that they did not assign as if these were features.
 _UNASSIGNED = (
-    r"_*(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(?:unmapped|multimapping|noFeature|ambiguous)"
+    r"(?:_*(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(?:unmapped|multimapping|noFeature|ambiguous))"
 )
 _ALIGNMENT_SUFFIX = re.compile(
     r"(?:[._-]?Aligned|[._-](?:sortedByCoord|out|sorted|sort|markdup|dedup|umi_dedup))*\.(?:bam|sam|cram)$", re.I
@@ -65,15 +65,11 @@ def read_counts(path: Path, samples: Sequence[str]) -> CountTable:
     columns = _sample_columns(table, samples)
     annotation = [column for column in table.cells.columns if column not in columns]
     id_column = _id_column(table, annotation)
-    table = _with_cells(table, table.cells[~table.cells[id_column].str.fullmatch(_UNASSIGNED)])
+    table = replace(table, cells=table.cells[~table.cells[id_column].str.fullmatch(_UNASSIGNED)])
     counts = np.column_stack([_counts(table, column) for column in columns])
     if _ends_in_totals(table.cells[id_column], counts):
-        table, counts = _with_cells(table, table.cells.iloc[:-1]), counts[:-1]
-    return CountTable(_features(_with_cells(table, table.cells[annotation]), id_column), counts)
-
-
-def _with_cells(table: UserTable, cells: pd.DataFrame) -> UserTable:
-    return UserTable(table.path, table.separator, cells)
+        table, counts = replace(table, cells=table.cells.iloc[:-1]), counts[:-1]
+    return CountTable(_features(replace(table, cells=table.cells[annotation]), id_column), counts)
 
 
 def _sample_columns(table: UserTable, samples: Sequence[str]) -> list[str]:
@@ -151,7 +147,7 @@ def _missing_samples(table: UserTable, missing: list[str], taken: set[str]) -> I
 def _id_column(table: UserTable, annotation: list[str]) -> str:
     if not annotation:
         raise InputError(f"{table.path}: every column is a sample. Add a first column with an ID for each row.")
-    table, first = _with_cells(table, table.cells[annotation]), annotation[0]
+    table, first = replace(table, cells=table.cells[annotation]), annotation[0]
     roles = {table.find(*aliases): name for name, aliases in _COLUMNS.items()}
     if first in roles and (roles[first] in ("chrom", "strand", "position") or table.cells[first].duplicated().any()):
         unclaimed = (column for column in annotation if column not in roles and _looks_like_ids(table.cells[column]))

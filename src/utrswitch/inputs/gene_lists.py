@@ -53,7 +53,7 @@ def _without_header(table: UserTable) -> pd.Series:
     if len(cells) == 1:
         return cells.iloc[0]
     if cells.shape[1] > 1:  # row numbers or scores may stand beside the genes
-        cells = cells.loc[:, [not cells[name].str.fullmatch(r"[-+\d.,eE]*|NA").all() for name in cells]]
+        cells = cells.loc[:, [not cells[name].str.fullmatch(r"(?:[-+\d.,eE]*|NA)").all() for name in cells]]
     if cells.shape[1] != 1:
         raise InputError(f"{table.path}: it has several columns, and none is named as the genes. {_ADVICE}")
     genes = cells.iloc[:, 0]

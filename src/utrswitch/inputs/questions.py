@@ -53,13 +53,15 @@ def pose_questions(request: Request, columns: Columns) -> list[Question]:
         return [_all_levels(request, variable, labels)]
     pairs = _pairs(request, variable, levels, request.reference, request.target, "reference")
     if not pairs and (columns.settings.contrasts or request.interaction):
-        raise InputError(
-            f"{request.source}: every sample has {levels[0]!r} in {variable!r}, so nothing can be compared."
-        )
+        raise _one_level(request, variable, levels[0])
     questions = [_two_groups(variable, labels, *pair) for pair in pairs]
     if request.interaction:
         return [crossed for question in questions for crossed in _interactions(request, columns, question)]
     return questions
+
+
+def _one_level(request: Request, variable: str, level: str) -> InputError:
+    return InputError(f"{request.source}: every sample has {level!r} in {variable!r}, so nothing can be compared.")
 
 
 def _included(request: Request, columns: Columns) -> list[str]:
@@ -125,9 +127,7 @@ def _all_levels(request: Request, variable: str, labels: dict[str, str]) -> Ques
     levels = list(labels.values())
     ordered = in_order(levels)
     if len(ordered) == 1:
-        raise InputError(
-            f"{request.source}: every sample has {levels[0]!r} in {variable!r}, so nothing can be compared."
-        )
+        raise _one_level(request, variable, levels[0])
     first = request.reference or (ordered[0] if is_series(ordered) else "")
     reference, target = _pairs(request, variable, ordered, first, request.target, "reference")[-1]
     return Question(

@@ -21,6 +21,7 @@ def settle_strandedness(
     """Each library's strandedness, and warnings. The sheet overrides the data."""
     shares = [_sense_share(survey, plan.assay) for survey in surveys]
     clear = {_verdict(share, STRANDED) for share in shares if share is not None}
+    usual = next(iter(clear)) if len(clear) == 1 else "unstranded"
     settled, warnings, mixed, unknown = [], [], [], []
     for sample, header, share in zip(plan.samples, headers, shares, strict=True):
         if header.is_track:
@@ -29,7 +30,7 @@ def settle_strandedness(
             found = sample.strandedness
             warnings += _contradiction(sample, share)
         elif share is None:
-            found = next(iter(clear)) if len(clear) == 1 else "unstranded"
+            found = usual
             unknown.append(sample.name)
         else:
             # 3'-end protocols keep the strand, and a library just under the threshold goes with its fellows.
@@ -46,7 +47,7 @@ def settle_strandedness(
     if unknown:
         warnings.append(
             f"Too few reads of {listed(unknown)} lie on genes to tell the strandedness, which is taken as "
-            f"{next(iter(clear)) if len(clear) == 1 else 'unstranded'}. The sheet's strandedness column can set it."
+            f"{usual}. The sheet's strandedness column can set it."
         )
     if mixed:
         warnings.append(

@@ -35,7 +35,8 @@ def open_text(path: Path) -> Iterator[TextIO]:
         try:
             yield io.TextIOWrapper(content, encoding="utf-8-sig")
         except UnicodeDecodeError:
-            raise InputError(f"{path}: this is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'.") from None
+            advice = "Save it as UTF-8: from a spreadsheet, as 'CSV UTF-8'."
+            raise InputError(f"{path}: this is not UTF-8 text. {advice}") from None
 
 
 def read_lines(path: Path) -> Iterator[str]:

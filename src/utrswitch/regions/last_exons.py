@@ -75,9 +75,8 @@ def _free_stretch(group: list[Transcript], spliced_on: Blocks) -> tuple[int, int
 
 def _size(transcript: Transcript) -> tuple[int, int]:
     """The lengths of the coding sequence and of the RNA."""
-    return total_length(clip(transcript.exons, *transcript.cds)) if transcript.cds else 0, total_length(
-        transcript.exons
-    )
+    coding = clip(transcript.exons, *transcript.cds) if transcript.cds else ()
+    return total_length(coding), total_length(transcript.exons)
 
 
 def _is_premature(isoforms: list[Transcript], ending: list[Transcript], donor: int) -> bool:
