@@ -20,7 +20,6 @@ SHAPE_LENGTH = 800
 
 @dataclass(frozen=True)
 class Survey:
-    fragments: float  # on the surveyed exons and introns
     strand_votes: float
     sense_share: float | None  # of fragments on exons, those whose read 1 has the transcript's sense
     tails: int
@@ -62,14 +61,14 @@ class GeneBlocks:
 def survey(path: Path, contigs: Mapping[str, Contig], genes: GeneBlocks, read_area: float | None) -> Survey:
     groups = list(read_groups(path, SURVEYED_GROUPS))
     if not groups:
-        return Survey(0, 0, None, 0, None, 0, None, None)
+        return Survey(0, None, 0, None, 0, None, None)
     rows = {name: np.concatenate([group[name] for group in groups]) for name in groups[0]}
     keys, edges = pack(rows["contig"], rows["position"]), genes.keys(contigs)
     if read_area is not None:
         density = rows["value"] / read_area
         density[np.cumsum([len(group["value"]) for group in groups]) - 1] = 0  # the next group may be far away
         exons, introns = genes.by_gene(_track_sums(keys, density, edges))
-        return Survey(float(exons.sum() + introns.sum()), 0, None, 0, None, *_exonic(genes, exons, introns), None)
+        return Survey(0, None, 0, None, *_exonic(genes, exons, introns), None)
 
     kind, count = rows["kind"], rows["count"]
     halves = np.where(kind & (TAIL | MOLECULE), 0, count) / 2  # a fragment has two ends
@@ -79,7 +78,6 @@ def survey(path: Path, contigs: Mapping[str, Contig], genes: GeneBlocks, read_ar
     tails = np.where(kind & (TAIL | MOLECULE) == TAIL, count, 0)
     sense_tails = tails[(kind & RIGHT != 0) != (kind & REVERSE != 0)].sum()
     return Survey(
-        float(exons.sum() + introns.sum()),
         *_sense(genes, exons, np.where(genes.minus, on_minus, exons - on_minus)),
         int(tails.sum()),
         float(sense_tails / tails.sum()) if tails.any() else None,
