@@ -10,6 +10,7 @@ from utrswitch.simulate.count_tables import CountScenario, simulate_counts
 from utrswitch.stats.fdr import benjamini_hochberg
 from utrswitch.stats.mbeta import nulls, published
 from utrswitch.stats.mbeta.design import Design, deviance
+from utrswitch.stats.mbeta.dispersion import DispersionModel
 from utrswitch.stats.mbeta.normalise import centred_on_unchanged, size_factors
 from utrswitch.steps.mbeta import prepare_test
 
@@ -160,3 +161,15 @@ def test_any_counts_give_finite_results(counts, normalisation, options):
     p_values = result.p_values[result.tested]
     assert ((p_values >= 0) & (p_values <= 1)).all()
     assert np.isfinite([values[result.tested] for values in (*result.statistics, result.log_fold_change)]).all()
+
+
+def test_a_tiny_table_pays_for_its_library_sizes(monkeypatch):
+    """Five features must supply six library sizes as well as their own tests."""
+    counts, target, _ = simulate_counts(CountScenario(features=5, changed=0.4), 3)
+    charged, plain = run(counts, target, min_mean_count=0).p_values, DispersionModel.p_values
+    monkeypatch.setattr(DispersionModel, "p_values", lambda model, counts, discount=1: plain(model, counts))
+    assert (charged > run(counts, target, min_mean_count=0).p_values).all()
+
+
+def test_a_lone_feature_is_its_own_library_size_and_cannot_change():
+    assert run(np.array([[100, 110, 90, 900, 1000, 950]]), np.arange(6) > 2).p_values == pytest.approx([1])

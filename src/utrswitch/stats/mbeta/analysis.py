@@ -72,8 +72,11 @@ class MbetaTest:
         t, df, rho = statistics.t[rows], statistics.df[rows], statistics.rho[rows]
         levels = self.design.level(kept)
         if self.test == "calibrated":
+            # Library sizes are fitted to these same features, which uses up one feature's worth of their variation.
+            # The null features know the sizes, so they pay nothing.
+            discount = 1 - 1 / len(rows)
             change[rows], model_p = self._chunked(
-                kept, lambda part, _: (model.log_fold_change(part), model.p_values(part))
+                kept, lambda part, _: (model.log_fold_change(part), model.p_values(part, discount))
             )
             p_values[rows] = nulls.calibrated_p_values(model_p, levels, null_p, null_levels)
         elif self.test == "bootstrap":

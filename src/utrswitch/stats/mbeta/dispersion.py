@@ -52,13 +52,13 @@ class DispersionModel:
     def log_fold_change(self, counts: np.ndarray) -> np.ndarray:
         return self.design.log_fold_change(counts, self.dispersion(self.strata(counts)))
 
-    def p_values(self, counts: np.ndarray) -> np.ndarray:
-        """The tail of the likelihood ratio, averaged over the dispersions that the feature's replicates allow."""
+    def p_values(self, counts: np.ndarray, discount: float = 1) -> np.ndarray:
+        """The tail of `discount` times the likelihood ratio, averaged over the dispersions that replicates allow."""
         strata = self.strata(counts)
         dispersion = self.dispersion(strata)
         residuals = _residuals(counts, self.design, dispersion, self.library_noise)
         null = self.design.null_means(counts, dispersion)
-        ratio = np.maximum(deviance(counts, null, dispersion).sum(axis=0) - residuals.deviance, 0)
+        ratio = discount * np.maximum(deviance(counts, null, dispersion).sum(axis=0) - residuals.deviance, 0)
         relative = self.grid[:, None]
         posterior = _likelihood(residuals._replace(total=residuals.guarded), relative) * self.prior[:, strata]
         counting = _counting_part_of_contrast(null, dispersion, self.design.target)
