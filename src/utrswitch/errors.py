@@ -1,4 +1,4 @@
-"""Failures that the user can mend. The command prints them as one line."""
+"""Failures that the user can mend, which the command prints as one line, and help with wording messages."""
 
 import errno
 import os
@@ -36,3 +36,7 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     """Quote names for a message, which stays short however many or long they are."""
     quoted = [repr(text if len(text) <= 60 else text[:57] + "...") for text in map(str, names)]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import click
 
-from utrswitch.commands.options import path_option, settings_options
+from utrswitch.commands.options import results_options, settings_options
 from utrswitch.settings.report import EnrichSettings
 
 
 @click.command("compare", short_help="List the genes common to and particular to each contrast.")
-@path_option("--results", help="Results folder of a run.")
-@path_option("--outdir", help="Where to write. Default: the results folder.", required=False)
+@results_options
 @settings_options(EnrichSettings)
 def command(results: Path, outdir: Path | None, settings: EnrichSettings) -> None:
     """List the genes common to and particular to each contrast.

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import click
 
-from utrswitch.commands.options import path_option, settings_options
+from utrswitch.commands.options import results_options, settings_options
 from utrswitch.settings.report import ExportSettings
 
 
 @click.command("export", short_help="Write the results for IGV, UCSC, APAeval and MultiQC.")
-@path_option("--results", help="Results folder of a run.")
-@path_option("--outdir", help="Where to write. Default: the results folder.", required=False)
+@results_options
 @settings_options(ExportSettings)
 def command(results: Path, outdir: Path | None, settings: ExportSettings) -> None:
     """Write the results for IGV, UCSC, APAeval and MultiQC.

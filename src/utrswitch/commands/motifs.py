@@ -5,15 +5,14 @@ from pathlib import Path
 
 import click
 
-from utrswitch.commands.options import path_option, settings_options
+from utrswitch.commands.options import results_options, settings_options
 from utrswitch.settings.motifs import MotifSettings
 
 log = logging.getLogger(__name__)
 
 
 @click.command("motifs", short_help="Find the microRNA sites, motifs and features that switches lose or gain.")
-@path_option("--results", help="Results folder of a run.")
-@path_option("--outdir", help="Where to write. Default: the results folder.", required=False)
+@results_options
 @settings_options(MotifSettings)
 def command(results: Path, outdir: Path | None, settings: MotifSettings) -> None:
     """Find the microRNA sites, motifs and features that switches lose or gain.

@@ -18,6 +18,12 @@ def path_option(*names: str, help: str, required: bool = True, **details: Any) -
     return click.option(*names, type=PATH, required=required, help=help, **{"callback": _check_path, **details})
 
 
+def results_options(command: Callback) -> Callback:
+    """For a step that reads a finished folder, and adds to it unless told otherwise."""
+    command = path_option("--outdir", help="Where to write. Default: the results folder.", required=False)(command)
+    return path_option("--results", help="Results folder of a run.")(command)
+
+
 def _check_path(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
     """Refuse an --output that is also an input, whichever of the two comes first."""
     paths = {

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import click
 
-from utrswitch.commands.options import path_option, settings_options
+from utrswitch.commands.options import results_options, settings_options
 from utrswitch.settings.report import ReportSettings
 
 
 @click.command("report", short_help="Write the report: one page that opens offline.")
-@path_option("--results", help="Results folder of a run.")
-@path_option("--outdir", help="Where to write. Default: the results folder.", required=False)
+@results_options
 @settings_options(ReportSettings)
 def command(results: Path, outdir: Path | None, settings: ReportSettings) -> None:
     """Write the report: one page that opens offline.

@@ -5,6 +5,7 @@ import pandas as pd
 
 from utrswitch.model.motifs import FeatureSet
 from utrswitch.motifs.segments import Hits, Segments
+from utrswitch.stats.overlaps import points_inside
 
 _CHROMOSOME_SPAN = 2**40  # lays the chromosomes apart on one line
 
@@ -17,8 +18,8 @@ def find_features(features: FeatureSet, segments: Segments, names: dict[str, str
     start, end = np.minimum([features.start, np.maximum(features.end, features.start + 1)], _CHROMOSOME_SPAN - 1)
     low, high = (edge + segment_chrom * _CHROMOSOME_SPAN for edge in (segments.low, segments.high))
     # Of two intervals that overlap, one starts inside the other.
-    segment, feature = _starting_inside(low, high, start + shift)
-    outer, inner = _starting_inside(start + shift + 1, end + shift, low)
+    segment, feature = points_inside(low, high, start + shift)
+    outer, inner = points_inside(start + shift + 1, end + shift, low)
     segment, feature = np.append(segment, inner), np.append(feature, outer)
     plus = segments.plus[segment]
     same_strand = features.strand[feature] != np.where(plus, "-", "+")
@@ -26,12 +27,3 @@ def find_features(features: FeatureSet, segments: Segments, names: dict[str, str
     last = first + (end - start)[feature]
     segment, first, last = np.unique(np.array([segment, first, last])[:, same_strand], axis=1)
     return Hits(segment, first, last, np.full(len(segment), None))
-
-
-def _starting_inside(low: np.ndarray, high: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of an interval and a point in it, as their indices."""
-    order = np.argsort(points)
-    first, last = np.searchsorted(points[order], [low, high])
-    counts = np.maximum(last - first, 0)
-    interval = np.repeat(np.arange(len(low)), counts)
-    return interval, order[np.arange(len(interval)) + (first - np.cumsum(counts) + counts)[interval]]

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.model.regions import Region
-from utrswitch.outputs.isoforms import SPLICED_EVENTS, long_isoforms, past_site
+from utrswitch.outputs.isoforms import FAR, SPLICED_EVENTS, long_isoforms, past_site
 from utrswitch.outputs.results import SWITCHES
 
 MAX_SEGMENT = 50_000  # nt
-_FAR = 2**62
 
 
 class Hits(NamedTuple):
@@ -71,7 +70,7 @@ def tested_segments(switches: pd.DataFrame, margin: int, regions: Mapping[str, R
         if past_site((exon,), row.site, row.strand)
     ]
     index, first, last = np.array(exons, np.int64).reshape(-1, 3).T
-    whole = switches[is_unspliced(switches)].assign(first=-_FAR, last=_FAR)
+    whole = switches[is_unspliced(switches)].assign(first=-FAR, last=FAR)
     rows = pd.concat([whole, switches.loc[index].assign(first=first, last=last)])
     rows = rows.sort_values(["region_id", "first"], ignore_index=True)
     plus = (rows["strand"] == "+").to_numpy(bool)

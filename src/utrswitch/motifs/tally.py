@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.motifs.segments import Hits, Segments
+from utrswitch.outputs.results import FATES
 from utrswitch.stats.fdr import benjamini_hochberg
 from utrswitch.stats.matched_sets import MatchedSets
 
-EFFECTS = {"shortened": "lost", "lengthened": "gained"}
 REGION_COLUMNS = ["region_id", "gene_id", "gene_name", "chrom", "strand", "call"]
 MOTIF_COLUMNS = ["kind", "name", "sequence"]
 TEST_COLUMNS = ["effect", *MOTIF_COLUMNS, "segments", "segments_with_hit", "hits", "expected_hits", "p_value"]
@@ -19,9 +19,9 @@ class Tally:
         self._segments, usable = segments, usable & segments.comparable
         calls, reads = segments.rows["call"], segments.rows[["reads_reference", "reads_target"]].sum(axis=1)
         covariates = np.column_stack([np.log1p(segments.lengths), np.log1p(reads.to_numpy(float)), composition])
-        self._called = calls.isin(EFFECTS).to_numpy(bool)
+        self._called = calls.isin(FATES).to_numpy(bool)
         self._comparisons = []
-        for call, effect in EFFECTS.items():
+        for call, effect in FATES.items():
             called = usable & (calls == call).to_numpy(bool)
             if called.any():
                 rows = np.flatnonzero(called | (usable & ~self._called))
@@ -46,7 +46,7 @@ class Tally:
         hits = Hits(*map(np.concatenate, zip(*self._hits, strict=True)))
         motif = np.repeat(np.arange(len(self._hits)), [len(own.segment) for own in self._hits])
         table = self._segments.rows[REGION_COLUMNS].iloc[hits.segment].reset_index(drop=True)
-        table["effect"] = table["call"].map(EFFECTS)
+        table["effect"] = table["call"].map(FATES)
         table[MOTIF_COLUMNS] = pd.DataFrame(self._motifs).iloc[motif].reset_index(drop=True)
         start, end = self._segments.on_genome(hits)
         sure = hits.start >= self._segments.latest[hits.segment]

@@ -10,7 +10,7 @@ from utrswitch.model.blocks import clip, merge
 from utrswitch.model.regions import Blocks, Region
 
 SPLICED_EVENTS = ("last_exon", "intronic")
-_FAR = 2**62
+FAR = 2**62  # beyond any chromosome
 
 
 def long_isoforms(rows: pd.DataFrame, switches: pd.DataFrame, regions: Mapping[str, Region]) -> dict[str, Blocks]:
@@ -52,4 +52,4 @@ def _isoform(row: Any, last_exons: list[Any], regions: Mapping[str, Region]) -> 
 
 def past_site(isoform: Blocks, site: int, strand: str) -> Blocks:
     """`site` is the 1-based last base of the shorter isoform."""
-    return clip(isoform, site, _FAR) if strand == "+" else clip(isoform, 0, site - 1)
+    return clip(isoform, site, FAR) if strand == "+" else clip(isoform, 0, site - 1)

@@ -105,6 +105,11 @@ class Results:
     def facts(self, step: str) -> dict:
         return self.notes.get(step, Notes()).facts
 
+    def shift(self, contrast: str) -> dict[str, float]:
+        """The mean change in usage: whichever of shift, shift_low and shift_high the run could estimate."""
+        facts = self.facts("changepoint").get("contrasts", {}).get(contrast) or {}
+        return {name: value for name, value in facts.items() if value is not None}
+
     @cached_property
     def regions(self) -> dict[str, Region]:
         path = self.folder / "regions.tsv"
@@ -146,3 +151,9 @@ def gene_columns(table: pd.DataFrame) -> pd.DataFrame:
         ids = ids.mask(ids.isin(["NA", ""]), table["feature_id"])
     names = table.get("gene_name", ids)
     return pd.DataFrame({"gene_id": ids, "gene_name": names.mask(names.isin(["NA", ""]), ids)})
+
+
+def tested_rows(table: pd.DataFrame | None) -> pd.DataFrame:
+    if table is None:
+        raise ValueError("This run did not write the table that the figure is drawn from.")
+    return table[table["status"] == "tested"]

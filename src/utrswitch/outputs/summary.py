@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from utrswitch.errors import counted
 from utrswitch.model.plan import Contrast
 from utrswitch.outputs.isoforms import SPLICED_EVENTS
 from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results
@@ -71,12 +72,8 @@ def summarise(results: Path) -> Summary:
     return Summary(_overview(run), contrasts, list(dict.fromkeys(warnings)))
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _overview(run: Results) -> list[str]:
-    sentences = [f"Analysed {_count(len(run.plan.samples), 'sample')} from {_ASSAYS[run.plan.assay]}."]
+    sentences = [f"Analysed {counted(len(run.plan.samples), 'sample')} from {_ASSAYS[run.plan.assay]}."]
     has_usage = (run.folder / "usage.tsv").is_file()
     if not run.plan.contrasts:
         written = " usage.tsv has each sample's distal usage." if has_usage else ""
@@ -98,11 +95,11 @@ def _contrast(run: Results, contrast: Contrast) -> list[str]:
     if (switches := run.switch_tables.get(contrast.id)) is not None:
         sentences += _switches(switches, contrast, run.facts("mdfdr").get("alpha"))
         if (switches["status"] == "tested").sum() >= MIN_FOR_SHIFT:
-            sentences += _shift(run.facts("changepoint").get("contrasts", {}).get(contrast.id) or {})
+            sentences += _shift(run.shift(contrast.id))
     mbeta = run.facts("mbeta").get("contrasts", {}).get(contrast.id, {})
     if mbeta.get("status") == "tested":
         sentences.append(
-            f"In expression (mBeta), {mbeta['up']:,} of {_count(mbeta['tested'], 'tested feature')} "
+            f"In expression (mBeta), {mbeta['up']:,} of {counted(mbeta['tested'], 'tested feature')} "
             f"went up and {mbeta['down']:,} down."
         )
     return sentences
@@ -127,7 +124,7 @@ def _design(contrast: Contrast) -> str:
             f"{target} and {reference}, over {total} samples{adjusted}."
         )
     return (
-        f"Compared {contrast.target} ({_count(contrast.side.count(1), 'sample')}) "
+        f"Compared {contrast.target} ({counted(contrast.side.count(1), 'sample')}) "
         f"with {contrast.reference} ({contrast.side.count(-1):,}){adjusted}."
     )
 
@@ -140,7 +137,7 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
     table = _wanted(table)
     tested = int((table["status"] == "tested").sum())
     lost = f" ({_losses(table)})" if tested < len(table) else ""
-    sentences = [f"Tested {tested:,} of {_count(len(table), 'region')}{lost}."]
+    sentences = [f"Tested {tested:,} of {counted(len(table), 'region')}{lost}."]
     if not tested:
         return sentences
     level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
@@ -148,7 +145,7 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
     if called.empty:
         return [*sentences, f"No switch was called{level}.", f"The smallest q-value is {table['q_value'].min():.3g}."]
     shortened = int((called["call"] == "shortened").sum())
-    found = f"{_count(shortened, _UTR)} shortened and {len(called) - shortened:,} lengthened"
+    found = f"{counted(shortened, _UTR)} shortened and {len(called) - shortened:,} lengthened"
     where = {
         "numeric": f"as {contrast.variable} rises",
         "interaction": f"in the change within {''.join(contrast.interaction[2:])}, relative to the other",
@@ -168,10 +165,10 @@ def _by_event(called: pd.DataFrame) -> list[str]:
     if not set(SPLICED_EVENTS) & set(counts.index):
         return []
     kinds = ", ".join(f"{counts[event]:,} {words}" for event, words in _EVENTS.items() if event in counts)
-    return [f"By kind: {kinds}; in {_count(called['gene_id'].nunique(), 'gene')}."]
+    return [f"By kind: {kinds}; in {counted(called['gene_id'].nunique(), 'gene')}."]
 
 
-def _shift(facts: dict[str, float | None]) -> list[str]:
+def _shift(facts: dict[str, float]) -> list[str]:
     shift, low, high = (facts.get(name) for name in ("shift", "shift_low", "shift_high"))
     if shift is None or low is None or high is None:
         return []
@@ -201,5 +198,5 @@ def _few_tested(name: str, table: pd.DataFrame) -> list[str]:
         return []
     lost = _lost(table)
     advice = [_LOSSES[status][1] for status, count in lost if status in _LOSSES and 4 * count >= lost[0][1]]
-    head = f"In {name}, {f'only {tested:,}' if tested else 'none'} of {_count(len(table), 'region')} could be tested"
+    head = f"In {name}, {f'only {tested:,}' if tested else 'none'} of {counted(len(table), 'region')} could be tested"
     return [" ".join([f"{head}. Lost: {_losses(table)}.", *advice])]

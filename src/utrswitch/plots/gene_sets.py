@@ -6,8 +6,8 @@ from matplotlib.ticker import MaxNLocator
 
 from utrswitch.model.palette import CALL_COLOURS, GREY, INK, SKY, SLATE
 from utrswitch.outputs.results import SWITCHES
+from utrswitch.plots.points import minus_log10
 from utrswitch.plots.style import Chart, clipped, legend, panels, styled
-from utrswitch.plots.switches import minus_log10
 
 MAX_BARS = 12
 

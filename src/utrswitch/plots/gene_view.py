@@ -1,6 +1,7 @@
 """Gathers what a figure of one gene shows."""
 
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from utrswitch.errors import InputError, listed
 from utrswitch.model.plan import Contrast
 from utrswitch.model.regions import Blocks, Region
 from utrswitch.outputs.isoforms import long_isoforms, past_site
-from utrswitch.outputs.results import COUNTS, KNOWN_SITES, Results, gene_columns
+from utrswitch.outputs.results import COUNTS, KNOWN_SITES, SWITCHES, Results, gene_columns
 from utrswitch.plots.groups import Groups, sample_groups
 
 if TYPE_CHECKING:
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
 
 BINS = 480
 MAX_READ_PER_GROUP = 12  # samples whose reads are drawn; usage is shown for all
-_FIELDS = ("region_id", "status", "call", "q_value", "site", "site_low", "site_high", "end_used")
-_FIELDS_OF_USAGE = ("usage_reference", "usage_target")
+_FIELDS = "region_id start end status call q_value site site_low site_high end_used usage_reference usage_target"
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _best_row(run: Results, gene: str, contrast: str | None) -> tuple[dict[str, 
     wanted = run.contrast(contrast).id if contrast else None
     tables = [own(table).assign(contrast=name) for name, table in run.switch_tables.items() if wanted in (None, name)]
     if tables and len(rows := pd.concat(tables)):
-        rows = rows.assign(uncalled=~rows["call"].isin(["shortened", "lengthened"]))
+        rows = rows.assign(uncalled=~rows["call"].isin(SWITCHES))
         best = rows.sort_values(["uncalled", "p_value", "reads_reference"], ascending=[True, True, False]).iloc[0]
         return _complete(best), run.contrast(best["contrast"])
     regions = run.table("regions.tsv")
@@ -131,15 +131,13 @@ def _best_row(run: Results, gene: str, contrast: str | None) -> tuple[dict[str, 
 
 
 def _suggestion(run: Results, gene: str) -> str:
-    from difflib import get_close_matches
-
     names = {name.casefold(): name for name in run.genes["gene_name"].tolist()}
     close = [names[name] for name in get_close_matches(gene.casefold()[:100], names)]
     return f"Did you mean {listed(close)}?" if close else f"Genes there are named like {listed([*names.values()][:3])}."
 
 
 def _complete(row: pd.Series) -> dict[str, Any]:
-    return dict.fromkeys((*_FIELDS, *_FIELDS_OF_USAGE, "start", "end")) | row.dropna().to_dict()
+    return dict.fromkeys(_FIELDS.split()) | row.dropna().to_dict()
 
 
 def _sites(run: Results, gene_id: str) -> pd.DataFrame | None:

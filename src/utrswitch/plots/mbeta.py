@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.ticker import FixedLocator
 
 from utrswitch.model.palette import SLATE
-from utrswitch.outputs.results import COUNTS, Results, gene_columns
+from utrswitch.outputs.results import COUNTS, Results, gene_columns, tested_rows
 from utrswitch.plots.groups import sample_groups
+from utrswitch.plots.points import call_legend, scatter_calls
 from utrswitch.plots.samples import MAX_NAMED
 from utrswitch.plots.style import Chart, clipped, legend, panels, styled
-from utrswitch.plots.switches import call_legend, scatter_calls, tested_rows
 
 CALLS = ("up", "down")
 HEAT_MAP_ROWS = 40

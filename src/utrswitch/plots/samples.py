@@ -5,12 +5,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from utrswitch.model.palette import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY, SLATE, VERMILION, YELLOW
+from utrswitch.model.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from utrswitch.outputs.results import COUNTS, Results
 from utrswitch.outputs.sample_qc import quality, read_fates
 from utrswitch.plots.groups import Groups, sample_groups
+from utrswitch.plots.points import label_points
 from utrswitch.plots.style import Chart, clipped, legend, panels, styled
-from utrswitch.plots.switches import label_points
 
 MAX_NAMED = 40  # samples whose names fit beside a figure
 MAX_PCA_ROWS = 2000
@@ -25,7 +25,7 @@ MEASURES = {
     "duplication": ("Duplication", 1, (1, 2)),
 }
 _MEASURES_A_ROW = 4
-_FATE_COLOURS = (GREY, VERMILION, BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW, INK, SLATE)
+_FATE_COLOURS = (GREY, VERMILION, BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW)
 
 
 def principal_components(values: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
@@ -104,7 +104,7 @@ def plot_read_fates(results: Results) -> Chart:
     fates = fates.loc[[name for name in sample_groups(results.plan).of_sample if name in fates.index]]
     shares, named = fates.div(fates.sum(axis=1), axis=0).fillna(0), len(fates) <= MAX_NAMED
     chart, (axes,) = panels(1, 1.0 + 0.22 * len(fates) if named else 3.6)
-    colours = dict(zip(shares.columns, _FATE_COLOURS * 2, strict=False))
+    colours = dict(zip(shares.columns, _FATE_COLOURS, strict=False))
     before = np.zeros(len(shares))
     for reason, colour in colours.items():
         after = before + shares[reason].to_numpy()

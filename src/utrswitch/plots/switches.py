@@ -1,20 +1,14 @@
 """A contrast at a glance."""
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from utrswitch.model.palette import CALL_COLOURS, GREY, INK, SLATE
-from utrswitch.outputs.results import SWITCHES, Results
+from utrswitch.model.palette import GREY, INK, SLATE
+from utrswitch.outputs.results import SWITCHES, Results, tested_rows
 from utrswitch.plots.gene_view import region_usage
 from utrswitch.plots.groups import numbers, sample_groups, side_names
-from utrswitch.plots.style import Chart, clipped, legend, panels, styled
-
-MARKERS = {"none": "o", "shortened": "v", "lengthened": "^", "down": "v", "up": "^"}
-LABELLED = 6
+from utrswitch.plots.points import LABELLED, call_legend, label_points, minus_log10, scatter_calls
+from utrswitch.plots.style import Chart, clipped, panels, styled
 
 
 @styled
@@ -55,7 +49,7 @@ def plot_checks(results: Results, contrast: str | None = None) -> Chart:
     reach = max(10, change.abs().max())
     changes.hist(change, 41, range=(-reach, reach), color=GREY, edgecolor="white", linewidth=0.3)
     changes.axvline(0, color=SLATE, linewidth=0.6)
-    shift = global_shift(results, chosen.id)
+    shift = results.shift(chosen.id)
     if "shift" in shift:
         changes.axvline(100 * shift["shift"], color=INK, linewidth=1.4)
     if "shift_low" in shift:
@@ -102,52 +96,3 @@ def plot_trends(results: Results, region_ids: list[str], contrast: str | None = 
     chart.supxlabel(clipped(chosen.variable, 60) if chosen else "condition", size=9.5)
     chart.supylabel("Long isoform", size=9.5)
     return chart
-
-
-def global_shift(results: Results, contrast: str) -> dict[str, float]:
-    """Whichever of shift, shift_low and shift_high the run could estimate."""
-    facts = results.facts("changepoint").get("contrasts", {}).get(contrast) or {}
-    return {name: value for name, value in facts.items() if value is not None}
-
-
-def tested_rows(table: pd.DataFrame | None) -> pd.DataFrame:
-    if table is None:
-        raise ValueError("This run did not write the table that the figure is drawn from.")
-    return table[table["status"] == "tested"]
-
-
-def minus_log10(p_values: pd.Series) -> pd.Series:
-    return -np.log10(p_values.astype(float).clip(lower=1e-300))
-
-
-def scatter_calls(axes: Axes, x: pd.Series, y: pd.Series, calls: pd.Series) -> None:
-    size = float(np.clip(9 - 1.5 * np.log10(len(x) + 1), 2.6, 7.5))
-    for call, marker in MARKERS.items():
-        if (own := calls == call).any():
-            scale, alpha = (0.8, 0.7) if call == "none" else (1, 0.9)
-            look: dict[str, Any] = {
-                "color": CALL_COLOURS[call],
-                "markersize": size * scale,
-                "alpha": alpha,
-                "markeredgewidth": 0,
-            }
-            axes.plot(x[own].to_numpy(), y[own].to_numpy(), marker, rasterized=bool(own.sum() > 2000), **look)
-
-
-def call_legend(chart: Chart, calls: pd.Series, words: tuple[str, ...]) -> None:
-    labels = {f"{call.replace('none', 'no call')} ({(calls == call).sum():,})": call for call in (*words, "none")}
-    legend(chart, *({label: look[call] for label, call in labels.items()} for look in (CALL_COLOURS, MARKERS)))
-
-
-def label_points(axes: Axes, x: pd.Series, y: pd.Series, names: pd.Series, most: int = LABELLED) -> None:
-    """Name points in the order given, passing over any whose name would cover another."""
-    to_share = axes.transData + axes.transAxes.inverted()
-    boxes: list[tuple[float, float, float]] = []
-    for point, name in zip(zip(x, y, strict=True), names, strict=True):
-        text = clipped(name, 16)
-        (across, up), half = to_share.transform(point), 0.011 * len(text)
-        middle = float(np.clip(across, half, 1 - half))
-        if len(boxes) < most and all(abs(middle - a) > half + h or abs(up - u) > 0.06 for a, u, h in boxes):
-            boxes.append((middle, up, half))
-            label = axes.text(middle, up + 0.025, text, transform=axes.transAxes, ha="center", size=8, in_layout=False)
-            label.set_bbox({"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5})

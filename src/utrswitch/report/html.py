@@ -81,10 +81,6 @@ def p_text(values: pd.Series) -> pd.Series:
     return values.astype(float).map(lambda p: f"{p:.1e}" if 0 < p < 0.001 else f"{p:.2g}", na_action="ignore")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def code(text: str) -> Markup:
     return tag("code", escape(text))
 

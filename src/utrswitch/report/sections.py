@@ -8,7 +8,7 @@ from utrswitch.errors import InputError
 from utrswitch.outputs.isoforms import SPLICED_EVENTS
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.summary import summarise
-from utrswitch.report import sample_section, set_sections, switch_sections
+from utrswitch.report import expression_section, sample_section, set_sections, switch_sections
 from utrswitch.report.html import Section, bullets, paragraph, table, tag
 from utrswitch.report.methods import methods as _methods
 
@@ -67,7 +67,7 @@ def comparison(run: Results) -> Section:
 
 
 def expression(run: Results) -> Section:
-    return Section("Expression", set_sections.expression(run))
+    return Section("Expression", expression_section.expression(run))
 
 
 def samples(run: Results) -> Section:

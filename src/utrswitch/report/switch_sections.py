@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
+from utrswitch.errors import counted
 from utrswitch.model.plan import Contrast
-from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results
+from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results, tested_rows
 from utrswitch.plots.gene import plot_gene
 from utrswitch.plots.groups import sample_groups, side_names
-from utrswitch.plots.switches import global_shift, plot_checks, plot_switches, plot_trends, tested_rows
-from utrswitch.report.html import code, counted, figure, formatted, p_text, paragraph, table, tag
+from utrswitch.plots.switches import plot_checks, plot_switches, plot_trends
+from utrswitch.report.html import code, figure, formatted, p_text, paragraph, table, tag
 
 # A page must stay small enough to send. The folder's files always hold everything.
 MAX_TABLE_ROWS = 30_000
@@ -74,7 +75,7 @@ def _checks_caption(run: Results, contrast: str) -> str:
         "Left: true switches pile up near 0. With none, the bars stay at or under the dashed line, apart from a hump "
         "on the right where the test is cautious. Right: the change in every tested region, called or not."
     )
-    shift = global_shift(run, contrast)
+    shift = run.shift(contrast)
     if "shift" in shift:
         words += f" The line is the mean, {100 * shift['shift']:+z.1f} points"
         if "shift_low" in shift:

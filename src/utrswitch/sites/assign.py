@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from utrswitch.model.regions import Region
+from utrswitch.stats.overlaps import points_inside
 
 END_SLACK = 10  # cleavage wanders this far past an annotated end, even into an abutting gene
 NEAR_END = 200  # this close, a site belongs to the end before it and not to an intron around it
@@ -41,7 +42,7 @@ def assign_sites(
         ],
         dtype=np.int64,
     ).reshape(-1, 5)
-    site, part = _overlaps(keys, parts[:, 0] + parts[:, 1], parts[:, 0] + parts[:, 2])
+    part, site = points_inside(parts[:, 0] + parts[:, 1], parts[:, 0] + parts[:, 2], keys)
     rank, owner = parts[part, 3], parts[part, 4]
     distance = np.abs(np.array([last_base(region) for region in regions], dtype=np.int64)[owner] - position[site])
     intronic = np.array([region.event == "intronic" for region in regions], dtype=bool)[owner]
@@ -88,12 +89,3 @@ def _split_at_stop(region: Region, start: int, end: int, before: str, after: str
         yield start, cut, before if plus else after
     if cut < end:
         yield cut, end, after if plus else before
-
-
-def _overlaps(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of a point and a half-open interval that holds it, as indices."""
-    order = np.argsort(points, kind="stable")
-    first, stop = np.searchsorted(points[order], [starts, ends])
-    sizes = stop - first
-    interval = np.repeat(np.arange(len(starts)), sizes)
-    return order[np.arange(len(interval)) - np.repeat(np.cumsum(sizes) - stop, sizes)], interval

@@ -28,9 +28,9 @@ def enrich(results: Path, outdir: Path, settings: EnrichSettings) -> Notes:
     collection = Collection(_gene_sets(settings), run.genes["gene_name"].tolist(), run.gene_index, settings)
     notes = Notes(collection.warnings(), {**collection.facts(), "contrasts": {}})
     for contrast in run.plan.contrasts:
-        for name, table, background_of in (
-            ("enrichment", run.switches(contrast.id), switch_background),
-            ("mbeta_enrichment", run.mbeta(contrast.id), expression_background),
+        for name, change, table, background_of in (
+            ("enrichment", "switching", run.switches(contrast.id), switch_background),
+            ("mbeta_enrichment", "expression", run.mbeta(contrast.id), expression_background),
         ):
             if table is None:
                 continue
@@ -38,7 +38,7 @@ def enrich(results: Path, outdir: Path, settings: EnrichSettings) -> Notes:
             write_table(collection.test(background), outdir / contrast.id / f"{name}.tsv", DIGITS)
             tested, matched = len(background.genes), collection.matched(background.genes)
             notes.facts["contrasts"].setdefault(contrast.id, {})[name] = {"tested": tested, "in_a_set": matched}
-            log.info("%s: %d of %d tested genes are in a gene set.", contrast.id, matched, tested)
+            log.info("%s: %d of %d genes tested for %s are in a gene set.", contrast.id, matched, tested, change)
     write_notes(outdir, "enrich", notes)
     return notes
 
@@ -50,22 +50,15 @@ def enrich_list(genes: Path, background: Path, output: Path, settings: EnrichSet
         raise InputError(f"{background}: it holds no gene. List every gene that was tested, one on each line.")
     index = GeneIndex(tested)
     collection = Collection(sets, [names[-1] for names in tested], index, settings)
-    if not collection.matched(np.arange(len(tested))):
+    if not (matched := collection.matched(np.arange(len(tested)))):
         raise InputError(collection.warnings()[0])
     called = _listed(hits, index, len(tested), genes)
     for warning in collection.warnings():
         log.warning("%s", warning)
     table = collection.test(Background(np.arange(len(tested)), {"genes": called}, None)).drop(columns="list")
     write_table(table, output, DIGITS)
-    log.info(
-        "Matched to a gene set: %d of %d listed genes, and %d of %d background genes.",
-        *(
-            collection.matched(np.flatnonzero(called)),
-            len(hits),
-            collection.matched(np.arange(len(tested))),
-            len(tested),
-        ),
-    )
+    shares = collection.matched(np.flatnonzero(called)), len(hits), matched, len(tested)
+    log.info("Matched to a gene set: %d of %d listed genes, and %d of %d background genes.", *shares)
     return table
 
 

@@ -55,7 +55,9 @@ def mbeta(
     if not skip_unsupported:
         _refuse(counts, obstacles)
 
-    notes = Notes(_table_warnings(sites, samples), _settings_facts(settings) | {"contrasts": {}})
+    notes = Notes(
+        _table_warnings(sites, samples), _settings_facts(settings) | {"has_sites": sites.has_sites, "contrasts": {}}
+    )
     site_counts = np.ascontiguousarray(sites.counts.T)
     scaled = _scaled(site_counts, settings)
     for contrast in plan.contrasts:

@@ -17,10 +17,10 @@ from utrswitch.model.regions import Region
 from utrswitch.motifs.features import find_features
 from utrswitch.motifs.segments import MAX_SEGMENT, is_unspliced, tested_segments
 from utrswitch.motifs.sequences import Sequences
-from utrswitch.motifs.tally import EFFECTS, Tally, combined_tests
+from utrswitch.motifs.tally import Tally, combined_tests
 from utrswitch.outputs.isoforms import SPLICED_EVENTS
 from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.results import Results
+from utrswitch.outputs.results import SWITCHES, Results
 from utrswitch.outputs.tables import write_table
 from utrswitch.settings.motifs import MotifSettings
 
@@ -103,7 +103,7 @@ def search(
 
 
 def _warnings(contrast: str, switches: pd.DataFrame, tests: pd.DataFrame) -> list[str]:
-    called, warnings = switches[switches["call"].isin(EFFECTS)], []
+    called, warnings = switches[switches["call"].isin(SWITCHES)], []
     spliced = called["event"].isin(SPLICED_EVENTS)
     if spliced.any():
         warnings.append(

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from utrswitch.errors import InputError
+from utrswitch.errors import InputError, counted
 from utrswitch.inputs.annotation.reader import MAX_EXON, read_annotation
 from utrswitch.model.bulk import collector_paused
 from utrswitch.model.regions import Region
@@ -44,9 +44,8 @@ def _make_regions(path: Path, output: Path) -> Notes:
         )
     write_regions(regions, output)
     notes = Notes(_warnings(annotation, unusable), _facts(annotation, regions))
-    log.info(
-        "Annotation (%s): %s regions of %s genes.", annotation.format, f"{len(regions):,}", f"{notes.facts['genes']:,}"
-    )
+    genes = counted(notes.facts["genes"], "gene")
+    log.info("Annotation (%s): %s of %s.", annotation.format, counted(len(regions), "region"), genes)
     return notes
 
 

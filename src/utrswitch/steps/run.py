@@ -123,11 +123,9 @@ def _test(plan: Plan, results: Path, settings: RunSettings) -> None:
         call_sites(plan_file, coverage, regions, results, settings, libraries)
         counts = results / "sites.tsv"
     if counts:
-        from utrswitch.inputs.counts import read_counts
         from utrswitch.steps.mbeta import mbeta
 
-        mbeta(plan_file, counts, results, settings, skip_unsupported=True)
-        if not read_counts(counts, [sample.name for sample in plan.samples]).has_sites:
+        if not mbeta(plan_file, counts, results, settings, skip_unsupported=True).facts["has_sites"]:
             return
     changepoint(plan_file, results, settings, regions=regions, coverage=coverage, libraries=libraries, counts=counts)
     if plan.contrasts:

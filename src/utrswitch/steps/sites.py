@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from utrswitch.errors import InputError, UsageError
+from utrswitch.errors import InputError, UsageError, counted
 from utrswitch.inputs.atlas import read_atlas
 from utrswitch.inputs.genome import Genome
 from utrswitch.inputs.library import Library
@@ -67,7 +67,7 @@ def call_sites(
     notes.warnings[:0] = inspected.warnings
     write_table(table, outdir / "sites.tsv")
     write_notes(outdir, "sites", notes)
-    log.info("Called %s poly(A) sites.", f"{len(table):,}")
+    log.info("Called %s.", counted(len(table), "poly(A) site"))
     return notes
 
 
