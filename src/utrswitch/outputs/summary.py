@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -93,7 +94,7 @@ def _overview(run: Results) -> list[str]:
 def _contrast(run: Results, contrast: Contrast) -> list[str]:
     sentences = [_design(contrast)]
     if (switches := run.switch_tables.get(contrast.id)) is not None:
-        sentences += _switches(switches, contrast, run.facts("mdfdr").get("alpha"))
+        sentences += _switches(switches, contrast, run.facts("mdfdr"))
         if (switches["status"] == "tested").sum() >= MIN_FOR_SHIFT:
             sentences += _shift(run.shift(contrast.id))
     mbeta = run.facts("mbeta").get("contrasts", {}).get(contrast.id, {})
@@ -133,7 +134,8 @@ def _wanted(table: pd.DataFrame) -> pd.DataFrame:
     return table[~table["status"].isin(SET_ASIDE)]
 
 
-def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> list[str]:
+def _switches(table: pd.DataFrame, contrast: Contrast, calls: dict[str, Any]) -> list[str]:
+    alpha, direction = calls.get("alpha"), calls.get("direction", "both")
     table = _wanted(table)
     tested = int((table["status"] == "tested").sum())
     lost = f" ({_losses(table)})" if tested < len(table) else ""
@@ -141,11 +143,15 @@ def _switches(table: pd.DataFrame, contrast: Contrast, alpha: float | None) -> l
     if not tested:
         return sentences
     level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
+    if direction != "both":
+        sentences.append(f"Only {direction} was looked for.")
     called = table[table["call"].isin(SWITCHES)]
     if called.empty:
         return [*sentences, f"No switch was called{level}.", f"The smallest q-value is {table['q_value'].min():.3g}."]
     shortened = int((called["call"] == "shortened").sum())
     found = f"{counted(shortened, _UTR)} shortened and {len(called) - shortened:,} lengthened"
+    if direction != "both":
+        found = f"{counted(len(called), _UTR)} {called['call'].iloc[0]}"
     where = {
         "numeric": f"as {contrast.variable} rises",
         "interaction": f"in the change within {''.join(contrast.interaction[2:])}, relative to the other",

@@ -142,7 +142,8 @@ def plot_usage_spread(results: Results) -> Chart:
 
 
 def _scatter_groups(axes: Axes, x: pd.Series, y: pd.Series, groups: Groups) -> None:
+    """Points lie over any labels, which would otherwise hide a close neighbour."""
     size = 46 if len(x) <= MAX_NAMED else 14
     for group, colour in groups.colours.items():
         samples = groups.samples(group)
-        axes.scatter(x[samples], y[samples], size, colour, marker=groups.markers[group], linewidths=0)
+        axes.scatter(x[samples], y[samples], size, colour, marker=groups.markers[group], linewidths=0, zorder=4)

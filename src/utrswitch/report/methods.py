@@ -79,10 +79,12 @@ def _sentences(run: Results, record: dict[str, Any]) -> Iterator[str]:
     elif run.usage_overview is not None:
         yield "The share of the long isoform was estimated in each sample, at one site for each region."
     if run.switch_tables and test and calls:
-        yield from _switch_sentences(test, calls)
-    if (facts := run.facts("mbeta")) and contrasts:
-        yield _mbeta_sentence(facts)
-    if facts := run.facts("enrich"):
+        yield from _switch_sentences(run, test, calls)
+    if any(one.get("tested") for one in run.facts("mbeta").get("contrasts", {}).values()):
+        yield _mbeta_sentence(run.facts("mbeta"))
+    facts = run.facts("enrich")
+    enriched = (run.table(name, f"{kind}.tsv") for name, kinds in facts.get("contrasts", {}).items() for kind in kinds)
+    if any(rows is not None and len(rows) for rows in enriched):
         how = (
             "a test that allows for each gene's chance of being called, as fitted from its read depth and 3'UTR length"
         )
@@ -109,16 +111,18 @@ def _question(contrast: Contrast) -> str:
     return words + (f", adjusting for {' and '.join(contrast.blocking)}" if contrast.blocking else "")
 
 
-def _switch_sentences(test: dict[str, Any], calls: dict[str, Any]) -> Iterator[str]:
+def _switch_sentences(run: Results, test: dict[str, Any], calls: dict[str, Any]) -> Iterator[str]:
     published = test["method"] == "published"
     model = (
         "the change-point test of Wang et al. 2014, on reads pooled over replicates"
         if published
         else "a change-point test that builds on Wang et al. 2014 and allows for variation between libraries"
     )
-    events = ", ".join(test["events"]).replace("_", "-")
+    events = ", ".join(test["events"]).replace("_", "-") if run.regions else "between any sites of a gene"
     regions = f"Regions with at least {test['min_reads']} reads in each group"
     yield f"{regions} were tested for switching ({events}) by {model}."
+    if not published and any(len(contrast.samples) == 2 for contrast in run.plan.contrasts):
+        yield "With one library a side, that variation was estimated across genes."
     limits = [f"an odds ratio beyond {odds:g}-fold"] if (odds := calls.get("min_odds_ratio") or 1) > 1 else []
     limits += [f"a change in usage of at least {delta:g}"] if (delta := calls.get("min_delta_usage")) else []
     what = {"both": "Shortening and lengthening were"}.get(calls["direction"], f"Only {calls['direction']} was")

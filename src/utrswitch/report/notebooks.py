@@ -40,8 +40,9 @@ def execute(name: str, results: Path, parameters: dict[str, Any]) -> NotebookNod
                 resources={"metadata": {"path": str(results)}},
                 shutdown_kernel="immediate",
             )
-        except papermill.PapermillExecutionError as error:
-            reason = " ".join(f"{error.ename}: {error.evalue}".split())
+        except (papermill.PapermillExecutionError, RuntimeError) as error:  # the second: a kernel that was killed
+            cause = str(error) if isinstance(error, RuntimeError) else f"{error.ename}: {error.evalue}"
+            reason = " ".join(cause.split())
             raise InputError(
                 f"{results}: the report could not be made ({reason}). The tables are unchanged."
             ) from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -11,6 +12,8 @@ from utrswitch.outputs.sample_qc import quality, read_fates, sample_table
 from utrswitch.plots import samples as plots
 from utrswitch.plots.groups import sample_groups
 from utrswitch.report.html import code, figure, formatted, paragraph, table
+
+FEW_REGIONS = 30  # with fewer, no sample is flagged as an outlier
 
 _FLAGS = {
     "outlier": "Unlike the other samples",
@@ -34,7 +37,8 @@ _FORMATS = {
 
 
 def samples(run: Results) -> Iterator[Markup]:
-    yield from _flagged(quality(run))
+    many = (~np.isnan(run.sample_values(run.usage_overview))).any(axis=1).sum() >= FEW_REGIONS
+    yield from _flagged(quality(run), judged=many and len(run.plan.samples) > 2)
     cells = sample_table(run).loc[list(sample_groups(run.plan).of_sample)]
     if "Flags" in cells:
         cells = cells.sort_values("Flags", kind="stable")
@@ -50,7 +54,7 @@ def samples(run: Results) -> Iterator[Markup]:
             "among another condition may be mislabelled."
         ) + (" A ring marks a flagged sample." if "Flags" in cells else "")
         yield figure(plots.plot_pca(run), "Principal components", caption)
-    if len(run.sample_values(run.usage_overview)) >= 20:
+    if many:
         caption = "A line for each sample. One that lies above the others has shorter 3'UTRs overall."
         yield figure(plots.plot_usage_spread(run), "Usage in each sample", caption)
     if measures:
@@ -66,11 +70,13 @@ def samples(run: Results) -> Iterator[Markup]:
         yield paragraph("No alignment record was dropped.")
 
 
-def _flagged(checks: pd.DataFrame) -> Iterator[Markup]:
+def _flagged(checks: pd.DataFrame, judged: bool) -> Iterator[Markup]:
     if "flags" not in checks:
         return
     flags = checks["flags"].dropna().astype(str).str.split(";").explode()
     for flag, names in flags.groupby(flags).groups.items():
         yield paragraph(f"{_FLAGS.get(flag, flag.replace('_', ' '))}: {listed(names)}.", css="warning")
-    if flags.empty:
+    if flags.empty and not judged:
+        yield paragraph("There are too few samples or covered regions to tell whether one is an outlier.")
+    elif flags.empty:
         yield paragraph("No sample was flagged as an outlier or as a likely swap of labels.")

@@ -73,7 +73,7 @@ def _overview_caption(run: Results, contrast: Contrast) -> str:
 def _checks_caption(run: Results, contrast: str) -> str:
     words = (
         "Left: true switches pile up near 0. With none, the bars stay at or under the dashed line, apart from a hump "
-        "on the right where the test is cautious. Right: the change in every tested region, called or not."
+        "further right where the test is cautious. Right: the change in every tested region, called or not."
     )
     shift = run.shift(contrast)
     if "shift" in shift:
