@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from utrswitch.errors import UsageError
+from utrswitch.errors import InputError, UsageError
 from utrswitch.model.plan import Plan
 from utrswitch.outputs.results import Results
 from utrswitch.outputs.tables import read_table
-from utrswitch.settings.base import Group
+from utrswitch.settings.base import Group, as_path
 from utrswitch.settings.coverage import CoverageSettings
 from utrswitch.settings.design import PlanSettings
 from utrswitch.settings.run import DemoSettings, RunSettings
@@ -38,39 +38,39 @@ def run(
     from utrswitch.steps.run import run
 
     options |= {"annotation": annotation, "counts": counts, "reference": reference, "blocking": blocking}
-    run(_path(sheet), _path(outdir), _settings(RunSettings, options))
-    return Results(_path(outdir))
+    run(as_path(sheet), as_path(outdir), _settings(RunSettings, options))
+    return Results(outdir)
 
 
 def demo(outdir: Location = "demo", **options: Any) -> Results:
     """Simulate a small experiment in outdir/data, and analyse it."""
     from utrswitch.steps.demo import demo
 
-    demo(_path(outdir), _settings(DemoSettings, options))
-    return Results(_path(outdir))
+    demo(as_path(outdir), _settings(DemoSettings, options))
+    return Results(outdir)
 
 
 def simulate_data(outdir: Location, **options: Any) -> Path:
     """Make data in which the switches are known, and return the path of its sample sheet."""
     from utrswitch.steps.simulate import simulate
 
-    simulate(_path(outdir), _settings(SimulationSettings, options))
-    return _path(outdir) / "samples.csv"
+    simulate(as_path(outdir), _settings(SimulationSettings, options))
+    return as_path(outdir) / "samples.csv"
 
 
 def check_design(sheet: Location, **options: Any) -> Plan:
     """The samples and contrasts that a run would have. Nothing is written."""
     from utrswitch.steps.plan import make_plan
 
-    return make_plan(_path(sheet), _settings(PlanSettings, options))
+    return make_plan(as_path(sheet), _settings(PlanSettings, options))
 
 
 def make_regions(annotation: Location, output: Location) -> Path:
     """Write the table of an annotation's 3' ends."""
     from utrswitch.steps.regions import make_regions
 
-    make_regions(_path(annotation), _path(output))
-    return _path(output)
+    make_regions(as_path(annotation), as_path(output))
+    return as_path(output)
 
 
 def extract_coverage(files: Location | Sequence[Location], output: Location, **options: Any) -> Path:
@@ -78,22 +78,21 @@ def extract_coverage(files: Location | Sequence[Location], output: Location, **o
     from utrswitch.steps.coverage import extract_coverage
 
     paths = [files] if isinstance(files, str | os.PathLike) else files
-    extract_coverage(list(map(_path, paths)), _path(output), _settings(CoverageSettings, options))
-    return _path(output)
+    extract_coverage(list(map(as_path, paths)), as_path(output), _settings(CoverageSettings, options))
+    return as_path(output)
 
 
 def call_switches(results: Results | Location, outdir: Location, **options: Any) -> dict[str, pd.DataFrame]:
     """Call a run's switches again with other thresholds, into `outdir`. Returns each contrast's switches.tsv."""
     from utrswitch.steps.mdfdr import mdfdr
 
-    earlier = results if isinstance(results, Results) else Results(_path(results))
-    names = [contrast.id for contrast in earlier.plan.contrasts]
-    mdfdr([earlier.folder / name / "tests.parquet" for name in names], _path(outdir), _settings(CallSettings, options))
-    return {name: read_table(_path(outdir) / name / "switches.tsv") for name in names}
-
-
-def _path(location: Location) -> Path:
-    return Path(location).expanduser()
+    earlier = results if isinstance(results, Results) else Results(results)
+    names = [one.id for one in earlier.plan.contrasts if (earlier.folder / one.id / "tests.parquet").is_file()]
+    if not names:
+        raise InputError(f"{earlier.folder}: this run tested no contrast for switching, so there is nothing to call.")
+    tests = [earlier.folder / name / "tests.parquet" for name in names]
+    mdfdr(tests, as_path(outdir), _settings(CallSettings, options))
+    return {name: read_table(as_path(outdir) / name / "switches.tsv") for name in names}
 
 
 def _settings(group: type[Settings], options: dict[str, Any]) -> Settings:

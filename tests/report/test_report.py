@@ -165,3 +165,37 @@ def test_colours_stay_apart_for_colour_blind_readers(kind, colours):
         return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
 
     assert min(np.linalg.norm(lab(a) - lab(b)) for a, b in itertools.combinations(colours, 2)) > 15
+
+
+def test_a_killed_kernel_is_one_line(results, tmp_path, monkeypatch, capsys):
+    notebook = nbformat.read(notebook_path("report.ipynb"), 4)
+    notebook.cells[2].source = "import os; os._exit(9)"
+    nbformat.write(notebook, tmp_path / "report.ipynb")
+    monkeypatch.setattr("utrswitch.report.notebooks.notebook_path", lambda name: tmp_path / name)
+    assert main(["report", "--results", str(results), "--outdir", str(tmp_path / "out")]) == 1
+    assert "could not be made (Kernel died" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_report_claims_only_what_was_done(make_run):
+    options = "--counts DATA/counts.tsv --gene-sets DATA/sets.gmt"
+    html = run_in_process("report.ipynb", make_run("--genes 40 --format counts --replicates 1 --switching 0", options))
+    methods = re.search("<blockquote>.*</blockquote>", html)[0]
+    assert "estimated across genes" in methods
+    assert [words for words in ("mBeta", "Gene sets", "tandem") if words in methods] == []
+    assert "too few samples" in html and "No sample was flagged" not in html
+
+
+def test_a_direction_that_was_not_looked_for_is_not_reported_as_absent(make_run):
+    run = make_run("--genes 40 --switching 0.5 --min-change 0.4 --depth 1500", "--direction lengthening")
+    html = run_in_process("report.ipynb", run)
+    assert "Only lengthening was looked for." in html
+    assert re.search(r"Called \d+ 3&#39;UTRs lengthened in treated", html)
+
+
+def test_samples_may_be_named_like_the_columns_of_other_tables(make_run):
+    names = ["first", "second", "name", "level", "sample", "condition"]
+    run = make_run("--genes 40 --depth 60", "--min-reads 5", lambda index, row: {"sample": names[index]})
+    usage = Results(run).sample_values("usage.tsv")
+    assert 0 < np.isnan(usage).mean() < 1
+    assert "Principal components" in run_in_process("report.ipynb", run)

@@ -51,6 +51,8 @@ def test_no_two_areas_declare_one_option():
         ("run --input s --outdir o --gtf g --alpha 5", 2, "--alpha cannot be 5"),
         ("run --input s --outdir o --gtf g --min-odds-ratio inf", 2, "--min-odds-ratio cannot be"),
         ("run --input s --outdir o --gtf gone", 1, "gone: No such file"),
+        ("run --input s --gtf g --outdir=", 2, "'--outdir': it is empty"),
+        ("run --input s --gtf g --outdir o --blocking donor batch", 2, "Join a list with commas"),
         ("plan --input s --output s", 2, "also an input"),
         ("plan --input s --counts c --output .", 1, "Is a directory"),
         ("plan --input s --counts c --output s/plan.json", 1, "s: "),
@@ -73,6 +75,14 @@ def test_a_comma_splits_paths_unless_it_is_in_a_name(tmp_path):
     (tmp_path / "a,b.gmt").touch()
     settings = EnrichSettings(gene_sets=(tmp_path / "a,b.gmt", Path("c.gmt,d.gmt")))
     assert settings.gene_sets == (tmp_path / "a,b.gmt", Path("c.gmt"), Path("d.gmt"))
+
+
+def test_a_tilde_is_the_home_folder_where_no_shell_expands_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    settings = EnrichSettings(gene_sets="~lock.gmt,~/b.gmt")
+    assert settings.gene_sets == (Path("~lock.gmt"), tmp_path / "b.gmt")
+    with pytest.raises(utrswitch.InputError, match=f"^{tmp_path}/results: "):
+        utrswitch.Results("~/results")
 
 
 def test_a_list_of_numbers_may_be_one_number_or_have_commas(monkeypatch):

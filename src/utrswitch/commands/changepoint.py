@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import path_option, settings_options
 from utrswitch.errors import UsageError
 from utrswitch.settings.switching import ChangepointSettings
@@ -46,9 +47,12 @@ def command(
     """
     if bool(stage) != bool(work):
         raise UsageError("--stage and --work go together: give both, or neither to run all stages.")
+    from utrswitch.outputs.notes import read_notes
     from utrswitch.outputs.plan_file import read_plan
+    from utrswitch.outputs.run_file import refuse_finished_run
     from utrswitch.steps import changepoint as step
 
+    refuse_finished_run(outdir)
     inputs = step.Inputs(plan, settings, regions, coverage, libraries, counts)
     if work is None:
         step.changepoint(plan, outdir, settings, regions=regions, coverage=coverage, libraries=libraries, counts=counts)
@@ -58,3 +62,5 @@ def command(
         step.shard_stage(inputs, work, shard)
     else:
         step.gather_stage(read_plan(plan), settings.method, work, outdir)
+    if stage in (None, "fit"):
+        warn(read_notes(outdir)["changepoint"].warnings)

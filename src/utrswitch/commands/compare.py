@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import results_options, settings_options
 from utrswitch.settings.report import EnrichSettings
 
@@ -19,4 +20,4 @@ def command(results: Path, outdir: Path | None, settings: EnrichSettings) -> Non
     """
     from utrswitch.steps.compare import compare
 
-    compare(results, outdir or results, settings)
+    warn(compare(results, outdir or results, settings).warnings)

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from utrswitch.steps.progress import progress_log
@@ -56,3 +56,9 @@ def console_logging() -> Iterator[logging.Logger]:
         logger.removeHandler(handler)
         logger.setLevel(level)
         progress_log.setLevel(logging.WARNING)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    """A step that runs alone has no summary to carry its warnings."""
+    for warning in warnings:
+        logging.getLogger(__name__).warning("%s", warning)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import path_option, settings_options
 from utrswitch.errors import UsageError
 from utrswitch.settings.report import EnrichSettings
@@ -37,7 +38,7 @@ def command(
     from utrswitch.steps.enrich import enrich, enrich_list
 
     if results and not (genes or background or output):
-        enrich(results, outdir or results, settings)
+        warn(enrich(results, outdir or results, settings).warnings)
     elif genes and background and output and not (results or outdir):
         enrich_list(genes, background, output, settings)
     else:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import path_option, settings_options
 from utrswitch.settings.coverage import LibrarySettings
 
@@ -23,4 +24,4 @@ def command(plan: Path, regions: Path | None, coverage: Path, outdir: Path, sett
     """
     from utrswitch.steps.libraries import inspect_libraries
 
-    inspect_libraries(plan, regions, coverage, outdir, settings)
+    warn(inspect_libraries(plan, regions, coverage, outdir, settings).warnings)

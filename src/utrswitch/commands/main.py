@@ -97,7 +97,10 @@ def _explain(error: Exception) -> tuple[str, int]:
     if isinstance(error, click.ClickException):
         context = getattr(error, "ctx", None)
         hint = f" See `{context.command_path} --help`." if context else ""
-        return " ".join(error.format_message().split()) + hint, error.exit_code
+        message = " ".join(error.format_message().split())
+        if "unexpected extra argument" in message:
+            message += ". Join a list with commas, and put quotes around a value with spaces."
+        return message + hint, error.exit_code
     if isinstance(error, MemoryError):
         return "Out of memory. Use fewer --threads, or a larger machine.", BAD_INPUT
     if isinstance(error, UnicodeEncodeError):

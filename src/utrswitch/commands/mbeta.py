@@ -1,11 +1,11 @@
 """`utrswitch mbeta`."""
 
-import logging
 from dataclasses import fields
 from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import path_option, settings_options
 from utrswitch.errors import UsageError
 from utrswitch.settings.base import flag
@@ -52,8 +52,7 @@ def command(
     if source is None:
         raise UsageError("Give a sample sheet with --input, or a plan with --plan.")
     notes = mbeta(source, settings.counts, outdir, settings, skip_unsupported=skip_unsupported)
-    for warning in (*(made.warnings if made else ()), *notes.warnings):
-        logging.getLogger(__name__).warning("%s", warning)
+    warn([*(made.warnings if made else ()), *notes.warnings])
 
 
 def _refuse_design_options(settings: DesignSettings) -> None:

@@ -1,5 +1,6 @@
 """`utrswitch mdfdr`."""
 
+import logging
 from pathlib import Path
 
 import click
@@ -26,3 +27,4 @@ def command(tests: tuple[Path, ...], outdir: Path, settings: CallSettings) -> No
     from utrswitch.steps.mdfdr import mdfdr
 
     mdfdr(tests, outdir, settings)
+    logging.getLogger(__name__).info("The calls are in %s, in each contrast's switches.tsv.", outdir)

@@ -1,14 +1,12 @@
 """`utrswitch motifs`"""
 
-import logging
 from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import results_options, settings_options
 from utrswitch.settings.motifs import MotifSettings
-
-log = logging.getLogger(__name__)
 
 
 @click.command("motifs", short_help="Find the microRNA sites, motifs and features that switches lose or gain.")
@@ -25,5 +23,4 @@ def command(results: Path, outdir: Path | None, settings: MotifSettings) -> None
     """
     from utrswitch.steps.motifs import motifs
 
-    for warning in motifs(results, outdir or results, settings).warnings:
-        log.warning(warning)
+    warn(motifs(results, outdir or results, settings).warnings)

@@ -8,10 +8,19 @@ from typing import Any
 
 import click
 
-from utrswitch.settings.base import Group, flag, is_list, own_first, value_type
+from utrswitch.settings.base import Group, as_path, flag, is_list, own_first, value_type
 
 Callback = Callable[..., None]
-PATH = click.Path(path_type=Path, readable=False)  # readers check files themselves, so that all fail alike
+
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":  # as from an unset shell variable; it would mean the working folder
+            self.fail("it is empty. Give a path.", param, ctx)
+        return super().convert(as_path(value), param, ctx)
+
+
+PATH = _Path(path_type=Path, readable=False)  # readers check files themselves, so that all fail alike
 
 
 def path_option(*names: str, help: str, required: bool = True, **details: Any) -> Callable[[Callback], Callback]:

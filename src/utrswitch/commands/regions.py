@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import path_option
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,6 @@ def command(annotation: Path, output: Path, outdir: Path | None) -> None:
     notes = make_regions(annotation, output)
     if skipped := notes.facts["skipped"]:
         log.info("Not used: %s.", ", ".join(f"{count:,} {reason}" for reason, count in skipped.items()))
-    for warning in notes.warnings:
-        log.warning(warning)
+    warn(notes.warnings)
     if outdir:
         write_notes(outdir, "regions", notes)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from utrswitch.commands.console import warn
 from utrswitch.commands.options import path_option, settings_options
 from utrswitch.settings.sites import SiteSettings
 
@@ -28,4 +29,4 @@ def command(
     """
     from utrswitch.steps.sites import call_sites
 
-    call_sites(plan, coverage, regions, outdir, settings, libraries)
+    warn(call_sites(plan, coverage, regions, outdir, settings, libraries).warnings)

@@ -71,3 +71,9 @@ def read_json(path: Path, format_version: int) -> dict[str, Any]:
 def check_version(path: Path, found: object, known: int) -> None:
     if found != known:
         raise InputError(f"{path}: format version {found} is not the {known} that this utrswitch reads. Upgrade it.")
+
+
+def check_names(path: Path, names: Iterable[str]) -> None:
+    """Names that will become files or folders. The file that gives them may be a Galaxy user's upload."""
+    if any("/" in name or not name.strip(".") for name in names):
+        raise InputError(f"{path}: a name in this file leads out of the results folder. Make the file again.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from utrswitch.errors import InputError
 from utrswitch.model.plan import Contrast, Plan, Sample
-from utrswitch.outputs.files import read_json, write_json
+from utrswitch.outputs.files import check_names, read_json, write_json
 
 FORMAT_VERSION = 1
 
@@ -20,9 +20,7 @@ def read_plan(path: Path) -> Plan:
     try:
         samples = tuple(Sample(**_frozen(sample)) for sample in content["samples"])
         contrasts = tuple(Contrast(**_frozen(contrast)) for contrast in content["contrasts"])
-        names = [sample.file_name for sample in samples] + [contrast.id for contrast in contrasts]
-        if any("/" in name or not name.strip(".") for name in names):  # a plan may come from a Galaxy user's upload
-            raise InputError(f"{path}: a name in this plan leads out of the results folder. Make the plan again.")
+        check_names(path, [sample.file_name for sample in samples] + [contrast.id for contrast in contrasts])
         return Plan(content["assay"], samples, contrasts, content["shards"], tuple(content["warnings"]))
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{path}: this is not a plan. Give the file that `utrswitch plan` wrote.") from None

@@ -1,5 +1,6 @@
 """Reads a results folder, for the later steps and for anyone's notebook."""
 
+import os
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,7 @@ from utrswitch.outputs.notes import Notes, read_notes
 from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
 from utrswitch.outputs.tables import read_rows_of, read_table
+from utrswitch.settings.base import as_path
 
 if TYPE_CHECKING:
     from utrswitch.inputs.library import Library
@@ -37,8 +39,8 @@ class Results:
     >>> results.switches("treated_vs_control").query("call == 'shortened'")
     """
 
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = as_path(folder)
         if not (self.folder / "plan.json").is_file():
             raise InputError(
                 f"{self.folder.resolve()}: this is not a results folder, as it has no plan.json. "
@@ -96,7 +98,10 @@ class Results:
         table = self.table(table) if isinstance(table, str) else table
         if table is None:
             return np.empty((0, len(self.plan.samples)))
-        return table.iloc[:, -len(self.plan.samples) :].to_numpy(dtype=float)
+        values = table.iloc[:, -len(self.plan.samples) :].to_numpy()
+        if values.dtype == object:  # a sample is named like a column of text
+            values = np.where(values == "NA", np.nan, values)
+        return values.astype(float, copy=False)
 
     @cached_property
     def notes(self) -> dict[str, Notes]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from utrswitch import __version__
+from utrswitch.errors import InputError
 from utrswitch.outputs.files import read_json, write_json
 
 FORMAT_VERSION = 1
@@ -44,3 +45,12 @@ def describe_file(path: Path) -> dict[str, object]:
     status = path.stat()
     modified = datetime.fromtimestamp(status.st_mtime, UTC).isoformat(timespec="seconds")
     return {"path": path.absolute(), "size": status.st_size, "modified": modified}
+
+
+def refuse_finished_run(outdir: Path) -> None:
+    """For a step that runs alone, and whose files later steps are made from."""
+    if (outdir / RUN_FILE).exists():
+        raise InputError(
+            f"{outdir}: this holds a finished run, whose other tables and report would be left out of step. "
+            "Give another --outdir, or repeat `utrswitch run` with the new options."
+        )

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from utrswitch.errors import InputError
-from utrswitch.outputs.files import check_version, replacing
+from utrswitch.outputs.files import check_names, check_version, replacing
 
 FORMAT_VERSION = 1
 _KEY = b"utrswitch"
@@ -41,4 +41,5 @@ def read_tests(path: Path) -> tuple[pd.DataFrame, str, str]:
                 f"{path}: this is not a whole tests.parquet. Give the file that `changepoint` wrote."
             ) from None
     check_version(path, about["format_version"], FORMAT_VERSION)
+    check_names(path, [contrast])
     return table.to_pandas(), contrast, method

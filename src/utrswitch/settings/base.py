@@ -32,6 +32,11 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def as_path(location: str | os.PathLike[str]) -> Path:
+    """No shell expands the ~ in Python's arguments, after a comma, or in --option=~/file."""
+    return Path(os.path.expanduser(location))  # noqa: PTH111  Path's own fails on a name such as ~lock.csv
+
+
 def value_type(setting: Field[Any]) -> Any:
     """The type of one value of the setting."""
     if isinstance(setting.type, UnionType) or is_list(setting):
@@ -77,7 +82,7 @@ def _items(value: Any, kind: Any) -> list[Any]:
 
 def _converted(value: Any, kind: Any) -> Any:
     """Refuses what the type's own constructor would bend: 2.5 threads, or "false" as true."""
-    converted = kind(value)
+    converted: Any = (as_path if kind is Path else kind)(value)
     bent = converted != value and (kind is bool or (kind is int and isinstance(value, float)))
     if bent or (kind is float and not math.isfinite(converted)):
         raise ValueError(value)

@@ -6,6 +6,7 @@ from utrswitch.inputs.library_set import load_libraries, write_found
 from utrswitch.outputs.notes import Notes, write_notes
 from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
+from utrswitch.outputs.run_file import refuse_finished_run
 from utrswitch.settings.coverage import LibrarySettings
 
 
@@ -13,6 +14,7 @@ def inspect_libraries(
     plan: Path, regions: Path | None, coverage: Path, outdir: Path, settings: LibrarySettings
 ) -> Notes:
     """Check every sample, and write what was found to `libraries.json` and the notes."""
+    refuse_finished_run(outdir)
     libraries, notes = load_libraries(
         read_plan(plan), read_regions(regions) if regions else [], coverage, None, settings
     )

@@ -14,6 +14,8 @@ from utrswitch.model.plan import Contrast, Plan
 from utrswitch.outputs.mbeta_tables import counts_table, shares_table, untested_table, with_tests
 from utrswitch.outputs.notes import Notes, write_notes
 from utrswitch.outputs.plan_file import read_plan
+from utrswitch.outputs.results import COUNTS
+from utrswitch.outputs.run_file import refuse_finished_run
 from utrswitch.outputs.tables import write_table
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.stats.mbeta.analysis import MbetaResult, MbetaTest, Test
@@ -42,6 +44,9 @@ def mbeta(
     A contrast that mBeta cannot test is refused before anything is written. With `skip_unsupported`, the reason goes
     into its table's status and the notes instead.
     """
+    refuse_finished_run(outdir)
+    if (outdir / COUNTS).resolve() == counts.resolve():
+        raise InputError(f"{counts}: the results would take the place of this table. Give another --outdir.")
     plan = plan if isinstance(plan, Plan) else read_plan(plan)
     samples = [sample.name for sample in plan.samples]
     sites = read_counts(counts, samples)
@@ -67,7 +72,7 @@ def mbeta(
         if "gene_id" in sites.features:
             shares = shares_table(sites.features, scaled[chosen], np.array(contrast.side))
             write_table(shares, folder / "site_shares.tsv")
-    write_table(counts_table(sites.features, scaled, samples), outdir / "normalised_counts.tsv")
+    write_table(counts_table(sites.features, scaled, samples), outdir / COUNTS)
     write_notes(outdir, "mbeta", notes)
     return notes
 

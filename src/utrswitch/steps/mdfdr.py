@@ -9,6 +9,7 @@ import pandas as pd
 
 from utrswitch.errors import InputError
 from utrswitch.outputs.notes import Notes, write_notes
+from utrswitch.outputs.run_file import refuse_finished_run
 from utrswitch.outputs.switch_tables import COUNT_COLUMNS, SWITCH_COLUMNS, read_tests
 from utrswitch.outputs.tables import write_table
 from utrswitch.settings.switching import USUAL_ODDS_RATIO, CallSettings
@@ -18,11 +19,7 @@ from utrswitch.stats.fdr import benjamini_hochberg
 
 def mdfdr(tests: Sequence[Path], outdir: Path, settings: CallSettings) -> Notes:
     """Write `switches.tsv` and `genes.tsv` into each contrast's folder under `outdir`."""
-    if (outdir / "run.json").exists():
-        raise InputError(
-            f"{outdir}: new calls here would leave this run's report and exports out of step. "
-            "Give another --outdir, or repeat `utrswitch run` with the new options."
-        )
+    refuse_finished_run(outdir)
     loaded = [read_tests(path) for path in tests]
     if len({contrast for _, contrast, _ in loaded}) < len(loaded) or len({method for *_, method in loaded}) > 1:
         raise InputError(f"{', '.join(map(str, tests))}: give one file a contrast, all from one run.")

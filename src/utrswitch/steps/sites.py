@@ -19,6 +19,7 @@ from utrswitch.outputs.coverage_file import read_groups
 from utrswitch.outputs.notes import Notes, write_notes
 from utrswitch.outputs.plan_file import read_plan
 from utrswitch.outputs.regions_file import read_regions
+from utrswitch.outputs.run_file import refuse_finished_run
 from utrswitch.outputs.tables import write_table
 from utrswitch.settings.sites import SiteSettings
 from utrswitch.sites.calling import Called, Caller
@@ -41,6 +42,7 @@ def call_sites(
     libraries: Path | None = None,
 ) -> Notes:
     """Write `sites.tsv` and the notes on it."""
+    refuse_finished_run(outdir)
     planned = read_plan(plan)
     if planned.assay != "3prime":
         raise UsageError(f"{plan}: sites are called from 3'-end reads. Make the plan with --assay 3prime.")
