@@ -184,3 +184,12 @@ def test_called_sites_can_be_tested_again_in_place(tmp_path):
     second = utrswitch.run(sheet, out, counts=out / "sites.tsv", skip_report=True)
     assert (out / "sites.tsv").read_bytes() == sites and not (out / "coverage").exists()
     assert "tested" in set(second.switches()["status"])
+
+
+def test_sites_without_an_annotation_ask_for_one(command, tmp_path):
+    sheet = utrswitch.simulate_data(tmp_path / "data", genes=10, protocol="3prime_reverse", replicates=2)
+    code, messages = command(
+        "run", "--input", sheet, "--assay", "3prime", "--outdir", tmp_path / "out", "--skip-report"
+    )
+    assert code == 0 and "Switching was not tested" in messages and "give --annotation" in messages
+    assert "Tested 0 of 0" not in messages and "--events" not in messages

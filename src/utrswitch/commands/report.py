@@ -1,5 +1,6 @@
 """`utrswitch report`"""
 
+import logging
 from pathlib import Path
 
 import click
@@ -19,4 +20,4 @@ def command(results: Path, outdir: Path | None, settings: ReportSettings) -> Non
     """
     from utrswitch.steps.report import report
 
-    report(results, outdir or results, settings)
+    logging.getLogger(__name__).info("Wrote %s", report(results, outdir or results, settings))

@@ -67,19 +67,25 @@ def summarise(results: Path) -> Summary:
     run = Results(results)
     plan = run.plan
     warnings = [*plan.warnings, *(warning for notes in run.notes.values() for warning in notes.warnings)]
-    for name, table in run.switch_tables.items():
+    for name, table in run.switch_tables.items() if _has_genes(run) else ():
         warnings += _few_tested(name, _wanted(table))
     contrasts = {contrast.id: _contrast(run, contrast) for contrast in plan.contrasts}
     return Summary(_overview(run), contrasts, list(dict.fromkeys(warnings)))
 
 
+def _has_genes(run: Results) -> bool:
+    """Sites that are called without an annotation belong to no gene, and leave the tables of switches empty."""
+    annotated = (run.folder / "regions.tsv").is_file()
+    return run.plan.assay != "3prime" or annotated or any(map(len, run.switch_tables.values()))
+
+
 def _overview(run: Results) -> list[str]:
     sentences = [f"Analysed {counted(len(run.plan.samples), 'sample')} from {_ASSAYS[run.plan.assay]}."]
-    has_usage = (run.folder / "usage.tsv").is_file()
+    has_usage = (run.folder / "usage.tsv").is_file() and _has_genes(run)
     if not run.plan.contrasts:
         written = " usage.tsv has each sample's distal usage." if has_usage else ""
         sentences.append(f"They have one condition, so nothing is compared.{written}")
-    if run.plan.assay != "rnaseq" and not has_usage and not run.switch_tables:
+    if run.plan.assay != "rnaseq" and not has_usage and not any(map(len, run.switch_tables.values())):
         sentences.append(
             "Switching was not tested, because the rows are not placed in genes. "
             + (
@@ -93,7 +99,7 @@ def _overview(run: Results) -> list[str]:
 
 def _contrast(run: Results, contrast: Contrast) -> list[str]:
     sentences = [_design(contrast)]
-    if (switches := run.switch_tables.get(contrast.id)) is not None:
+    if (switches := run.switch_tables.get(contrast.id)) is not None and _has_genes(run):
         sentences += _switches(switches, contrast, run.facts("mdfdr"))
         if (switches["status"] == "tested").sum() >= MIN_FOR_SHIFT:
             sentences += _shift(run.shift(contrast.id))

@@ -76,9 +76,9 @@ def _sentences(run: Results, record: dict[str, Any]) -> Iterator[str]:
             *([f"{more} more contrasts"] if more > 0 else []),
         ]
         yield f"We tested {'; '.join(questions)}."
-    elif run.usage_overview is not None:
+    elif len(run.sample_values(run.usage_overview)):
         yield "The share of the long isoform was estimated in each sample, at one site for each region."
-    if run.switch_tables and test and calls:
+    if any(map(len, run.switch_tables.values())) and test and calls:
         yield from _switch_sentences(run, test, calls)
     if any(one.get("tested") for one in run.facts("mbeta").get("contrasts", {}).values()):
         yield _mbeta_sentence(run.facts("mbeta"))

@@ -1,6 +1,5 @@
 """The report: a page to send, and the notebooks to take it further."""
 
-import logging
 from pathlib import Path
 
 import nbformat
@@ -10,8 +9,6 @@ from utrswitch.outputs.results import Results
 from utrswitch.report.notebooks import execute, notebook_path
 from utrswitch.report.page import render
 from utrswitch.settings.report import ReportSettings
-
-log = logging.getLogger(__name__)
 
 
 def report(results: Path, outdir: Path, settings: ReportSettings) -> Path:
@@ -30,5 +27,4 @@ def report(results: Path, outdir: Path, settings: ReportSettings) -> Path:
     for name, content in files.items():
         with replacing(outdir / name) as scratch:
             scratch.write_bytes(content)
-    log.debug("Wrote %s", outdir / "report.html")
     return outdir / "report.html"
