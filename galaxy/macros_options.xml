@@ -72,7 +72,7 @@
 
     <xml name="calling" token_expanded="false">
         <section name="calling" title="Which changes to call" expanded="@EXPANDED@">
-            <param argument="--min-odds-ratio" type="float" min="1" optional="true" label="Fold change in odds that a switch must be shown to exceed" help="If empty: 1.1, or 1 with the published method."/>
+            <param argument="--min-odds-ratio" type="float" min="1" optional="true" label="Fold change in odds that a switch must be shown to exceed" help="If empty: 1.05, or 1 with the published method."/>
             <param argument="--min-delta-usage" type="float" value="0" min="0" max="1" label="Smallest change in usage" help="0.1 is a tenth of the gene's transcripts."/>
             <param argument="--direction" type="select" label="Direction">
                 <option value="both" selected="true">Shortening and lengthening</option>

@@ -17,6 +17,7 @@ from utrswitch.stats.splits import Splits
 from utrswitch.stats.sums import part_sums, run_sums
 from utrswitch.stats.swaps import likely_swaps
 from utrswitch.stats.variation import Variation, learn_variation
+from utrswitch.stats.weighting import MOST_WEIGHT, region_p_values
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -117,9 +118,48 @@ def test_combining_correlated_splits_holds_its_level(correlation):
         size=(regions, cuts)
     )
     region = np.repeat(np.arange(regions), cuts)
-    combined = combine(region, np.full(len(region), 1 / cuts), 2 * stats.norm.sf(abs(z.ravel())), regions, 1.0)
+    combined = combine(region, np.full(len(region), 1 / cuts), 2 * stats.norm.sf(abs(z.ravel())), regions)
+    combined, _ = region_p_values(combined, np.full(regions, np.nan), np.ones(regions))
     for level in (0.05, 0.01, 0.001):
         assert 0.6 * level < np.mean(combined < level) < 1.1 * level + 3 * np.sqrt(level / regions)
+
+
+@given(seeds, st.integers(0, 300))
+def test_weights_average_at_most_one_and_follow_the_promise(seed, regions):
+    rng = np.random.default_rng(seed)
+    p_value, promise = np.where(rng.random(regions) < 0.2, np.nan, rng.random(regions)), rng.lognormal(0, 2, regions)
+    weighted, weight = region_p_values(p_value, np.full(regions, np.nan), promise)
+    tested = ~np.isnan(p_value)
+    assert np.array_equal(tested, ~np.isnan(weighted))
+    assert weight[tested].sum() <= tested.sum() + 1e-9
+    assert (weight[tested] <= MOST_WEIGHT).all()
+    assert (np.diff(weight[tested][np.argsort(promise[tested])]) >= -1e-12).all()
+
+
+def test_weighted_null_p_values_are_no_smaller_than_uniform():
+    rng, regions = np.random.default_rng(5), 400_000
+    cut = rng.normal(size=regions)
+    middle = np.where(rng.random(regions) < 0.7, 0.7 * cut + 0.71 * rng.normal(size=regions), np.nan)
+    p_value, _ = region_p_values(*(2 * stats.norm.sf(abs(z)) for z in (cut, middle)), rng.lognormal(0, 2, regions))
+    for level in (0.5, 0.05, 0.01, 0.001):
+        assert 0.6 * level < np.mean(p_value < level) < 1.05 * level + 3 * np.sqrt(level / regions)
+
+
+def test_middle_parts_gain_weight_where_they_show_the_switches():
+    clear, flat, equal = np.full(200, 1e-6), np.full(200, 0.5), np.ones(201)
+    among_middles, _ = region_p_values(np.append(flat, 0.5), np.append(clear, 1e-4), equal)
+    among_cuts, _ = region_p_values(np.append(clear, 0.5), np.append(flat, 1e-4), equal)
+    assert among_middles[-1] < 1.5e-4 < 9e-4 < among_cuts[-1]
+
+
+def test_without_replicates_many_switches_in_one_direction_are_not_taken_for_noise():
+    rng, rows, design = np.random.default_rng(11), 2000, two_groups(1, 1)
+    log_odds = rng.normal(0, 0.2, (rows, 2)) - np.outer(np.arange(rows) < 800, [0, 1]) * rng.uniform(1.5, 3, (rows, 1))
+    distal = rng.binomial(500, 1 / (1 + np.exp(-log_odds))).astype(float)
+    splits = count_splits(distal, 500 - distal)
+    called = benjamini_hochberg(assess_splits(splits, design, learn_variation(splits, design)).p_value) <= 0.05
+    assert called[:800].mean() > 0.9
+    assert called[800:].sum() < 0.05 * called.sum()
 
 
 @given(seeds)

@@ -6,7 +6,7 @@ from utrswitch.errors import UsageError
 from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, MethodSettings, option
 from utrswitch.settings.coverage import LibrarySettings
 
-USUAL_ODDS_RATIO = {"calibrated": 1.1, "published": 1.0}
+USUAL_ODDS_RATIO = {"calibrated": 1.05, "published": 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, Library
 @dataclass(frozen=True, kw_only=True)
 class CallSettings(AlphaSettings):
     min_odds_ratio: float | None = option(
-        None, "Call only changes in odds shown to be above this fold. Default: 1.1; 1 if published.", minimum=1
+        None, "Call only changes in odds shown to be above this fold. Default: 1.05; 1 if published.", minimum=1
     )
     min_delta_usage: float = option(0.0, "Call only changes in usage at least this large.", minimum=0, maximum=1)
     direction: str = option("both", "Which way a call may point.", choices=("both", "shortening", "lengthening"))

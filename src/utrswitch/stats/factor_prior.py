@@ -12,9 +12,10 @@ import numpy as np
 _LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
 _QUIET_FALL, _QUIET_SPREAD = 2.5, 0.8
 _RULED_OUT = 12  # in log likelihood
-_SWITCHING_SHARES = (0.0, 0.08, 0.15, 0.25, 0.4)
-_SWITCHING_COST = 3.5  # in log likelihood: large effects are put down to noisy genes unless the data insist
-_SWITCH_SIZES = np.array([-2.4, -1.8, -1.4, -1.0, 1.0, 1.4, 1.8, 2.4])  # changes in the logit of usage
+_SWITCHING_SHARES = (0.04, 0.08, 0.15, 0.25, 0.4)
+_SHORTENING_SHARES = (0.03, 0.5, 0.97)  # noise has no direction, so switches that do are told from it more surely
+_SWITCHING_COST = 2.0  # in log likelihood: large effects are put down to noisy genes unless the data insist
+_SWITCH_SIZES = ((1.0, 1.4, 1.8, 2.4), (1.8, 2.4, 3.0, 3.6))  # changes in the logit of usage: usual ones, or large ones
 _SWITCH_VARIANCE = 0.1  # around each of those
 
 
@@ -77,15 +78,20 @@ def from_effects(
         return np.exp(-(miss[:, None] ** 2) / (2 * spread)) / np.sqrt(spread)
 
     wider = variance + _SWITCH_VARIANCE * mixing[:, None]
-    switched = np.mean([density(effect - size * np.sqrt(mixing), wider) for size in _SWITCH_SIZES], axis=0)
-    unchanged = density(effect, variance)
+    unchanged, switched = density(effect, variance), []
+    for sizes in _SWITCH_SIZES:
+        down, up = (np.mean([density(effect - way * x * np.sqrt(mixing), wider) for x in sizes], 0) for way in (-1, 1))
+        switched += [share * down + (1 - share) * up for share in _SHORTENING_SHARES]
 
     def fit(priors: np.ndarray, rows: slice) -> np.ndarray:
-        still, moved = priors @ unchanged[rows].T, priors @ switched[rows].T
-        fits = [np.log((1 - share) * still + share * moved + 1e-300).sum(1) for share in _SWITCHING_SHARES]
-        return np.logaddexp.reduce(
-            np.array(fits) / rows_a_region - _SWITCHING_COST * np.sign(_SWITCHING_SHARES)[:, None], axis=0
-        )
+        still = priors @ unchanged[rows].T + 1e-300
+        fits = [
+            np.log(still + share * (moved - still)).sum(1) / rows_a_region
+            for moved in (priors @ kind[rows].T for kind in switched)
+            for share in _SWITCHING_SHARES
+        ]
+        some = np.logaddexp.reduce(fits) - np.log(len(fits)) - _SWITCHING_COST
+        return np.logaddexp(np.log(still).sum(1) / rows_a_region, some)
 
     return _average(UNREPLICATED, log_factors, fit)
 

@@ -9,11 +9,13 @@ from scipy import special
 from utrswitch.stats.jit import kernel
 from utrswitch.stats.linear import Design, Fit
 from utrswitch.stats.splits import Splits
+from utrswitch.stats.systematic import systematic_variance
 from utrswitch.stats.variation import Variation, finite, residual_summary
 
 SMALLEST_P = 1e-300
 # Systematic error is larger in some regions than in others: in this share of them, by this factor in variance.
 _BAD_SHARE, _BAD_FACTOR = 0.06, 4.0
+_LEAST_ERROR = 0.02  # in log odds; no number of samples shows a smaller change to be real
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class SplitTests:
     p_value: np.ndarray
     effect: np.ndarray  # log odds ratio, target over reference
     guarded_effect: np.ndarray  # the effect nearest 0 that the rival offsets allow
+    counting: np.ndarray  # the variance of the effect from counting noise alone
     fit: Fit
 
     @property
@@ -42,7 +45,7 @@ def assess_splits(splits: Splits, design: Design, variation: Variation, reported
         lowest += change.clip(max=0)
         highest += change.clip(min=0)
     guarded = np.clip(0, lowest, highest)
-    systematic = variation.systematic_variance(splits, fit)
+    systematic = systematic_variance(variation.systematic, splits, fit) + _LEAST_ERROR**2
     for doubt in splits.doubts:
         systematic += fit.apply(doubt / splits.sensitivity) ** 2
     between = fit.variance_of(variation.extra_between_sides(splits, fit))
@@ -50,7 +53,7 @@ def assess_splits(splits: Splits, design: Design, variation: Variation, reported
     directions = slice(-1, None) if reported_only else slice(None)
     shown, variances = (np.ascontiguousarray(values[:, directions]) for values in (guarded, variances))
     p_value = _moderated(shown, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior))
-    return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], fit)
+    return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], variances[:, -1, 0], fit)
 
 
 def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> np.ndarray:
@@ -65,21 +68,15 @@ def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> n
     return p_value
 
 
-def combine(
-    region: np.ndarray, weight: np.ndarray, p_value: np.ndarray, regions: int, mean_weight: float
-) -> np.ndarray:
-    """Cauchy combination of each region's splits, which holds in the tail however they correlate (Liu and Xie 2020).
+def cauchy_score(p_value: np.ndarray) -> np.ndarray:
+    """A weighted mean of these is Cauchy in the tail, however the tests correlate (Liu and Xie 2020)."""
+    return 1 / np.tan(np.pi * p_value.clip(max=0.9))
 
-    A region whose weights add up to less than 1 is weighted down, and the others up, so that the mean weight is 1.
-    """
-    usable = ~np.isnan(p_value)
-    region, weight = region[usable], weight[usable]
-    score = np.bincount(region, weight / np.tan(np.pi * p_value[usable].clip(max=0.9)), regions)
-    total = np.bincount(region, weight, regions)
-    combined = np.arctan2(total.clip(1) * mean_weight, score) / np.pi
-    # Between 0.01 and 0.5 the combination runs a little small. This raises it by a fifth at most, and spares the tail.
-    combined *= 1 + 0.2 * (combined / (combined + 0.01)) * (1 - combined)
-    return np.where(total > 0, combined.clip(SMALLEST_P), np.nan)
+
+def combine(region: np.ndarray, weight: np.ndarray, p_value: np.ndarray, regions: int) -> np.ndarray:
+    """One p-value for the splits of each region; NaN where it has none."""
+    score, total = (np.bincount(region, values, regions) for values in (weight * cauchy_score(p_value), weight))
+    return np.where(total > 0, (np.arctan2(total, score) / np.pi).clip(SMALLEST_P), np.nan)
 
 
 @kernel

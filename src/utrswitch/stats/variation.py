@@ -12,16 +12,16 @@ import numpy as np
 from utrswitch.stats import factor_prior
 from utrswitch.stats.linear import Design, Fit, nonnegative_fit, weighted_fit
 from utrswitch.stats.splits import Splits
+from utrswitch.stats.systematic import fit_systematic, systematic_variance
 
 # Per unit of counting variance, roughness, distance and mixing. The priors are a little above what real libraries
 # show, and weigh as much as PRIOR_ROWS rows, so they decide only in runs with a handful of genes.
 PRIOR_TERMS = np.array([0.1, 0.02, 0.01, 0.08])
 LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
 PRIOR_ROWS = 5
-_FAR_CONTROL, _KEPT_VARIANCE = 9.0, 0.973  # a squared z-score, and the variance of a normal cut off there
-_LIBRARY_CAP = 40.0  # the same, in judging a library
 _NOISY_POWER = 1.06  # large swings in usage have longer tails in the log odds than their variance says
-OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
+_OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
+_LIBRARY_CAP = 40.0  # the same, in judging a library
 
 # With no replicates, the prior terms are tried in these proportions: technical, then biological.
 _BALANCES = ((0.05, 1.0), (0.3, 1.0), (1.0, 0.5), (1.0, 0.1))
@@ -34,8 +34,7 @@ class Variation:
     biological: np.ndarray
     factors: np.ndarray  # values that a region's factor can take
     prior: np.ndarray  # and their probabilities
-    systematic: np.ndarray  # error that replicates do not show: local, over about a kb, and from a slope
-    mean_weight: float = 1.0  # of the regions that are tested
+    systematic: np.ndarray  # terms of the error that replicates do not show
 
     def parts(self, splits: Splits) -> tuple[np.ndarray, np.ndarray]:
         """The technical and biological variance, before the libraries' multipliers."""
@@ -59,9 +58,6 @@ class Variation:
     def fit(self, splits: Splits, design: Design) -> Fit:
         values, counting = splits.log_odds
         return weighted_fit(values, counting + self.extra(splits), design)
-
-    def systematic_variance(self, splits: Splits, fit: Fit) -> np.ndarray:
-        return (_systematic_features(splits) @ self.systematic)[:, None] * (fit.contrast**2).sum(2)
 
 
 def finite(variance: np.ndarray) -> np.ndarray:
@@ -109,7 +105,7 @@ def _terms(variation: Variation, splits: Splits, fit: Fit) -> np.ndarray:
             share @ variation.biological * splits.mixing,
         ]
     )
-    excess = (_excess(fit, OUTLIER_CAP) * fit.freedom).sum(1) / df.clip(1e-9)
+    excess = (_excess(fit, _OUTLIER_CAP) * fit.freedom).sum(1) / df.clip(1e-9)
     terms = nonnegative_fit(features, features @ variation.terms + excess, df / (1 + df / 8))
     rows = len(np.unique(splits.region[df > 0]))
     return np.maximum((rows * terms + PRIOR_ROWS * PRIOR_TERMS) / (rows + PRIOR_ROWS), LEAST_TERMS)
@@ -131,40 +127,14 @@ def _with_multipliers(variation: Variation, splits: Splits, fit: Fit) -> Variati
     return replace(variation, terms=terms, technical=technical, biological=biological)
 
 
-def _systematic_features(splits: Splits) -> np.ndarray:
-    return np.column_stack([splits.roughness, splits.distance / (1 + splits.distance), splits.distance**2])
-
-
 def learn_systematic(controls: Splits, design: Design) -> np.ndarray:
-    """The variance of the tested effect, beyond what replicates explain, at splits where no switch can be."""
     if len(controls.region) == 0:
         return np.zeros(3)
     variation = _learn_components(controls, design)
     if design.df == 0:
         variation = replace(variation, terms=LEAST_TERMS)
     fit = variation.fit(controls, design)
-    df = fit.freedom.sum(1)
-    scatter = np.where(df > 0, (fit.weight * fit.residual**2).sum(1) / df.clip(1e-9), 1)
-    effects, expected = fit.apply(controls.log_odds[0]), fit.variance_of(finite(1 / fit.weight.clip(1e-300)))
-    found = []
-    for direction in range(design.tested):
-        usable = expected[:, direction] > 0
-        features = (_systematic_features(controls) * (fit.contrast[:, direction] ** 2).sum(1)[:, None])[usable]
-        variance, squared = expected[usable, direction], effects[usable, direction] ** 2
-        found.append(_unexplained(features, squared, variance, scatter[usable]))
-    return np.max(found, axis=0)
-
-
-def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray, scatter: np.ndarray) -> np.ndarray:
-    terms = np.zeros(features.shape[1])
-    for _ in range(10):
-        total = variance + features @ terms
-        # An artefact moves every gene a little. Splicing and promoters move a few genes far, and those are left out.
-        usual = squared < _FAR_CONTROL * total
-        excess = squared / _KEPT_VARIANCE - np.minimum(variance * scatter, OUTLIER_CAP * total)
-        terms = nonnegative_fit(features, excess, usual / total**2)
-    signal = ((features @ terms / total) ** 2).sum() / 6  # a squared z-score, allowing for overlapping controls
-    return terms * signal / (signal + 2)
+    return fit_systematic(controls, fit, fit.variance_of(finite(1 / fit.weight.clip(1e-300))))
 
 
 def _with_prior(variation: Variation, splits: Splits, design: Design) -> Variation:
@@ -173,7 +143,7 @@ def _with_prior(variation: Variation, splits: Splits, design: Design) -> Variati
 
     def unreplicated(trial: Variation) -> tuple[np.ndarray, float, Variation]:
         (values, counting), fit = splits.log_odds, trial.fit(splits, design)
-        fixed = fit.variance_of(finite(counting)) + trial.systematic_variance(splits, fit) + 1e-12
+        fixed = fit.variance_of(finite(counting)) + systematic_variance(trial.systematic, splits, fit) + 1e-12
         variance = fixed[:, -1:] + fit.variance_of(trial.extra(splits))[:, -1:] * np.exp(log_factors)
         effect = fit.apply(values)[:, -1]
         return *factor_prior.from_effects(effect, variance, splits.mixing, log_factors, rows_a_region), trial

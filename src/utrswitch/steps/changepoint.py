@@ -18,7 +18,7 @@ from utrswitch.steps.changepoint_inputs import Inputs
 from utrswitch.steps.progress import Progress
 from utrswitch.switching import quality
 from utrswitch.switching.batch import Batch, TandemRegions
-from utrswitch.switching.findings import Findings, blind_usage, calibrated_findings, opening_rows
+from utrswitch.switching.findings import Findings, blind_usage, calibrated_findings, opening_rows, weighted
 from utrswitch.switching.learning import Model, global_shift, learn_model
 from utrswitch.switching.published import Positions, published_findings, read_positions, site_positions
 from utrswitch.switching.site_counts import SiteSource
@@ -158,6 +158,7 @@ def _gather(plan: Plan, method: str, parts_of: Callable[[str], Iterable[pd.DataF
             write_pieces(parts_of(f"{name}.{number}"), outdir / contrast.id / f"{name}.tsv", digits=6)
         parts = list(parts_of(f"tests.{number}"))
         tests = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+        tests = weighted(tests) if method == "calibrated" else tests
         write_tests(tests, outdir / contrast.id / "tests.parquet", contrast.id, method)
 
 

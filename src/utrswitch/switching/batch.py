@@ -50,6 +50,10 @@ class Batch(Protocol):
     def checks(self) -> Splits | None:
         """Comparisons that must change the same way as the split that their `number` names."""
 
+    @property
+    def middle(self) -> np.ndarray:
+        """The numbers of the splits whose distal part lies between two cuts."""
+
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
         """Given the tests of `splits`: the one split to report for each region there, over all libraries."""
 

@@ -9,7 +9,9 @@ from scipy import special
 
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.stats.split_test import assess_splits, combine, with_checks
+from utrswitch.stats.splits import Splits
 from utrswitch.stats.variation import Variation
+from utrswitch.stats.weighting import power_weight, region_p_values
 from utrswitch.switching.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, TandemRegions, Untested
 from utrswitch.switching.question import Question
 
@@ -52,18 +54,39 @@ def calibrated_findings(
         p_value = with_checks(
             tests, np.searchsorted(splits.number, checks.number), assess_splits(checks, question.design, variation)
         )
-    splits, p_value = splits.rows(~np.isnan(p_value)), p_value[~np.isnan(p_value)]
+    estimable = ~np.isnan(p_value)
+    splits, p_value = splits.rows(estimable), p_value[estimable]
     chosen, choice = batch.choice(question, splits, p_value)
     final = assess_splits(chosen.libraries(question.libraries), question.design, variation, reported_only=True)
     usage = choice.usage[:, question.libraries]
     reference, target = _side_usage(usage, final.fit.weight, final.fit.contrast[:, -1], question)
-    found = {
+    evidence = _evidence(splits, np.isin(splits.number, batch.middle), p_value, tests.counting[estimable], len(rows))
+    found = {name: values[choice.region] for name, values in evidence.items()} | {
         "odds_ratio": np.exp(final.effect.clip(-_LARGEST_EFFECT, _LARGEST_EFFECT)),
-        "p_value": combine(splits.region, splits.weight, p_value, len(rows), variation.mean_weight)[choice.region],
         "effect": final.guarded_effect,
         "standard_error": final.standard_error,
     }
     return assemble(rows, question, choice, (reference, target), found)
+
+
+def _evidence(
+    splits: Splits, middle: np.ndarray, p_value: np.ndarray, counting: np.ndarray, regions: int
+) -> dict[str, np.ndarray]:
+    """By region: the columns that `weighted` turns into the final p-value."""
+    region, weight = splits.region, splits.weight * ~middle
+    plausible, z_score = (np.bincount(region, weight * x, regions) for x in (1, np.sqrt(splits.mixing / counting)))
+    return {
+        "p_value": combine(region, weight, p_value, regions),
+        "p_middle": combine(region, splits.weight * middle, p_value, regions),
+        "weight": plausible * power_weight(z_score / plausible.clip(1e-9)),
+    }
+
+
+def weighted(tests: pd.DataFrame) -> pd.DataFrame:
+    """All of a contrast's calibrated tests, with their final p-values."""
+    evidence = tests.reindex(columns=["p_value", "p_middle", "weight"]).to_numpy(float)
+    p_value, weight = region_p_values(*evidence.T)
+    return tests.assign(p_value=p_value, weight=weight).drop(columns="p_middle", errors="ignore")
 
 
 def assemble(

@@ -19,7 +19,7 @@ from utrswitch.threads import in_order
 
 _TOO_ALIKE = 0.35  # replicates whose scatter is below this share of counting noise are copies of one library
 _FEWEST_TO_TELL = 15
-_LEAST_MEAN_WEIGHT = 0.8
+_PLAUSIBLE, _FEWEST_PLAUSIBLE = 0.6, 50
 _DEEP = 30  # reads a library, for a region to count toward the global shift
 
 
@@ -47,13 +47,15 @@ class Lessons:
 
     splits: Splits  # up to two a region
     reads: np.ndarray  # a row a region
-    weight: np.ndarray  # of each region
+    plausible: np.ndarray  # whether each region's reads suggest a site
     usage: np.ndarray  # at the blind site, for deep regions only
 
     def tested(self, question: Question, min_reads: int) -> Splits:
-        return self.splits.rows(question.has_reads(self.reads, min_reads)[self.splits.region]).libraries(
-            question.libraries
-        )
+        """A region with one site cannot vary as others do, so with replicates those are left out if enough remain."""
+        chosen = question.has_reads(self.reads, min_reads)
+        if question.design.df and np.count_nonzero(chosen & self.plausible) >= _FEWEST_PLAUSIBLE:
+            chosen &= self.plausible
+        return self.splits.rows(chosen[self.splits.region]).libraries(question.libraries)
 
 
 def lessons_of(batch: Batch, usage: np.ndarray | None = None) -> Lessons:
@@ -61,9 +63,10 @@ def lessons_of(batch: Batch, usage: np.ndarray | None = None) -> Lessons:
     sizes = np.bincount(splits.region, minlength=len(batch.reads))
     # The likeliest split, and one that the region's depth picks, so that all kinds of split are seen.
     other = np.cumsum(sizes) - sizes + batch.reads.sum(1).astype(int) % sizes.clip(1)
-    rows = np.union1d(best_rows(splits.region, splits.weight), other[sizes > 0])
-    weight = np.bincount(splits.region, splits.weight, len(sizes)).clip(max=1)
-    return Lessons(splits.rows(rows), batch.reads, weight, batch.reads[:0] if usage is None else usage)
+    weight = splits.weight * ~np.isin(splits.number, batch.middle)
+    rows = np.union1d(best_rows(splits.region, weight), other[sizes > 0])
+    plausible = np.bincount(splits.region, weight, len(sizes)) > _PLAUSIBLE
+    return Lessons(splits.rows(rows), batch.reads, plausible, batch.reads[:0] if usage is None else usage)
 
 
 def tandem_lessons(batch: TandemRegions) -> Lessons:
@@ -76,7 +79,7 @@ def join_lessons(parts: Sequence[Lessons]) -> Lessons:
     splits = [
         replace(part.splits, region=part.splits.region + offset) for part, offset in zip(parts, offsets, strict=False)
     ]
-    stacked = (np.concatenate([getattr(part, name) for part in parts]) for name in ("reads", "weight", "usage"))
+    stacked = (np.concatenate([getattr(part, name) for part in parts]) for name in ("reads", "plausible", "usage"))
     return Lessons(join_splits(splits), *stacked)
 
 
@@ -94,8 +97,7 @@ def learn_model(source: Source, plan: Plan, settings: ChangepointSettings) -> tu
         if reads and controls:
             systematic = learn_systematic(controls.libraries(question.libraries), design)
             systematic[-1] += reads.biases.slope_error**2
-        mean_weight = max(float(np.append(lessons.weight[np.unique(splits.region)], 1).mean()), _LEAST_MEAN_WEIGHT)
-        tandem = replace(learn_variation(splits, design, systematic), mean_weight=mean_weight)
+        tandem = learn_variation(splits, design, systematic)
         other = join_lessons(others).tested(question, settings.min_reads) if others else None
         contrasts[contrast.id] = Learnt(
             design.replicated, tandem, learn_variation(other, design, systematic, tandem) if other else None

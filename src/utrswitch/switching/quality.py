@@ -108,12 +108,12 @@ def warnings(
             found.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {meaning}.")
     if questions and method == "published":
         return [PUBLISHED_WARNING, *found]
-    if questions and regions < FEW_REGIONS:
+    if questions and 0 < regions < FEW_REGIONS:
         found.append(
             f"With {regions} covered {'region' if regions == 1 else 'regions'}, little can be learnt across genes: "
             "variation and bias rest mostly on cautious priors."
         )
-    elif questions and model.reads and model.reads.biases.slope_error > _UNMEASURED_SLOPE:
+    elif questions and regions and model.reads and model.reads.biases.slope_error > _UNMEASURED_SLOPE:
         found.append(
             "The annotation gives too little of the genes' bodies to measure 3' bias, so a difference in RNA "
             "degradation between the groups could pass for switching. Give a full annotation, with all exons."

@@ -47,7 +47,7 @@ class SiteSource:
 
 
 class SiteBatch:
-    checks = None
+    checks, middle = None, np.empty(0, int)
 
     def __init__(self, groups: SiteGroups) -> None:
         self.groups = groups

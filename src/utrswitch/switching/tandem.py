@@ -24,7 +24,7 @@ from utrswitch.switching.segments import cut_up
 from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.shapes import CUTS, SHORTEST_PART, Texture, find_shapes
 
-_MIDDLE_PARTS, _MIDDLE_WEIGHT = 10, 0.3  # how many are tried in a region, and their weight against all single cuts
+_MIDDLE_PARTS, _MIDDLE_WEIGHT = 16, 1.0  # how many are tried, and their weight against single cuts in placing a site
 _UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
 
 
@@ -40,7 +40,7 @@ class TandemBatch:
         self.reads = panel.sums(panel.counts, self._edges[:, [0, -1]])[:, 0]
         self._parts, weight = self._candidates()
         # A middle part that gains looks much like the part after it losing, so it must differ from the part before.
-        middle = np.flatnonzero(self._parts.stop <= CUTS)
+        middle = self.middle = np.flatnonzero(self._parts.stop <= CUTS)
         rows = np.append(np.arange(len(weight)), middle)
         parts = _parts(self._parts.region[rows], self._parts.cut[rows], self._parts.stop[rows], CUTS + 1)
         parts.end[len(weight) :] = self._parts.stop[middle]

@@ -56,6 +56,8 @@ def count_windows(
 
 
 class EventBatch:
+    middle = np.empty(0, int)
+
     def __init__(self, candidates: Sequence[Candidate], windows: Windows, biases: Biases) -> None:
         self._windows, self._biases = windows, biases
         self._cuts = [cut for candidate in candidates for cut in candidate.cuts]
