@@ -59,6 +59,15 @@ def test_a_genome_and_an_atlas_sharpen_and_name_sites(clean, clean_results):
     assert calls["site_signal"].notna().mean() > 0.5
 
 
+@pytest.mark.parametrize(("given", "least_right"), [((), 0.1), (("fasta",), 0.15), (("fasta", "polya_sites"), 0.35)])
+def test_sites_are_counted_and_seldom_invented(clean, given, least_right):
+    files = {"fasta": clean.folder / "genome.fa", "polya_sites": clean.folder / "atlas.bed"}
+    segments = clean.analyse(**{name: files[name] for name in given}).table("treated_vs_control", "segments.tsv")
+    truth = clean.truth.assign(found=clean.truth["gene_id"].map(segments.groupby("gene_id").size()))
+    assert (truth.query("site_count == 2")["found"] > 2).mean() < 0.05
+    assert (truth.query("site_count == 3 and fragments_per_kb >= 100")["found"] == 3).mean() > least_right
+
+
 @pytest.mark.parametrize(
     ("scenario", "least_found", "warning"),
     [

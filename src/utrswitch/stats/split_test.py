@@ -15,7 +15,6 @@ from utrswitch.stats.variation import Variation, finite, residual_summary
 SMALLEST_P = 1e-300
 # Systematic error is larger in some regions than in others: in this share of them, by this factor in variance.
 _BAD_SHARE, _BAD_FACTOR = 0.06, 4.0
-_LEAST_ERROR = 0.02  # in log odds; no number of samples shows a smaller change to be real
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def assess_splits(splits: Splits, design: Design, variation: Variation, reported
         lowest += change.clip(max=0)
         highest += change.clip(min=0)
     guarded = np.clip(0, lowest, highest)
-    systematic = systematic_variance(variation.systematic, splits, fit) + _LEAST_ERROR**2
+    systematic = systematic_variance(variation.systematic, splits, fit) + variation.least_error**2
     for doubt in splits.doubts:
         systematic += fit.apply(doubt / splits.sensitivity) ** 2
     between = fit.variance_of(variation.extra_between_sides(splits, fit))

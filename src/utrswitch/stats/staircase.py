@@ -16,7 +16,7 @@ USUAL_BUMPS = np.array([0.05, 0.15, 10.0, 5e-4])
 MAX_STEPS = 4
 STEP_MEAN, STEP_SD = -0.65, 0.45  # of the change in log density at a site
 NEAREST_STEP = 10  # bins; closer sites cannot be told apart
-_LATER_STEP_ODDS = 0.5  # each further site is this much less likely than the one before
+LATER_STEP_ODDS = 0.5  # each further site is this much less likely than the one before
 _HOLE, _SHORE = 0.2, 50  # a hole has less than this share of the density over so many bins each side
 _REACH = 8  # bins each side that give a first guess of the density
 
@@ -111,7 +111,7 @@ def _next_step(
     evidence = fall_evidence(logs, precision, others, bumps)
     best, total, discount = 0, 0.0, 1.0
     for other in others:
-        discount *= _LATER_STEP_ODDS if other >= 0 else 1.0
+        discount *= LATER_STEP_ODDS if other >= 0 else 1.0
     for x in range(len(logs)):
         allowed = prior[x] > 0
         for other in others:

@@ -19,6 +19,7 @@ from utrswitch.stats.systematic import fit_systematic, systematic_variance
 PRIOR_TERMS = np.array([0.1, 0.02, 0.01, 0.08])
 LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
 PRIOR_ROWS = 5
+_LEAST_ERROR = 0.02  # of an effect in log odds; no number of samples shows a smaller one to be real
 _NOISY_POWER = 1.06  # large swings in usage have longer tails in the log odds than their variance says
 _OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
 _LIBRARY_CAP = 40.0  # the same, in judging a library
@@ -35,6 +36,7 @@ class Variation:
     factors: np.ndarray  # values that a region's factor can take
     prior: np.ndarray  # and their probabilities
     systematic: np.ndarray  # terms of the error that replicates do not show
+    least_error: float = 0.0
 
     def parts(self, splits: Splits) -> tuple[np.ndarray, np.ndarray]:
         """The technical and biological variance, before the libraries' multipliers."""
@@ -69,7 +71,7 @@ def learn_variation(
     splits: Splits, design: Design, systematic: np.ndarray | None = None, libraries_like: Variation | None = None
 ) -> Variation:
     """With `libraries_like`, the libraries' multipliers are taken from there, where more regions stood behind them."""
-    variation = _learn_components(splits, design, libraries_like)
+    variation = replace(_learn_components(splits, design, libraries_like), least_error=_LEAST_ERROR)
     return _with_prior(variation if systematic is None else replace(variation, systematic=systematic), splits, design)
 
 

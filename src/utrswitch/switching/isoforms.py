@@ -3,22 +3,28 @@
 import numpy as np
 
 from utrswitch.stats.location import change_evidence, locate
-from utrswitch.stats.staircase import MAX_STEPS, NEAREST_STEP, step_odds
+from utrswitch.stats.staircase import LATER_STEP_ODDS, MAX_STEPS, step_odds
 from utrswitch.switching.biases import Biases
 from utrswitch.switching.layout import BIN
 from utrswitch.switching.panel import Panel
 from utrswitch.switching.question import Question
 from utrswitch.switching.segments import cut_up
+from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.shapes import Shapes
 
 Sides = tuple[np.ndarray, np.ndarray, np.ndarray]  # by column, as `change_evidence` takes them
 
-_NEEDED_ODDS = 1.1
+# The power to which the reads' evidence is taken, and the odds needed. These invent a site in 4% of two-site genes.
+# Bumps mislead more often than their model says, which matters once there are landmarks to weigh them against.
+_READS_ALONE, _WITH_GENOME, _WITH_ATLAS = (1.0, 0.8), (0.5, 1.0), (0.5, 0.78)
+_APART = 15  # bins between sites
 _CHANGING = 0.4  # the chance that a further site also differs between the sides
 _CHANGE_COST = 2.0  # in log likelihood, for the size of that difference being free
 
 
-def further_sites(panel: Panel, shapes: Shapes, biases: Biases, sides: Sides, first: np.ndarray) -> np.ndarray:
+def further_sites(
+    panel: Panel, shapes: Shapes, biases: Biases, landmarks: Landmarks, sides: Sides, first: np.ndarray
+) -> np.ndarray:
     """Add sites to the `first` while the odds favour one more: from a step, a change between sides, or landmarks.
 
     Returns regions by MAX_STEPS by (site, low, high), 5' to 3', with zeros filling the end.
@@ -26,20 +32,22 @@ def further_sites(panel: Panel, shapes: Shapes, biases: Biases, sides: Sides, fi
     sites = np.zeros((len(panel), MAX_STEPS, 3), int)
     sites[:, 0] = first
     growing, profile = first[:, 0] > 0, shapes.profile
+    power, needed = _WITH_ATLAS if landmarks.atlas else _WITH_GENOME if landmarks.genome else _READS_ALONE
     for slot in range(1, MAX_STEPS):
         cuts = np.where(sites[:, :, 0] > 0, sites[:, :, 0] - biases.lag, -1)
         edges = np.sort(np.column_stack([cuts.clip(0), shapes.tested]), axis=1)[growing] + panel.first[growing, None]
         change = change_evidence(*sides, np.stack([edges[:, :-1], edges[:, 1:]], axis=2).reshape(-1, 2))
         prior = shapes.prior * (1 - _CHANGING + _CHANGING * np.exp((change - _CHANGE_COST).clip(max=80)))
         for cut in cuts.T[:slot]:  # a blurred site is not found twice
-            prior *= np.abs(panel.place - cut[panel.owner]) >= NEAREST_STEP + 1.5 * (len(biases.blur) // 2 - 1)
+            prior *= np.abs(panel.place - cut[panel.owner]) >= _APART + 1.5 * (len(biases.blur) // 2 - 1)
         bounds = panel.bounds(shapes.level * growing)
         odds = step_odds(profile.logs, profile.precision, prior, bounds, cuts, shapes.bumps)
-        growing = np.bincount(panel.owner, odds, len(panel)) > _NEEDED_ODDS
+        tempered = odds**power * (LATER_STEP_ODDS**slot * shapes.prior) ** (1 - power)
+        growing = np.bincount(panel.owner, tempered, len(panel)) > needed
         if not growing.any():
             break
         log_chance = np.where(odds > 0, np.log((odds / shapes.landmarks).clip(1e-300)), -np.inf)
-        sites[growing, slot] = locate(log_chance, panel.landmarks, bounds[growing], biases.lag, biases.blur)
+        sites[growing, slot] = locate(log_chance, shapes.at_site, bounds[growing], biases.lag, biases.blur)
     order = np.argsort(np.where(sites[:, :, 0] > 0, sites[:, :, 0], np.inf), axis=1)
     return np.take_along_axis(sites, order[:, :, None], axis=1)
 

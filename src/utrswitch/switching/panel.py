@@ -38,6 +38,7 @@ class Panel:
     exposure: np.ndarray  # bases counted
     gc: np.ndarray  # GC share of a fragment that ends here; 0 with no genome
     landmarks: np.ndarray  # how much likelier a signal, a known site or tailed reads make a site at a bin's start
+    marks: np.ndarray  # the kind of signal and known site behind that
 
     index: np.ndarray  # into the run's regions
     first: np.ndarray  # column of the region's first bin
@@ -106,7 +107,8 @@ class Panel:
         first = np.cumsum(sizes) - self.bins[chosen]
         columns = np.arange(sizes.sum()) + np.repeat(self.first[chosen] - first, sizes)
         per_column = {
-            name: getattr(self, name).take(columns, axis=-1) for name in ("counts", "exposure", "gc", "landmarks")
+            name: getattr(self, name).take(columns, axis=-1)
+            for name in ("counts", "exposure", "gc", "landmarks", "marks")
         }
         per_region = ("index", "bins", "annotated", "coding", "extent", "annotated_end", "runs_on")
         return replace(self, first=first, **per_column, **{name: getattr(self, name)[chosen] for name in per_region})
@@ -151,13 +153,14 @@ def build_panel(
     with ThreadPoolExecutor(workers) as pool:
         shares = [range(worker, len(libraries), workers) for worker in range(min(workers, len(libraries)))]
         tailed = np.sum(list(pool.map(project, shares)), axis=0)
-    gc, evidence = landmarks.along(chosen, first, bins, tailed[:size])
+    gc, evidence, marks = landmarks.along(chosen, first, bins, tailed[:size])
     exposure = canvas.exposure().astype(float)
     panel = Panel(
         counts=counts,
         exposure=exposure[:size],
         gc=gc,
         landmarks=evidence,
+        marks=marks,
         index=index,
         first=first,
         bins=bins + 1,

@@ -15,6 +15,8 @@ _FRAGMENT = 200  # GC acts on the whole fragment, which lies upstream of the bas
 _SIGNAL_OFFSET, _SIGNAL_SD = 21, 6  # from a signal's first base to the cleavage
 _NO_SIGNAL = 0.15  # share of sites that have none
 _NOT_IN_ATLAS = 0.25
+_SIGNAL_GRADES = (0.5, 5, 20)  # likelihood ratios
+KINDS_OF_MARK = 2 * (len(_SIGNAL_GRADES) + 1)  # each grade of signal, without a known site and with one
 _NEAR = 15  # a known site this close to an estimate is that site
 _SIGNAL_BASES = base_codes("".join(SIGNALS).encode()).reshape(-1, 6)
 
@@ -26,9 +28,9 @@ class Landmarks:
 
     def along(
         self, regions: Sequence[Region], first: np.ndarray, bins: np.ndarray, tailed: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """For each column of a panel: the GC share, and the likelihood ratio of a site at its start."""
-        gc, evidence = np.zeros(len(tailed)), np.ones(len(tailed))
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """By column of a panel: the GC share, the likelihood ratio of a site at its start, and its kind of mark."""
+        gc, evidence, kind = np.zeros(len(tailed)), np.ones(len(tailed)), np.zeros(len(tailed), np.uint8)
         if self.genome or self.atlas:
             for region, column, size in zip(regions, first.tolist(), bins.tolist(), strict=True):
                 own = slice(column, column + size)
@@ -37,10 +39,14 @@ class Landmarks:
                     sequence = self._bases(region, 0, size * BIN)
                     gc[body : body + BODY_WINDOWS], gc[own] = _gc_shares(self._upstream(region), sequence)
                     evidence[own] = _signal_evidence(sequence)
+                    kind[own] = np.searchsorted(_SIGNAL_GRADES, evidence[own])
                 if self.atlas:
-                    evidence[own] = _with_atlas(evidence[own], self._known(region, size * BIN))
+                    known = np.rint(self._known(region, size * BIN) / BIN).astype(int)
+                    hits = np.bincount(known, minlength=size)[:size]
+                    evidence[own] = _with_atlas(evidence[own], hits)
+                    kind[own][hits > 0] += KINDS_OF_MARK // 2
         reads = tailed + np.roll(tailed, 1)
-        return gc, evidence * np.minimum(1 + reads**3, 200)
+        return gc, evidence * np.minimum(1 + reads**3, 200), kind
 
     def gc_share(self, region: Region, pieces: Sequence[Piece]) -> float:
         """Of the fragments that end in the pieces; 0 with no genome."""
@@ -102,7 +108,6 @@ def _signal_evidence(sequence: bytes) -> np.ndarray:
     return _NO_SIGNAL + np.bincount(edges.ravel().clip(0), ratio.ravel(), bins)[:bins]
 
 
-def _with_atlas(signals: np.ndarray, known: np.ndarray) -> np.ndarray:
+def _with_atlas(signals: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """Most known sites have a signal, so at one of them a signal counts for much less."""
-    hits = np.bincount(np.rint(known / BIN).astype(int), minlength=len(signals))[: len(signals)]
-    return _NOT_IN_ATLAS * signals + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(len(known), 2) * signals**0.2
+    return _NOT_IN_ATLAS * signals + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(hits.sum(), 2) * signals**0.2

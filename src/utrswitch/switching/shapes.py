@@ -12,6 +12,7 @@ from utrswitch.switching.layout import BIN
 from utrswitch.switching.levels import Pair, body_worth, learn_body_gap, level_variance
 from utrswitch.switching.panel import Panel
 from utrswitch.switching.profile import Profile, pooled_profile
+from utrswitch.switching.sequence import KINDS_OF_MARK
 from utrswitch.switching.survey import spread
 
 CUTS = 20
@@ -23,7 +24,9 @@ _ANYWHERE = 0.08  # the share of the test that is spent evenly, in case the site
 # A switch needs a site. Where the chance of any site is below the first figure, the test is weighted down.
 _PLAUSIBLE, _LEAST_WEIGHT = 0.7, 0.1
 _FEWEST_READS = 5  # pooled, on each side of a cut
-_BUMP_BINS = 25_000
+_BUMP_BINS, _TRUST_BINS = 25_000, 200_000
+_TRUST_ROUNDS, _TRUST_STRIDE = 8, 1.8  # plain steps would converge slowly
+_TRUST_SITES = 3  # as if so many of each kind had been seen, as often as expected
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Texture:
     bumps: np.ndarray  # as `staircase` has them
     fall_share: float  # as `ends` has it
     body_gap: np.ndarray  # the mean and the unexplained variance of log density in a gene's body over its region's
+    trust: np.ndarray  # for each kind of mark, how much more often it is a site than the panel's landmarks say
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,8 @@ class Shapes:
     level: np.ndarray  # bins before the fade at the end sets in
     intruder: np.ndarray  # whether reads past the end may be a neighbour's that run into the region
     prior: np.ndarray  # by column: the chance of a site before any read is seen, landmarks included
-    landmarks: np.ndarray  # by column: their part in that, moved to where the fall in density would be
+    at_site: np.ndarray  # by column: their part in that
+    landmarks: np.ndarray  # the same, moved to where the fall in density would be
     chance: np.ndarray  # by column: the chance of a site, given the pooled reads
     steps: np.ndarray  # regions by MAX_STEPS; -1 for none
     cuts: np.ndarray  # regions by CUTS, ascending, filled up with `tested`
@@ -64,12 +69,38 @@ def learn_texture(panel: Panel, biases: Biases) -> Texture:
     profile = pooled_profile(panel, biases)
     bins = (np.minimum(panel.extent, panel.annotated) // BIN - biases.fading).clip(0)
     depth = panel.sums(profile.reads, np.column_stack([0 * bins, bins]))[:, 0] / bins.clip(1)
-    chosen = np.flatnonzero((bins >= 30) & (depth >= np.median(depth))) if len(panel) else bins
-    chosen = chosen[spread(len(chosen), int(_BUMP_BINS * len(chosen) / max(bins[chosen].sum(), 1)) + 1)]
-    bumps = learn_bumps(profile.logs, profile.precision, _prior(panel, bins), panel.bounds(bins)[chosen])
+    deep = np.flatnonzero((bins >= 30) & (depth >= np.median(depth))) if len(panel) else bins
+    prior, bounds = _prior(panel, bins), panel.bounds(bins)[deep]
+    bumps = learn_bumps(profile.logs, profile.precision, prior, _some(bounds, _BUMP_BINS))
     return Texture(
-        bumps, learn_fall_share(panel, profile, biases, bumps), learn_body_gap(panel, profile, biases, bumps)
+        bumps,
+        learn_fall_share(panel, profile, biases, bumps),
+        learn_body_gap(panel, profile, biases, bumps),
+        _learn_trust(panel, profile, prior, _some(bounds, _TRUST_BINS), bumps, biases.lag),
     )
+
+
+def _some(bounds: np.ndarray, bins: int) -> np.ndarray:
+    """An even spread of the regions, with about so many bins in all."""
+    return bounds[spread(len(bounds), int(bins * len(bounds) / max(np.diff(bounds).sum(), 1)) + 1)]
+
+
+def _learn_trust(
+    panel: Panel, profile: Profile, prior: np.ndarray, bounds: np.ndarray, bumps: np.ndarray, lag: int
+) -> np.ndarray:
+    """Atlases differ in how many of their sites are in use, and species in their signals. Steps in the reads tell."""
+    trust = np.ones(KINDS_OF_MARK)
+    for _ in range(_TRUST_ROUNDS if panel.marks.any() else 0):
+        landmarks = panel.landmarks * trust[panel.marks]
+        moved = _moved_upstream(landmarks, lag)
+        chance, _ = find_steps(profile.logs, profile.precision, prior * moved, bounds, bumps)
+        before, _ = find_steps(profile.logs, 0 * profile.precision, prior * moved, bounds, bumps)
+        seen, expected = (
+            np.bincount(panel.marks, landmarks * _moved_upstream(sites[::-1] / moved[::-1], lag)[::-1], KINDS_OF_MARK)
+            for sites in (chance, before)
+        )
+        trust *= ((seen + _TRUST_SITES) / (expected + _TRUST_SITES * trust)) ** _TRUST_STRIDE
+    return trust
 
 
 def find_shapes(panel: Panel, biases: Biases, texture: Texture) -> Shapes:
@@ -77,7 +108,8 @@ def find_shapes(panel: Panel, biases: Biases, texture: Texture) -> Shapes:
     end, intruder = settle_ends(panel, profile, biases, texture.bumps, texture.fall_share)
     tested = (end // BIN - biases.dropped).clip(0)
     level = np.minimum(tested, (end // BIN - biases.fading).clip(0))
-    landmarks = _moved_upstream(panel.landmarks, biases.lag)
+    at_site = panel.landmarks * texture.trust[panel.marks]
+    landmarks = _moved_upstream(at_site, biases.lag)
     prior = _prior(panel, level) * landmarks
     chance, steps = find_steps(profile.logs, profile.precision, prior, panel.bounds(level), texture.bumps)
     cuts, weights = choose_cuts(chance, prior, profile.reads, panel.exposure, panel.bounds(tested))
@@ -85,7 +117,20 @@ def find_shapes(panel: Panel, biases: Biases, texture: Texture) -> Shapes:
     weights *= (sites / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
     body = body_worth(panel, profile, biases, texture.bumps, texture.body_gap, end)
     return Shapes(
-        profile, end, tested, level, intruder, prior, landmarks, chance, steps, cuts, weights, texture.bumps, body
+        profile,
+        end,
+        tested,
+        level,
+        intruder,
+        prior,
+        at_site,
+        landmarks,
+        chance,
+        steps,
+        cuts,
+        weights,
+        texture.bumps,
+        body,
     )
 
 

@@ -24,7 +24,9 @@ from utrswitch.switching.segments import cut_up
 from utrswitch.switching.sequence import Landmarks
 from utrswitch.switching.shapes import CUTS, SHORTEST_PART, Texture, find_shapes
 
-_MIDDLE_PARTS, _MIDDLE_WEIGHT = 16, 1.0  # how many are tried, and their weight against single cuts in placing a site
+_MIDDLE_PARTS = 16
+_MIDDLE_EVIDENCE = 50  # weight over p-value; with less, a region's site is not looked for before a middle part
+_CLEAVAGE_SPREAD = 10  # bases; neither cleavage nor an atlas is more exact
 _UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
 
 
@@ -71,7 +73,7 @@ class TandemBatch:
         middle = weights[:, first] * weights[:, second] * (cuts[:, second] - cuts[:, first] >= 2 * NEAREST_STEP)
         likeliest = np.sort(np.argsort(-middle, axis=1, kind="stable")[:, :_MIDDLE_PARTS], axis=1)
         first, second, middle = first[likeliest], second[likeliest], np.take_along_axis(middle, likeliest, axis=1)
-        middle *= _MIDDLE_WEIGHT * weights.sum(1, keepdims=True) / middle.sum(1, keepdims=True).clip(1e-12)
+        middle *= weights.sum(1, keepdims=True) / middle.sum(1, keepdims=True).clip(1e-12)
         weight = np.column_stack([weights, middle])
         cut = np.column_stack([np.broadcast_to(np.arange(CUTS), cuts.shape), first]) + 1
         stop = np.column_stack([np.full(cuts.shape, CUTS), second]) + 1
@@ -88,10 +90,11 @@ class TandemBatch:
         return choice
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
-        parts = self._parts
-        best = splits.number[best_rows(splits.region, splits.weight / p_value)]
+        parts, evidence = self._parts, splits.weight / p_value
+        best = splits.number[best_rows(splits.region, evidence)]
         region, stop = parts.region[best], self.shapes.tested.copy()
-        stop[region] = self._edges[region, parts.stop[best]]
+        shown = np.bincount(splits.region, evidence * np.isin(splits.number, self.middle))[region] > _MIDDLE_EVIDENCE
+        stop[region[shown]] = self._edges[region, parts.stop[best]][shown]
         sides = self._sides(question)
         found = self._locate(self._log_chance + change_evidence(*sides, self.panel.bounds(stop)), stop)
         chosen, choice = self._choice(region, found, stop)
@@ -108,7 +111,7 @@ class TandemBatch:
         return np.where(possible, np.log(chance.clip(1e-300)), -np.inf)
 
     def _locate(self, log_chance: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        return locate(log_chance, self.panel.landmarks, self.panel.bounds(stop), self.biases.lag, self.biases.blur)
+        return locate(log_chance, self.shapes.at_site, self.panel.bounds(stop), self.biases.lag, self.biases.blur)
 
     def _sides(self, question: Question) -> Sides:
         """By column: the target's reads, both sides' reads, and the odds between them that biases alone would give."""
@@ -146,11 +149,13 @@ class TandemBatch:
 
     def _isoforms(self, question: Question, sides: Sides, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
         """The reported site, any others that the reads show, and the region's end."""
-        sites = further_sites(self.panel, self.shapes, self.biases, sides, found)
+        sites = further_sites(self.panel, self.shapes, self.biases, self.landmarks, sides, found)
         shares = isoform_shares(
             self.panel, self.shapes, self.biases, question, sites[:, :, 0], self._edges, self._expected
         )
-        owner, slot = np.nonzero(sites[region, :, 0] > 0)
+        # Coverage that does not fall on either side shows no isoform, unless the switch is reported there.
+        shown = (np.add(*shares)[:, :-1] > 0) | (sites[:, :, 0] == found[:, :1])
+        owner, slot = np.nonzero(((sites[:, :, 0] > 0) & shown)[region])
         inner = self.site_columns(region[owner], sites[region[owner], slot]).assign(region=region[owner], slot=slot)
         last = pd.DataFrame(
             {"site": self.rows["end_used"].to_numpy()[region], "region": region, "slot": sites.shape[1]}
@@ -166,7 +171,8 @@ class TandemBatch:
             sites = pd.DataFrame(map(self.landmarks.name_site, regions, lengths.tolist()), columns=range(3))
             lengths = sites[0].to_numpy(int)
             named = {"site_signal": sites[1].astype("str"), "known_site": sites[2].astype(float)}
-        near, far = np.minimum(found[:, 1] * BIN - BIN // 2, lengths), np.maximum(found[:, 2] * BIN + BIN // 2, lengths)
+        near = np.minimum(found[:, 1] * BIN - BIN // 2, lengths - _CLEAVAGE_SPREAD)
+        far = np.maximum(found[:, 2] * BIN + BIN // 2, lengths + _CLEAVAGE_SPREAD)
         low, high = np.sort([last_bases(regions, near), last_bases(regions, far)], axis=0)
         return pd.DataFrame({"site": last_bases(regions, lengths), "site_low": low, "site_high": high, **named})
 
