@@ -33,6 +33,7 @@ _FATES = {
     "duplicates_dropped": records.DUPLICATE,
     "mates_unused": records.UNUSED_MATE,
 }
+_CHUNKS_AHEAD = 32  # still compressed; enough to keep the other threads busy while one writes to the scratch file
 MIN_TO_JUDGE = 100  # reads, before anything is concluded about mates or names
 
 
@@ -112,7 +113,7 @@ class _Scan:
         def parse(link: tuple[Chunk, Future[bytes], Future[bytes]]) -> np.ndarray:
             return self._parse(*_whole_records(*link), numbers, rules)
 
-        for tallies in map_ahead(self._pool, parse, linked(), self._ahead):
+        for tallies in map_ahead(self._pool, parse, linked(), _CHUNKS_AHEAD):
             self.tallies += tallies
         if rest.result():
             raise Damaged("it ends inside a record")
@@ -145,7 +146,7 @@ def _whole_records(chunk: Chunk, before: Future[bytes], after: Future[bytes]) ->
     """Inflate a chunk. A record may span chunks, so each hands its unfinished end to the next."""
     try:
         inflated = inflate(chunk)
-        data = np.frombuffer(before.result() + inflated, np.uint8)
+        data = np.frombuffer(b"".join([before.result(), *inflated]), np.uint8)
         count, end = records.whole_records(data)
         if count < 0:
             raise Damaged(f"an alignment record has an impossible size, or one over {records.MAX_RECORD >> 20} MB")

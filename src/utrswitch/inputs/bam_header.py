@@ -30,7 +30,7 @@ def read_bam_header(chunks: Iterator[Chunk]) -> tuple[BamHeader, bytes]:
         while len(data) < at + size:
             if (chunk := next(chunks, None)) is None:
                 raise Damaged("it ends inside its header")
-            data.extend(inflate(chunk))
+            data.extend(b"".join(inflate(chunk)))
         at += size
         return data[at - size : at]
 

@@ -56,9 +56,9 @@ def read_chunks(stream: BinaryIO) -> Iterator[Chunk]:
         yield chunk
 
 
-def inflate(chunk: Chunk) -> bytes:
+def inflate(chunk: Chunk) -> list[bytearray]:
     """Each block's CRC and length are checked."""
     try:
-        return b"".join([deflate.gzip_decompress(block) for block in chunk])
+        return [deflate.gzip_decompress(block) for block in chunk]
     except (deflate.DeflateError, ValueError):
         raise Damaged("a compressed block fails its checksum") from None

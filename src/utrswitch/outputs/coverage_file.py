@@ -55,7 +55,7 @@ def write_coverage(path: Path, batches: Batches, header: Header) -> None:
             compression_level=1,
             use_dictionary=False,
             column_encoding={
-                name: "DELTA_BINARY_PACKED" for name in ("contig", "position", "count") if name in schema.names
+                name: "DELTA_BINARY_PACKED" for name in ("position", "kind", "count") if name in schema.names
             },
             write_statistics=False,
             write_page_checksum=True,
