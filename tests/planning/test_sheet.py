@@ -4,6 +4,7 @@ import re
 import pytest
 
 from utrswitch import InputError
+from utrswitch.inputs.sheet import read_sheet
 from utrswitch.outputs.plan_file import read_plan, write_plan
 
 SHEET = "sample,condition,bam\n001,control,a.bam\nNA,treated,b.bam\n"
@@ -74,6 +75,12 @@ def test_a_copy_of_a_file_is_pointed_out(plan_of, tmp_path):
 def test_a_faulty_row_is_named(plan_of, row, message):
     with pytest.raises(InputError, match=message):
         plan_of(SHEET + row)
+
+
+@pytest.mark.parametrize("name", ["control.bam", "genes.GTF.gz"])
+def test_a_data_file_is_not_taken_for_the_sheet(tmp_path, name):
+    with pytest.raises(InputError, match="lists the samples"):
+        read_sheet(tmp_path / name)
 
 
 def test_a_staged_sheet_is_checked_without_its_files(plan_of):

@@ -95,6 +95,11 @@ def test_ambiguous_lists_are_refused(saved, content):
         read_gene_list(saved(content))
 
 
+def test_untested_genes_of_a_run_are_no_background(saved):
+    table = "region_id\tgene_id\tstatus\nA:1\tA\ttoo_few_reads\nA:2\tA\ttested\nB:1\tB\ttoo_short\n"
+    assert read_gene_list(saved(table)) == [("A",)]
+
+
 def test_a_gene_called_like_a_header_does_not_cut_the_list(saved):
     assert len(read_gene_list(saved("ab\ncd\nx\nef\n"))) == 4
 

@@ -1,7 +1,5 @@
 """The `utrswitch` command. Failures that the user can mend become one line and an exit code here, and only here."""
 
-import atexit
-import gc
 import importlib
 import logging
 import os
@@ -18,6 +16,7 @@ import click
 
 from utrswitch import __version__
 from utrswitch.commands.console import console_logging, set_level
+from utrswitch.commands.process import tune_process
 from utrswitch.errors import InputError, UsageError, describe_os_error
 
 COMMANDS = (
@@ -74,9 +73,8 @@ def cli() -> None:
 def main(argv: Sequence[str] | None = None, *, step: str | None = None) -> int:
     """Run the command, or only its subcommand `step` as the scripts in bin/ do, and return the exit code."""
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
-    if argv is None:  # the process is ours: spare it the collector's walks over numba and pandas, now and at exit
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+    if argv is None:
+        tune_process()
     with console_logging() as logger, _unwinding_on_termination():
         try:
             command = load_command(step) if step else cli

@@ -42,7 +42,10 @@ def _under_header(cells: pd.DataFrame) -> pd.DataFrame | None:
         found = [[keys.index(key) for key in kind if key in keys][:1] for kind in (_IDS, _SYMBOLS, _EITHER)]
         titles_above = row == 0 or cells.iloc[:row, 0].str.contains(r"[\s:]|^$").any() or len(keys) > 1
         if any(found) and titles_above:  # or else this is a gene called ID or X, part-way down a list
-            return cells.iloc[row + 1 :, [column for columns in found for column in columns][:2]]
+            body = cells.iloc[row + 1 :]
+            if {"region_id", "status"} <= set(names):  # switches.tsv also lists genes that were never tested
+                body = body[body.iloc[:, names.index("status")] == "tested"]
+            return body.iloc[:, [column for columns in found for column in columns][:2]]
     return None
 
 

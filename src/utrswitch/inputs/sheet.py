@@ -16,6 +16,7 @@ from utrswitch.inputs.tables import UserTable, read_user_table
 from utrswitch.inputs.text import check_readable
 
 MAX_ROWS = 100_000
+_NO_SHEET = re.compile(r"\.(bam|cram|sam|bw|bigwig|bedgraph|gtf|gff3?|fastq|fq)(\.gz)?$", re.IGNORECASE)
 
 SAMPLE_COLUMNS = ("sample", "sample_id", "sample_name")
 FILE_COLUMNS = ("bam", "genome_bam", "cram", "coverage", "bigwig", "bedgraph")
@@ -97,6 +98,8 @@ def label_key(label: str) -> str:
 
 
 def read_sheet(path: Path) -> Sheet:
+    if _NO_SHEET.search(path.name):
+        raise InputError(f"{path}: --input takes a table that lists the samples. `utrswitch sheet` starts one.")
     table = read_user_table(path, (*SAMPLE_COLUMNS, *FILE_COLUMNS, "condition", "strandedness"), max_rows=MAX_ROWS)
     cells = {column: dict(zip(values.index, values.tolist(), strict=True)) for column, values in table.cells.items()}
     lines = defaultdict(list)

@@ -17,6 +17,7 @@ _SLOPE_SD, _GENE_SLOPE_SD = 0.3, 0.1  # per kb: between libraries, and between o
 _GC_SD = np.array([4.0, 10.0])
 _CLOSE_SITES = 12  # bases of apparent fade that come from sites close to the end
 _SHIFT_SMEAR = 22  # bases by which the lengths of fragments blur a site in shifted single reads
+_UNEQUAL_FADE = 1.5  # groups that fade differently seem to part at another place than the site
 _CLUMPED = 1.15  # copies come in clumps of all sizes, which gives longer tails than their variance says
 _PAIR = 20  # bins in each of two neighbouring windows
 _MOST_PAIRS = 8
@@ -39,7 +40,7 @@ def learn_biases(panel: Panel, libraries: Sequence[Library]) -> Biases:
         gc,
         fade,
         float(last_fall),
-        float(np.hypot(smear, fade_error)),
+        float(np.linalg.norm([smear, fade_error, _UNEQUAL_FADE * fade.std()])),
         background,
     )
 

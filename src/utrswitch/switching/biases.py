@@ -21,7 +21,7 @@ class Biases:
     gc: np.ndarray  # coefficients of `gc_terms`
     fade: np.ndarray  # bases' worth of reads that every isoform lacks at its end; negative for a surplus
     last_fall: float  # a track falls once for each end of a fragment; the later fall is so many bases before the site
-    smear: float  # bases by which shifted single reads, and doubt about the fade, blur a site
+    smear: float  # bases by which shifted single reads, and doubt about the fade or differences in it, blur a site
     background: np.ndarray  # density of DNA, and the unspliced share of a gene's level
 
     @property

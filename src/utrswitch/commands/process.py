@@ -1,0 +1,20 @@
+"""Settings for a process that runs nothing but utrswitch. A caller's Python session is left as it is."""
+
+import atexit
+import ctypes
+import gc
+import os
+
+# glibc's numbers for: free memory kept, the smallest block mapped by itself, and arenas.
+_MALLOC_OPTIONS = {-1: 256 << 20, -3: 32 << 20, -8: 1}
+
+
+def tune_process() -> None:
+    # Spare the collector its walks over numba and pandas, now and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # One heap that keeps what is freed: faulting fresh pages in would otherwise take a tenth of a run.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        for option, value in _MALLOC_OPTIONS.items():
+            mallopt(option, value)
