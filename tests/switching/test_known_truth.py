@@ -145,6 +145,16 @@ def test_each_event_is_found_and_its_look_alikes_are_not(experiment):
     assert switches["region_id"].is_unique
 
 
+def test_sites_upstream_of_the_last_exon_are_named_too(experiment):
+    data = experiment(scenario="events", genes=400, depth=2000, seed=20, skip_genome=False)
+    files = {"fasta": data.folder / "genome.fa", "polya_sites": data.folder / "atlas.bed"}
+    calls = judge_calls(data.analyse(events="last_exon,intronic", **files).switches(), data.truth)
+    for _, true in calls.query("verdict == 'true'").groupby("strand"):
+        assert ((true["known_site"] - true["true_site"]).abs() <= 6).mean() > 0.5
+        assert true["site_signal"].notna().mean() > 0.5
+        assert (true["site"] == true["known_site"].fillna(true["site"])).all()
+
+
 def test_count_tables_tell_the_events_apart(experiment):
     data = experiment(scenario="events", format="counts", genes=500, seed=17)
     switches = data.analyse(counts=data.folder / "counts.tsv", events="tandem,last_exon,intronic").switches()

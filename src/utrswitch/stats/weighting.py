@@ -9,7 +9,7 @@ _TELLING = 1.5  # the z-score that a unit change in the logit of usage gets from
 _LEAST_POWER = 0.02
 _FEW_REGIONS = 20  # with so many, weights are halfway to equal
 _CLEAR = 1e-3  # a p-value that shows which kind of switch a region has
-_USUAL_MIDDLE, _USUAL_SWITCHES, _MIDDLE_RANGE = 0.25, 20, (0.1, 0.75)
+_USUAL_MIDDLE, _USUAL_SWITCHES, _MIDDLE_RANGE = 0.25, 10, (0.1, 0.85)
 
 
 def power_weight(z_score: np.ndarray) -> np.ndarray:

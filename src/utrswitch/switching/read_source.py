@@ -103,4 +103,7 @@ class ReadSource:
         windows = count_windows(candidates, self._libraries, self._landmarks, self._settings.workers)
         size = max(_EVENT_CELLS // len(self._libraries), 1)
         firsts = range(0, max(len(candidates), 1), size)
-        return [partial(EventBatch, candidates[first : first + size], windows, model.biases) for first in firsts]
+        return [
+            partial(EventBatch, candidates[first : first + size], windows, model.biases, self._landmarks)
+            for first in firsts
+        ]

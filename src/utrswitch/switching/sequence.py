@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from utrswitch.inputs.genome import Genome
 from utrswitch.model.regions import Region
@@ -41,7 +42,7 @@ class Landmarks:
                     evidence[own] = _signal_evidence(sequence)
                     kind[own] = np.searchsorted(_SIGNAL_GRADES, evidence[own])
                 if self.atlas:
-                    known = np.rint(self._known(region, size * BIN) / BIN).astype(int)
+                    known = np.rint(self._known(region, 1, size * BIN) / BIN).astype(int)
                     hits = np.bincount(known, minlength=size)[:size]
                     evidence[own] = _with_atlas(evidence[own], hits)
                     kind[own][hits > 0] += KINDS_OF_MARK // 2
@@ -55,22 +56,33 @@ class Landmarks:
         bases = b"".join(self._fetch(region, start, end) for start, end, _ in pieces)
         return float(_GC_OF_CODE[base_codes(bases)].mean())
 
-    def name_site(self, region: Region, length: int) -> tuple[int, str | None, int | None]:
-        """Move a site onto a known one close by. Return its length from the region's start, signal and known site."""
-        known = self._known(region, length + _NEAR + 1)
-        known = known[known >= length - _NEAR]
+    def name_sites(self, regions: Sequence[Region], lengths: np.ndarray) -> tuple[np.ndarray, dict[str, pd.Series]]:
+        """Move sites onto known ones close by, and give the columns that name them.
+
+        A site is given as a length from its region's start, which is negative upstream.
+        """
+        if not (self.genome or self.atlas):
+            return lengths, {}
+        sites = pd.DataFrame(map(self._name_site, regions, lengths.tolist()), columns=range(3))
+        return sites[0].to_numpy(int), {"site_signal": sites[1].astype("str"), "known_site": sites[2].astype(float)}
+
+    def _name_site(self, region: Region, length: int) -> tuple[int, str | None, int | None]:
+        known = self._known(region, length - _NEAR, length + _NEAR + 1)
         if len(known):
             length = int(known[np.abs(known - length).argmin()])
         kinds = find_signals(self._bases(region, length - 40, length - 5))[1] if self.genome else np.empty(0, int)
         position = axis_position(span(region)[0] + length - 1, region.strand) + 1
         return length, SIGNALS[min(kinds)] if len(kinds) else None, position if len(known) else None
 
-    def _known(self, region: Region, within: int) -> np.ndarray:
+    def _known(self, region: Region, least: int, below: int) -> np.ndarray:
         """Known sites, as the isoform's length from the region's start."""
         sites = (self.atlas or {}).get((region.chrom, region.strand), np.empty(0, int))
         if region.strand == "+":
-            return sites[slice(*np.searchsorted(sites, [region.start, region.start + within - 1]))] - region.start + 1
-        return region.end - sites[slice(*np.searchsorted(sites, [region.end - within + 1, region.end]))][::-1]
+            origin = region.start - 1
+            return sites[slice(*np.searchsorted(sites, [origin + least, origin + below]))] - origin
+        return (
+            region.end - sites[slice(*np.searchsorted(sites, [region.end - below + 1, region.end - least + 1]))][::-1]
+        )
 
     def _bases(self, region: Region, first: int, last: int) -> bytes:
         start = span(region)[0]

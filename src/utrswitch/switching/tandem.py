@@ -165,12 +165,8 @@ class TandemBatch:
         return table[["region", "site", "site_low", "site_high"]].assign(share_reference=reference, share_target=target)
 
     def site_columns(self, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
-        regions, lengths = [self.regions[number] for number in region], found[:, 0] * BIN
-        named = {}
-        if self.landmarks.genome or self.landmarks.atlas:
-            sites = pd.DataFrame(map(self.landmarks.name_site, regions, lengths.tolist()), columns=range(3))
-            lengths = sites[0].to_numpy(int)
-            named = {"site_signal": sites[1].astype("str"), "known_site": sites[2].astype(float)}
+        regions = [self.regions[number] for number in region]
+        lengths, named = self.landmarks.name_sites(regions, found[:, 0] * BIN)
         near = np.minimum(found[:, 1] * BIN - BIN // 2, lengths - _CLEAVAGE_SPREAD)
         far = np.maximum(found[:, 2] * BIN + BIN // 2, lengths + _CLEAVAGE_SPREAD)
         low, high = np.sort([last_bases(regions, near), last_bases(regions, far)], axis=0)

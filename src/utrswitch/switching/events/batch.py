@@ -13,6 +13,7 @@ from utrswitch.switching.background import with_background
 from utrswitch.switching.batch import TESTED, Choice, best_and_plausible, region_rows
 from utrswitch.switching.biases import Biases, decay_terms, gc_terms
 from utrswitch.switching.events.candidate import Candidate, Comparison, Window
+from utrswitch.switching.geometry import span
 from utrswitch.switching.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
 from utrswitch.switching.parts import Parts
 from utrswitch.switching.projection import Canvas, fragments
@@ -58,8 +59,9 @@ def count_windows(
 class EventBatch:
     middle = np.empty(0, int)
 
-    def __init__(self, candidates: Sequence[Candidate], windows: Windows, biases: Biases) -> None:
-        self._windows, self._biases = windows, biases
+    def __init__(self, candidates: Sequence[Candidate], windows: Windows, biases: Biases, landmarks: Landmarks) -> None:
+        self._windows, self._biases, self._landmarks = windows, biases, landmarks
+        self._regions = [candidate.region for candidate in candidates]
         self._cuts = [cut for candidate in candidates for cut in candidate.cuts]
         region = np.repeat(np.arange(len(candidates)), [len(candidate.cuts) for candidate in candidates])
         self._plus = np.array([candidate.region.strand == "+" for candidate in candidates], bool)
@@ -71,7 +73,7 @@ class EventBatch:
         self.reads = self._raw[np.searchsorted(region, np.arange(len(candidates)))].sum(1)
         edges = np.array([(candidate.start, candidate.end - 1) for candidate in candidates], int).reshape(-1, 2)
         first, last = self._on_genome(edges, np.arange(len(candidates))).T
-        self.rows = region_rows([c.region for c in candidates], np.array([c.order for c in candidates])).assign(
+        self.rows = region_rows(self._regions, np.array([c.order for c in candidates])).assign(
             region_id=[candidate.region_id for candidate in candidates],
             event=[candidate.event for candidate in candidates],
             start=np.minimum(first, last),
@@ -84,8 +86,11 @@ class EventBatch:
         best, first, last = best_and_plausible(splits, p_value)
         chosen = self.splits.rows(best)
         places = np.array([(cut.site, cut.low, cut.high) for cut in self._cuts], int).reshape(-1, 3)
-        places = self._on_genome(np.column_stack([places[best, 0], places[first, 1], places[last, 2]]), chosen.region)
-        columns = pd.DataFrame({"site": places[:, 0], "site_low": places.min(1), "site_high": places.max(1)})
+        regions = [self._regions[number] for number in chosen.region]
+        origin = np.array([span(region)[0] - 1 for region in regions], int)
+        lengths, named = self._landmarks.name_sites(regions, places[best, 0] - origin)
+        places = self._on_genome(np.column_stack([origin + lengths, places[first, 1], places[last, 2]]), chosen.region)
+        columns = pd.DataFrame({"site": places[:, 0], "site_low": places.min(1), "site_high": places.max(1), **named})
         error = _USAGE_ERROR * (chosen.usage > 0)
         proximal, distal = self._raw[best].swapaxes(0, 1)
         return chosen, Choice(chosen.region, columns, distal, proximal, self._usage[best], error, np.ones(len(best)))
