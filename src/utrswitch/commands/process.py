@@ -5,15 +5,15 @@ import ctypes
 import gc
 import os
 
-# glibc's numbers for: free memory kept, the smallest block mapped by itself, and arenas.
-_MALLOC_OPTIONS = {-1: 256 << 20, -3: 32 << 20, -8: 1}
+# glibc's numbers for: free memory kept, and the smallest block mapped by itself.
+_MALLOC_OPTIONS = {-1: 256 << 20, -3: 32 << 20}
 
 
 def tune_process() -> None:
     # Spare the collector its walks over numba and pandas, now and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    # One heap that keeps what is freed: faulting fresh pages in would otherwise take a tenth of a run.
+    # Keep what is freed: faulting fresh pages in would otherwise take a tenth of a run.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         for option, value in _MALLOC_OPTIONS.items():
