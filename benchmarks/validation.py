@@ -34,7 +34,8 @@ ALL = (
     *("real_libraries", "three_sites", "long_ends", "long_ends_unspliced", "short_ends", "unspliced", "dna"),
     *("neighbours", "hidden_neighbours", "fade", "gc", "gc+fasta", "outlier", "swapped", "duplicates", "cohort"),
     *("curved_decay", "uneven_decay", "unequal_variation", "insert_sizes", "insert_sizes+forward"),
-    *("one_v_one+null", "one_v_one+degraded", "clean+unstranded", "clean+tracks", "degraded+tracks", "clean+counts"),
+    *("one_v_one+null", "one_v_one+degraded", "one_v_one+global_shortening"),
+    *("clean+unstranded", "clean+tracks", "degraded+tracks", "clean+counts"),
 )
 SIMULATED_AS = {
     "tracks": {"format": "bigwig", "track_scale": (1.0, 0.037, 12.5), "library_type": "unstranded"},
