@@ -47,7 +47,6 @@ def command(
     """
     if bool(stage) != bool(work):
         raise UsageError("--stage and --work go together: give both, or neither to run all stages.")
-    from utrswitch.outputs.notes import read_notes
     from utrswitch.outputs.plan_file import read_plan
     from utrswitch.outputs.run_file import refuse_finished_run
     from utrswitch.steps import changepoint as step
@@ -55,12 +54,13 @@ def command(
     refuse_finished_run(outdir)
     inputs = step.Inputs(plan, settings, regions, coverage, libraries, counts)
     if work is None:
-        step.changepoint(plan, outdir, settings, regions=regions, coverage=coverage, libraries=libraries, counts=counts)
+        notes = step.changepoint(
+            plan, outdir, settings, regions=regions, coverage=coverage, libraries=libraries, counts=counts
+        )
+        warn(notes.warnings)
     elif stage == "fit":
-        step.fit_stage(inputs, work, outdir)
+        warn(step.fit_stage(inputs, work, outdir).warnings)
     elif stage == "test":
         step.shard_stage(inputs, work, shard)
     else:
         step.gather_stage(read_plan(plan), settings.method, work, outdir)
-    if stage in (None, "fit"):
-        warn(read_notes(outdir)["changepoint"].warnings)

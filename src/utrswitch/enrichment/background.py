@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from utrswitch.outputs.results import SWITCHES, gene_columns
+from utrswitch.outputs.results import SWITCHES, gene_columns, tested_rows
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Background:
 
 def switch_background(switches: pd.DataFrame, genes: pd.DataFrame) -> Background:
     """A gene's covariates are its depth, its tested length and its number of tested regions."""
-    tested = switches[switches["status"] == "tested"]
+    tested = tested_rows(switches)
     first = tested["start"].where(tested["strand"] == "+", tested["end"])
     reference, target = tested["reads_reference"], tested["reads_target"]
     measures = [1 / (1 / (reference + 1) + 1 / (target + 1)), (tested["end_used"] - first).abs()]
@@ -26,7 +26,7 @@ def switch_background(switches: pd.DataFrame, genes: pd.DataFrame) -> Background
 
 def expression_background(mbeta: pd.DataFrame, genes: pd.DataFrame) -> Background:
     """A gene's covariates are its depth and its number of tested sites."""
-    tested = mbeta[mbeta["status"] == "tested"]
+    tested = tested_rows(mbeta)
     return _by_gene(tested, genes, ("up", "down"), [tested["mean_reference"] + tested["mean_target"]])
 
 

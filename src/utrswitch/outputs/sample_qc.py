@@ -5,6 +5,8 @@ import pandas as pd
 
 from utrswitch.outputs.results import COUNTS, Results
 
+FEW_REGIONS = 30  # with fewer, little is learnt across genes, and no sample is flagged as an outlier
+
 _FATES = {
     "records_kept": "kept",
     "unmapped": "unmapped",

@@ -8,12 +8,10 @@ from markupsafe import Markup
 
 from utrswitch.errors import listed
 from utrswitch.outputs.results import Results
-from utrswitch.outputs.sample_qc import quality, read_fates, sample_table
+from utrswitch.outputs.sample_qc import FEW_REGIONS, quality, read_fates, sample_table
 from utrswitch.plots import samples as plots
 from utrswitch.plots.groups import sample_groups
 from utrswitch.report.html import code, figure, formatted, paragraph, table
-
-FEW_REGIONS = 30  # with fewer, no sample is flagged as an outlier
 
 _FLAGS = {
     "outlier": "Unlike the other samples",

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from utrswitch.stats.linear import Fit, nonnegative_fit
+from utrswitch.stats.linear import OUTLIER_CAP, Fit, nonnegative_fit
 from utrswitch.stats.splits import Splits
 
 _FAR, _KEPT_VARIANCE = 9.0, 0.973  # a squared z-score, and the variance of a normal cut off there
-_MOST_SCATTER = 12.0
 _OVERLAP = 3  # controls of one gene
 
 
@@ -38,7 +37,7 @@ def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray
         total = variance + features @ terms
         # An artefact moves every gene a little. Splicing and promoters move a few genes far, and those are left out.
         usual = squared < _FAR * total
-        excess = squared / _KEPT_VARIANCE - np.minimum(variance * scatter, _MOST_SCATTER * total)
+        excess = squared / _KEPT_VARIANCE - np.minimum(variance * scatter, OUTLIER_CAP * total)
         terms = nonnegative_fit(features, excess, usual / total**2)
     signal = ((features @ terms / total) ** 2).sum() / (2 * _OVERLAP)  # a squared z-score
     return terms * signal / (signal + 2)

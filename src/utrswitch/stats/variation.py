@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from utrswitch.stats import factor_prior
-from utrswitch.stats.linear import Design, Fit, nonnegative_fit, weighted_fit
+from utrswitch.stats.linear import OUTLIER_CAP, Design, Fit, nonnegative_fit, weighted_fit
 from utrswitch.stats.splits import Splits
 from utrswitch.stats.systematic import fit_systematic, systematic_variance
 
@@ -21,8 +21,7 @@ LEAST_TERMS = np.array([0.0, 2e-4, 1e-4, 1e-3])
 PRIOR_ROWS = 5
 _LEAST_ERROR = 0.02  # of an effect in log odds; no number of samples shows a smaller one to be real
 _NOISY_POWER = 1.06  # large swings in usage have longer tails in the log odds than their variance says
-_OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
-_LIBRARY_CAP = 40.0  # the same, in judging a library
+_LIBRARY_CAP = 40.0  # as OUTLIER_CAP, in judging a library
 
 # With no replicates, the prior terms are tried in these proportions: technical, then biological.
 _BALANCES = ((0.05, 1.0), (0.3, 1.0), (1.0, 0.5), (1.0, 0.1))
@@ -107,7 +106,7 @@ def _terms(variation: Variation, splits: Splits, fit: Fit) -> np.ndarray:
             share @ variation.biological * splits.mixing,
         ]
     )
-    excess = (_excess(fit, _OUTLIER_CAP) * fit.freedom).sum(1) / df.clip(1e-9)
+    excess = (_excess(fit, OUTLIER_CAP) * fit.freedom).sum(1) / df.clip(1e-9)
     terms = nonnegative_fit(features, features @ variation.terms + excess, df / (1 + df / 8))
     rows = len(np.unique(splits.region[df > 0]))
     return np.maximum((rows * terms + PRIOR_ROWS * PRIOR_TERMS) / (rows + PRIOR_ROWS), LEAST_TERMS)

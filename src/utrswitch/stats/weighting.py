@@ -39,9 +39,9 @@ def _middle_share(p_cut: np.ndarray, p_middle: np.ndarray) -> float:
 
 
 def _weights(promise: np.ndarray) -> np.ndarray:
-    weight = np.ones(len(promise))
-    if len(promise):
-        weight = promise
-        for _ in range(20):  # what the cap takes from some goes to the rest
-            weight = (weight / weight.mean()).clip(max=MOST_WEIGHT)
+    if not len(promise):
+        return promise
+    weight = promise
+    for _ in range(20):  # what the cap takes from some goes to the rest
+        weight = (weight / weight.mean()).clip(max=MOST_WEIGHT)
     return 1 + (weight - 1) * len(promise) / (len(promise) + _FEW_REGIONS)

@@ -58,10 +58,11 @@ def changepoint(
     return notes
 
 
-def fit_stage(inputs: Inputs, work: Path, outdir: Path) -> None:
+def fit_stage(inputs: Inputs, work: Path, outdir: Path) -> Notes:
     model, samples, notes = _fit(inputs)
     write_model(model, work / "model.json")
     _write_quality(samples, notes, outdir)
+    return notes
 
 
 def shard_stage(inputs: Inputs, work: Path, shard: int) -> None:

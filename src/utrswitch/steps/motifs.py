@@ -20,7 +20,7 @@ from utrswitch.motifs.sequences import Sequences
 from utrswitch.motifs.tally import Tally, combined_tests
 from utrswitch.outputs.isoforms import SPLICED_EVENTS
 from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.results import SWITCHES, Results
+from utrswitch.outputs.results import SWITCHES, Results, tested_rows
 from utrswitch.outputs.tables import write_table
 from utrswitch.settings.motifs import MotifSettings
 
@@ -125,5 +125,5 @@ def _warnings(contrast: str, switches: pd.DataFrame, tests: pd.DataFrame) -> lis
 
 
 def _check_genome(genome: Genome, switches: pd.DataFrame) -> list[str]:
-    tested = switches[switches["status"] == "tested"]
+    tested = tested_rows(switches)
     return genome.check_covers(tested.assign(start=tested["start"] - 1).itertuples())

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from utrswitch.errors import listed
+from utrswitch.errors import counted, listed
 from utrswitch.inputs.library import Library
 from utrswitch.model.plan import Plan
+from utrswitch.outputs.sample_qc import FEW_REGIONS
 from utrswitch.stats.linear import Design
 from utrswitch.stats.splits import Splits
 from utrswitch.stats.swaps import likely_swaps
@@ -20,7 +21,6 @@ from utrswitch.switching.question import Question
 OUTLIER_NOISE = 3.0
 _OUTLIER_BIAS = 0.35
 _UNMEASURED_SLOPE = 0.07  # standard error per kb
-FEW_REGIONS = 30
 PUBLISHED_WARNING = (
     "The published test pools replicates and takes reads as the only noise. It ignores variation between samples, "
     "3' bias and other artefacts, so many more of its calls are false than --alpha says."
@@ -110,7 +110,7 @@ def warnings(
         return [PUBLISHED_WARNING, *found]
     if questions and 0 < regions < FEW_REGIONS:
         found.append(
-            f"With {regions} covered {'region' if regions == 1 else 'regions'}, little can be learnt across genes: "
+            f"With {counted(regions, 'covered region')}, little can be learnt across genes: "
             "variation and bias rest mostly on cautious priors."
         )
     elif questions and regions and model.reads and model.reads.biases.slope_error > _UNMEASURED_SLOPE:
