@@ -10,7 +10,7 @@ from pathlib import Path
 
 from timing import UTRSWITCH, timed
 
-from utrswitch.outputs.regions_file import read_regions
+from utrswitch.reference.regions_file import read_regions
 from utrswitch.steps.regions import make_regions
 
 GENES = 63_000  # GENCODE 44 has about that many, in 253,000 transcripts and 3.4 million lines

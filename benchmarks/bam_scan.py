@@ -36,8 +36,8 @@ def race(bam, annotation, output, repeats):
 
 
 def read_back(path):
-    from utrswitch.inputs.library import Contig, Library
-    from utrswitch.outputs.coverage_file import read_header
+    from utrswitch.coverage.library import Contig, Library
+    from utrswitch.coverage.sample_file import read_header
 
     header = read_header(path)
     contigs = {name: Contig(number, length) for number, (name, length) in enumerate(header.contigs.items())}

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 from validation import analyse, simulated
 
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
 from utrswitch.simulate.score import judge_calls, read_truth
 
 WELL_COVERED, LARGE = 100, 0.3

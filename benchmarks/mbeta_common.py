@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from utrswitch.mbeta.design import TwoGroups
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.stats.fdr import benjamini_hochberg
-from utrswitch.stats.mbeta.design import Design
 from utrswitch.steps.mbeta import prepare_test
 
 
 def run_mbeta(counts: np.ndarray, target: np.ndarray, blocks: np.ndarray | None = None, **options: str) -> pd.DataFrame:
     """Each feature's p-value and the direction of its change. `counts` is features by samples."""
     counts = np.ascontiguousarray(counts.T, dtype=float)
-    design = Design(np.ones(len(target)), target, blocks)
+    design = TwoGroups(np.ones(len(target)), target, blocks)
     result = prepare_test(counts, design, MbetaSettings(threads=1, **options)).run(counts)
     return pd.DataFrame({"p_value": result.p_values, "change": result.log_fold_change})
 

@@ -10,8 +10,8 @@ import pandas as pd
 from mbeta_common import run_edger, run_mbeta
 from timing import UTRSWITCH, print_table, timed
 
-from utrswitch.inputs.counts import read_counts
 from utrswitch.simulate.count_tables import CountScenario, simulate_counts
+from utrswitch.sites.count_table import read_counts
 
 JURKAT = Path(__file__).resolve().parents[2] / "shared/data/count_tables/jurkat_pas.tsv"
 REPEATS = 5

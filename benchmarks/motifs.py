@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import hypergeom
 
-from utrswitch.inputs.genome import Genome
-from utrswitch.model.motifs import Motif
+from utrswitch.motifs.targets import Motif
+from utrswitch.reference.genome import Genome
 from utrswitch.stats.fdr import benjamini_hochberg
 from utrswitch.steps.motifs import Searches, search
 

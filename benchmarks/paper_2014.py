@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from utrswitch.stats.directional import directional_calls
-from utrswitch.stats.exact import exact_test
 from utrswitch.stats.fdr import benjamini_hochberg
-from utrswitch.stats.fisher import fisher_greater
+from utrswitch.switching.published.exact import exact_test
+from utrswitch.switching.published.fisher import fisher_greater
+from utrswitch.switching.test.directional import directional_calls
 
 LENGTH, CHANGED, UNCHANGED, ALPHA = 1000, 500, 500, 0.05
 READS_PER_BASE = 0.1  # at 1 RPKM

@@ -27,7 +27,7 @@ import pysam
 from scipy import stats
 from timing import in_turn, print_table, simulated, timed, timed_genomecov, timed_run
 
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
 from utrswitch.settings.base import ThreadSettings
 from utrswitch.simulate.score import judge_calls, read_truth, score
 from utrswitch.stats.fdr import benjamini_hochberg

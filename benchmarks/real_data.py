@@ -18,18 +18,18 @@ import pandas as pd
 import pyBigWig
 import pysam
 
-from utrswitch.inputs.library_set import load_libraries
-from utrswitch.outputs.plan_file import read_plan
-from utrswitch.outputs.regions_file import read_regions
-from utrswitch.outputs.results import Results
+from utrswitch.coverage.checks.library_set import load_libraries
+from utrswitch.design.plan_file import read_plan
+from utrswitch.reference.regions_file import read_regions
+from utrswitch.results.reader import Results
 from utrswitch.settings.run import RunSettings
 from utrswitch.steps.changepoint import changepoint
 from utrswitch.steps.coverage import extract_coverage
 from utrswitch.steps.mdfdr import mdfdr
 from utrswitch.steps.plan import plan_run
 from utrswitch.steps.regions import make_regions
-from utrswitch.switching.geometry import Piece, neighbours, span, without
-from utrswitch.switching.projection import Canvas, fragments
+from utrswitch.switching.counting.geometry import Piece, neighbours, span, without
+from utrswitch.switching.counting.projection import ColumnGrid, fragments
 
 PLANTED, KEPT, SHORTEST = 20, 0.25, 600
 SETTINGS = RunSettings(annotation=Path("unused"), reference="a", threads=1)
@@ -54,7 +54,7 @@ def distal_halves(work, switches):
     tested = tested[tested["end"] - tested["start"] >= SHORTEST].reset_index(drop=True)
     plan, regions = read_plan(work / "results" / "plan.json"), read_regions(work / "regions.tsv")
     libraries, _ = load_libraries(plan, regions, work / "coverage", None, SETTINGS)
-    by_id, canvas = {region.region_id: region for region in regions}, Canvas()
+    by_id, canvas = {region.region_id: region for region in regions}, ColumnGrid()
     for region in map(by_id.get, tested["region_id"]):
         pieces = without([Piece(*span(region), 0)], neighbours(region, True))
         canvas.add(region.chrom, region.strand, pieces, (region.end - region.start) // 2, 2)

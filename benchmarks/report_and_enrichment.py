@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from timing import UTRSWITCH, print_table, timed
 
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
+from utrswitch.results.reader import Results
 
 SETS_OF_A_KIND = 300
 

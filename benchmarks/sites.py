@@ -10,8 +10,8 @@ import pandas as pd
 import pysam
 from timing import UTRSWITCH, timed
 
-from utrswitch.outputs.notes import read_notes
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.notes import read_notes
+from utrswitch.files.result_tables import read_table
 from utrswitch.settings.coverage import CoverageSettings
 from utrswitch.settings.design import DesignSettings
 from utrswitch.settings.simulation import SimulationSettings

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from utrswitch.inputs.library import Contig, Library
-from utrswitch.outputs.coverage_file import read_header
+from utrswitch.coverage.library import Contig, Library
+from utrswitch.coverage.sample_file import read_header
 from utrswitch.settings.scenarios import SCENARIOS
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate.score import read_truth, score

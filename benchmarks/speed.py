@@ -9,7 +9,7 @@ import numpy as np
 import pysam
 from timing import UTRSWITCH, in_turn, print_table, simulated, timed, timed_genomecov, timed_run
 
-from utrswitch.stats.exact import exact_test
+from utrswitch.switching.published.exact import exact_test
 
 METHODS = ("calibrated", "published")
 HEADER = ["Wall s", "CPU s", "Peak MB"]

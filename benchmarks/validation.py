@@ -16,8 +16,7 @@ import numpy as np
 import pandas as pd
 import sketch
 
-from utrswitch.outputs.switch_tables import read_tests
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
 from utrswitch.settings.run import RunSettings
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.settings.switching import CallSettings
@@ -28,6 +27,7 @@ from utrswitch.steps.mdfdr import call_switches, mdfdr
 from utrswitch.steps.plan import plan_run
 from utrswitch.steps.regions import make_regions
 from utrswitch.steps.simulate import simulate
+from utrswitch.switching.test.tables import read_tests
 
 ALL = (
     *("clean", "null", "degraded", "global_shortening", "single_end", "noisy", "donors", "hundred_pairs", "one_v_one"),

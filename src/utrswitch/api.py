@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from utrswitch.design.plan import Plan
 from utrswitch.errors import InputError, UsageError
-from utrswitch.model.plan import Plan
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
+from utrswitch.results.reader import Results
 from utrswitch.settings.base import Group, as_path
 from utrswitch.settings.coverage import CoverageSettings
 from utrswitch.settings.design import PlanSettings

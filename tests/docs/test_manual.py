@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from utrswitch.commands.main import COMMANDS, load_command
-from utrswitch.outputs.switch_tables import SWITCH_COLUMNS
+from utrswitch.switching.test.tables import SWITCH_COLUMNS
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from utrswitch.commands.main import main
+from utrswitch.design.plan_file import read_plan, write_plan
 from utrswitch.errors import InputError
-from utrswitch.outputs.plan_file import read_plan, write_plan
 from utrswitch.settings.design import DesignSettings
 from utrswitch.steps.plan import make_plan
 

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 from utrswitch.commands.main import main
-from utrswitch.outputs.notes import read_notes
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.notes import read_notes
+from utrswitch.files.result_tables import read_table
 from utrswitch.simulate.count_tables import CountScenario, simulate_counts
 
 SAMPLES = ["c1", "c2", "c3", "t1", "t2", "t3"]

@@ -5,19 +5,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import optimize, stats
 
+from utrswitch.mbeta import nulls, published
+from utrswitch.mbeta.design import TwoGroups, deviance
+from utrswitch.mbeta.dispersion import DispersionModel
+from utrswitch.mbeta.normalise import centred_on_unchanged, size_factors
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.simulate.count_tables import CountScenario, simulate_counts
 from utrswitch.stats.fdr import benjamini_hochberg
-from utrswitch.stats.mbeta import nulls, published
-from utrswitch.stats.mbeta.design import Design, deviance
-from utrswitch.stats.mbeta.dispersion import DispersionModel
-from utrswitch.stats.mbeta.normalise import centred_on_unchanged, size_factors
 from utrswitch.steps.mbeta import prepare_test
 
 
 def run(counts, target, blocks=None, covariates=None, **options):
     counts = np.ascontiguousarray(counts.T, dtype=float)
-    design = Design(np.ones(len(target)), target, blocks, covariates)
+    design = TwoGroups(np.ones(len(target)), target, blocks, covariates)
     return prepare_test(counts, design, MbetaSettings(**{"threads": 1} | options)).run(counts)
 
 
@@ -62,7 +62,7 @@ def test_omega_follows_the_papers_rule():
 def test_likelihood_ratio_matches_a_general_optimiser(adjusted):
     counts, factors = np.array([12, 45, 160, 30, 95, 210, 8, 60]), np.linspace(0.6, 1.4, 8)
     target, blocks, age = np.arange(8) % 3 > 0, np.arange(8) % 2, np.array([1, 3, 9, 2, 5, 7, 0, 6.0])
-    design = Design(factors, target, *((blocks, age[:, None]) if adjusted else ()))
+    design = TwoGroups(factors, target, *((blocks, age[:, None]) if adjusted else ()))
     nuisance = [np.ones(8), *([blocks, age] if adjusted else [])]
 
     def best(columns):

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from utrswitch.commands.main import main
 from utrswitch.errors import InputError
-from utrswitch.inputs.genome import Genome, reverse_complement
-from utrswitch.inputs.motifs import read_features, read_motifs, read_seeds
-from utrswitch.model.motifs import IUPAC, Motif
-from utrswitch.outputs.tables import read_table, write_table
+from utrswitch.files.result_tables import read_table, write_table
+from utrswitch.motifs.matched_sets import stratified_tail
+from utrswitch.motifs.readers import read_features, read_motifs, read_seeds
+from utrswitch.motifs.targets import IUPAC, Motif
+from utrswitch.reference.genome import Genome, reverse_complement
 from utrswitch.settings.design import PlanSettings
-from utrswitch.stats.matched_sets import stratified_tail
 from utrswitch.steps.motifs import Searches, search
 from utrswitch.steps.plan import plan_run
 

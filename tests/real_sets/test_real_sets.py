@@ -3,7 +3,7 @@
 import pytest
 
 import utrswitch
-from utrswitch.outputs.summary import summarise
+from utrswitch.results.summary import summarise
 
 # Sheet, the file that goes with it, and the options that a user would give.
 SETS = {

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import hypergeom
 
-from utrswitch.stats.enrichment import call_chances, hypergeometric_tail
-from utrswitch.stats.weighted_enrichment import weighted_tail
+from utrswitch.enrichment.weighted import weighted_tail
+from utrswitch.stats.over_representation import call_chances, hypergeometric_tail
 
 
 @st.composite

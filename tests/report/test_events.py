@@ -8,11 +8,11 @@ import pysam
 import pytest
 
 from utrswitch.commands.main import main
-from utrswitch.inputs.genome import reverse_complement
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.summary import summarise
-from utrswitch.outputs.tables import read_table, write_table
+from utrswitch.files.result_tables import read_table, write_table
 from utrswitch.plots.gene_view import gene_view
+from utrswitch.reference.genome import reverse_complement
+from utrswitch.results.reader import Results
+from utrswitch.results.summary import summarise
 
 CONTRAST = "treated_vs_control"
 

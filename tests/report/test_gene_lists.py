@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy.stats import false_discovery_control, hypergeom
 
 from utrswitch.commands.main import main
+from utrswitch.enrichment import gene_lists, gene_sets
+from utrswitch.enrichment.gene_lists import read_gene_list
+from utrswitch.enrichment.gene_sets import read_gene_sets
 from utrswitch.errors import InputError
-from utrswitch.inputs import gene_lists, gene_sets
-from utrswitch.inputs.gene_lists import read_gene_list
-from utrswitch.inputs.gene_sets import read_gene_sets
-from utrswitch.model.gene_index import GeneIndex
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
+from utrswitch.reference.gene_index import GeneIndex
 
 GMT = "FIRST\tabout, it\tTP53\tMYC\nSECOND\t\tEGFR\tMYC\tKRAS\n"
 

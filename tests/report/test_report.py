@@ -15,9 +15,9 @@ import pypdf
 import pytest
 
 from utrswitch.commands.main import main
-from utrswitch.model.palette import CALL_COLOURS, GROUP_COLOURS
-from utrswitch.outputs.results import Results
 from utrswitch.report.notebooks import notebook_path
+from utrswitch.results.palette import CALL_COLOURS, GROUP_COLOURS
+from utrswitch.results.reader import Results
 
 
 @pytest.fixture(scope="module")

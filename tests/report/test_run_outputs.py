@@ -13,10 +13,10 @@ import pysam
 import pytest
 
 from utrswitch.commands.main import main
-from utrswitch.exports.tracks import write_tracks
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
 from utrswitch.plots.gene_view import gene_view
+from utrswitch.results.exports.tracks import write_tracks
+from utrswitch.results.reader import Results
 from utrswitch.settings.run import RunSettings
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.steps.run import run as run_all
@@ -168,7 +168,7 @@ def test_a_cohorts_usage_is_read_in_part_and_one_region_whole(tmp_path, monkeypa
     )
     results = Results(tmp_path / "out")
     whole, long = results.table("usage.tsv"), results.sample_usage()
-    monkeypatch.setattr("utrswitch.outputs.results._OVERVIEW_BYTES", (results.folder / "usage.tsv").stat().st_size)
+    monkeypatch.setattr("utrswitch.results.reader._OVERVIEW_BYTES", (results.folder / "usage.tsv").stat().st_size)
     assert list(results.usage_overview["region_id"]) == list(whole["region_id"][::2])
     region = long["region_id"].iloc[-1]
     rows = results.rows_of(region, "treated_vs_control", "sample_usage.tsv")

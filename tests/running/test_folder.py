@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from utrswitch import InputError
-from utrswitch.outputs.folder import ResultsFolder
+from utrswitch.results.folder import ResultsFolder
 
 
 class Killed(BaseException):

@@ -1,24 +1,32 @@
 """Imports point one way, wherever in a file they stand."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import utrswitch
 
 PACKAGE = Path(utrswitch.__file__).parent
-# Each part may import itself and the parts in the rows below it.
-LAYERS = [
+# Each room may import itself and the rooms in the rows below it.
+ROOMS = [
     {"commands", "api"},
     {"steps"},
     {"report"},
-    {"switching", "enrichment", "exports", "motifs", "plots", "regions", "simulate"},
+    {"plots", "enrichment", "motifs", "simulate", "cohorts"},
+    {"results"},
+    {"switching", "mbeta"},
+    {"cells"},
     {"sites"},
-    {"inputs", "outputs"},
-    {"settings", "model"},
+    {"coverage"},
+    {"design", "reference"},
+    {"settings"},
+    {"files"},
     {"stats", "errors", "threads"},
 ]
-DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
+# The same within `switching`, whose own modules stand above these.
+ENGINE = ["published", "events", "estimate", "test", "cuts", "bias", "counting", "constants"]
+DEPTH = {room: depth for depth, rooms in enumerate(ROOMS) for room in rooms}
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
     for path in PACKAGE.rglob("*.py")
@@ -40,8 +48,14 @@ IMPORTS = {module: imports_of(path) for module, path in MODULES.items()}
 
 
 def is_allowed(module, imported):
-    part, other = module.split(".")[1], imported.split(".")[1]
-    return part == other or DEPTH[part] < DEPTH[other] or {part, other} == {"inputs", "outputs"}
+    (room, *inner), (other, *other_inner) = module.split(".")[1:], imported.split(".")[1:]
+    if room == other == "switching":
+        return engine_depth(inner[0]) <= engine_depth(other_inner[0])
+    return room == other or DEPTH[room] < DEPTH[other]
+
+
+def engine_depth(part):
+    return ENGINE.index(part) if part in ENGINE else -1
 
 
 def test_no_import_points_up():
@@ -50,3 +64,9 @@ def test_no_import_points_up():
 
 def test_no_modules_import_each_other_in_a_circle():
     assert set(TopologicalSorter(IMPORTS).static_order()) == MODULES.keys()
+
+
+def test_no_class_name_is_defined_twice():
+    trees = [ast.parse(path.read_text()) for path in MODULES.values()]
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import utrswitch
-from utrswitch.outputs.folder import ResultsFolder
+from utrswitch.results.folder import ResultsFolder
 from utrswitch.steps import export, report
 
 CONTRAST = "treated_vs_control"

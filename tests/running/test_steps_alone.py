@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import utrswitch
-from utrswitch.outputs.switch_tables import write_tests
+from utrswitch.switching.test.tables import write_tests
 
 STEPS = {
     "libraries": "--plan RUN/plan.json --regions RUN/regions.tsv --coverage RUN/coverage",

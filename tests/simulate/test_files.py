@@ -12,9 +12,9 @@ import pysam
 import pytest
 
 from utrswitch.commands.main import main
+from utrswitch.coverage.sample_file import read_header
 from utrswitch.errors import InputError, UsageError
-from utrswitch.outputs.coverage_file import read_header
-from utrswitch.outputs.regions_file import read_regions
+from utrswitch.reference.regions_file import read_regions
 from utrswitch.settings.coverage import CoverageSettings
 from utrswitch.settings.scenarios import SCENARIOS
 from utrswitch.settings.simulation import SimulationSettings

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from utrswitch.model.ends import REVERSE, RIGHT, TAIL
+from utrswitch.coverage.ends import REVERSE, RIGHT, TAIL
+from utrswitch.reference.signals import find_signals
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate.layout import made_up_genes
 from utrswitch.simulate.score import read_truth
 from utrswitch.simulate.transcriptome import build_transcriptome
-from utrswitch.stats.signals import find_signals
 
 QUIET = {
     "format": "coverage",

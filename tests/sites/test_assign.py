@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from utrswitch.model.regions import Region
+from utrswitch.reference.region import Region
 from utrswitch.sites.assign import assign_sites, in_last_exon
 
 LENGTH = 100_000

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from utrswitch.sites.clusters import above_scatter, chain_clusters, exact_sites, grow_clusters
-from utrswitch.sites.ends import NO_READS, Pooled, Tally, summed
+from utrswitch.sites.ends import NO_READS, EndCounts, PooledEnds, summed
 from utrswitch.sites.filters import gene_shares, libraries_needed, replicated
 from utrswitch.sites.piles import pile_sites
 
@@ -15,7 +15,7 @@ positions = st.lists(st.integers(-150, 150), max_size=80)
 
 
 def tally(reads):
-    return Tally(*np.unique(np.array(reads, np.int64), return_counts=True))
+    return EndCounts(*np.unique(np.array(reads, np.int64), return_counts=True))
 
 
 def pile(rng, site, reads):
@@ -48,7 +48,7 @@ def test_chains_match_a_plain_walk(reads, radius):
 @given(positions, positions)
 def test_every_read_is_in_one_cluster(plain, tailed):
     ends = summed(tally(plain), tally(tailed))
-    sites = exact_sites(Pooled(ends, tally(tailed)), 20)
+    sites = exact_sites(PooledEnds(ends, tally(tailed)), 20)
     assert ends.between(sites.first, sites.last).sum() == len(plain) + len(tailed)
     assert (sites.first[1:] > sites.last[:-1]).all()
     assert ((sites.first <= sites.position) & (sites.position <= sites.last)).all()
@@ -56,7 +56,7 @@ def test_every_read_is_in_one_cluster(plain, tailed):
 
 @given(positions, positions, st.integers(30, 300))
 def test_pile_sites_are_distinct_read_ends(plain, tailed, reach):
-    sites, _ = pile_sites(Pooled(tally(plain + tailed), tally(tailed)), 20, reach, True)
+    sites, _ = pile_sites(PooledEnds(tally(plain + tailed), tally(tailed)), 20, reach, True)
     assert (np.diff(sites.position) > 0).all()
     assert set(sites.position) <= set(plain + tailed)
     assert bool(len(sites.position)) == bool(plain + tailed)
@@ -64,12 +64,12 @@ def test_pile_sites_are_distinct_read_ends(plain, tailed, reach):
 
 def test_tails_place_a_site_only_if_there_are_enough():
     ends = tally([100] * 60 + [106] * 20)
-    assert list(exact_sites(Pooled(ends, tally([106] * 15)), 20).position) == [106]
-    assert list(exact_sites(Pooled(ends, tally([106] * 2)), 20).position) == [100]
+    assert list(exact_sites(PooledEnds(ends, tally([106] * 15)), 20).position) == [106]
+    assert list(exact_sites(PooledEnds(ends, tally([106] * 2)), 20).position) == [100]
 
 
 def test_a_small_site_stands_out_from_scatter():
-    pooled = Pooled(tally([*np.random.default_rng(1).integers(0, 5000, 1500), *[2500] * 15]), NO_READS)
+    pooled = PooledEnds(tally([*np.random.default_rng(1).integers(0, 5000, 1500), *[2500] * 15]), NO_READS)
     sites = exact_sites(pooled, 20)
     assert list(sites.position[above_scatter(sites, pooled, 20)]) == [2500]
 
@@ -82,7 +82,7 @@ def test_each_pile_gives_one_site(reads, mark):
     reaching = np.repeat(truth, reads // 3 * (mark != "none"))
     ends = np.concatenate([*(pile(rng, site, reads) for site in truth), reaching])
     sites, is_marked = pile_sites(
-        Pooled(tally(ends), tally(reaching if mark == "tails" else [])), 20, 230, mark == "trimmed"
+        PooledEnds(tally(ends), tally(reaching if mark == "tails" else [])), 20, 230, mark == "trimmed"
     )
     large = tally(ends).between(sites.first, sites.last) > reads / 4
     assert large.sum() == len(truth)
@@ -96,7 +96,7 @@ def test_tails_split_piles_that_overlap():
     rng = np.random.default_rng(2)
     tails = [1000] * 40 + [1080] * 60
     ends = np.concatenate([pile(rng, 1000, 400), pile(rng, 1080, 600), tails])
-    assert list(pile_sites(Pooled(tally(ends), tally(tails)), 20, 230, False)[0].position) == [1000, 1080]
+    assert list(pile_sites(PooledEnds(tally(ends), tally(tails)), 20, 230, False)[0].position) == [1000, 1080]
 
 
 def test_a_site_must_be_in_all_of_one_small_condition_or_most_of_a_large_one():

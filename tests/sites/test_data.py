@@ -6,8 +6,8 @@ import pysam
 import pytest
 
 from utrswitch.commands.main import main
-from utrswitch.outputs.notes import read_notes
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.notes import read_notes
+from utrswitch.files.result_tables import read_table
 
 MITO_ENDS = (1601, 3229, 4262, 5511, 8294, 9207, 9990, 10404, 12137, 14747, 15887)
 

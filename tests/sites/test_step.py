@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
+from utrswitch.coverage.sample_file import write_reads
+from utrswitch.design.plan import Plan, Sample
+from utrswitch.design.plan_file import write_plan
 from utrswitch.errors import InputError
-from utrswitch.inputs.counts import read_counts
-from utrswitch.inputs.genome import reverse_complement
-from utrswitch.model.plan import Plan, Sample
-from utrswitch.outputs.coverage_file import write_reads
-from utrswitch.outputs.plan_file import write_plan
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
+from utrswitch.reference.genome import reverse_complement
 from utrswitch.settings.sites import SiteSettings
+from utrswitch.sites.count_table import read_counts
 from utrswitch.steps.regions import make_regions
 from utrswitch.steps.sites import call_sites
 

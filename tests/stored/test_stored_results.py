@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from utrswitch.commands.main import main
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
+from utrswitch.results.reader import Results
 
 FOLDERS = sorted(Path(__file__).parent.glob("format_*"))
 CONTRAST = "treated_vs_control"

@@ -3,7 +3,7 @@ import logging
 import pandas as pd
 import pytest
 
-from utrswitch.outputs.results import Results
+from utrswitch.results.reader import Results
 from utrswitch.settings.run import RunSettings
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate.score import read_truth

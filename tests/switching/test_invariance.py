@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 
 from utrswitch.commands.main import main
-from utrswitch.outputs.coverage_file import write_reads
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.switch_tables import SWITCH_COLUMNS
-from utrswitch.outputs.tables import read_table
+from utrswitch.coverage.sample_file import write_reads
+from utrswitch.files.result_tables import read_table
+from utrswitch.results.reader import Results
 from utrswitch.settings.run import RunSettings
 from utrswitch.steps.run import run
-from utrswitch.switching import read_source
+from utrswitch.switching.events import read_source
+from utrswitch.switching.test.tables import SWITCH_COLUMNS
 
 SIZE = 20_000
 EVENTS = "tandem,last_exon,intronic"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from utrswitch.outputs.results import Results
+from utrswitch.results.reader import Results
 from utrswitch.settings.run import RunSettings
 from utrswitch.steps.run import run
 

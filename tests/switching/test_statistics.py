@@ -6,18 +6,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from utrswitch.stats import staircase
-from utrswitch.stats.directional import directional_calls
 from utrswitch.stats.fdr import benjamini_hochberg
 from utrswitch.stats.linear import Design, nonnegative_fit, weighted_fit
-from utrswitch.stats.location import change_evidence
-from utrswitch.stats.log_odds import log_odds
-from utrswitch.stats.split_test import assess_splits, combine
-from utrswitch.stats.splits import Splits
-from utrswitch.stats.sums import part_sums, run_sums
-from utrswitch.stats.swaps import likely_swaps
-from utrswitch.stats.variation import Variation, learn_variation
-from utrswitch.stats.weighting import MOST_WEIGHT, region_p_values
+from utrswitch.switching.counting.log_odds import log_odds
+from utrswitch.switching.counting.sums import part_sums, run_sums
+from utrswitch.switching.cuts import staircase
+from utrswitch.switching.estimate.location import change_evidence
+from utrswitch.switching.swaps import likely_swaps
+from utrswitch.switching.test.directional import directional_calls
+from utrswitch.switching.test.split_test import assess_splits, combine
+from utrswitch.switching.test.splits import Splits
+from utrswitch.switching.test.variation import Variation, learn_variation
+from utrswitch.switching.test.weighting import MOST_WEIGHT, region_p_values
 
 seeds = st.integers(0, 2**32 - 1)
 

@@ -47,8 +47,8 @@ def command(
     """
     if bool(stage) != bool(work):
         raise UsageError("--stage and --work go together: give both, or neither to run all stages.")
-    from utrswitch.outputs.plan_file import read_plan
-    from utrswitch.outputs.run_file import refuse_finished_run
+    from utrswitch.design.plan_file import read_plan
+    from utrswitch.results.run_file import refuse_finished_run
     from utrswitch.steps import changepoint as step
 
     refuse_finished_run(outdir)

@@ -23,7 +23,7 @@ def command(annotation: Path, output: Path, outdir: Path | None) -> None:
     retained-intron, NMD, non-coding and truncated ones are ignored. The file may be gzipped, and its format is told
     from its content.
     """
-    from utrswitch.outputs.notes import write_notes
+    from utrswitch.files.notes import write_notes
     from utrswitch.steps.regions import make_regions
 
     notes = make_regions(annotation, output)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from utrswitch.outputs.results import SWITCHES, gene_columns, tested_rows
+from utrswitch.results.reader import SWITCHES, gene_columns, tested_rows
 
 
 @dataclass(frozen=True)

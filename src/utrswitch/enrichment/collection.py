@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.enrichment.background import Background
-from utrswitch.inputs.gene_sets import GeneSet
-from utrswitch.model.gene_index import GeneIndex
+from utrswitch.enrichment.gene_sets import GeneSet
+from utrswitch.reference.gene_index import GeneIndex
 from utrswitch.settings.report import EnrichSettings
-from utrswitch.stats.enrichment import call_chances, hypergeometric_tail
 from utrswitch.stats.fdr import benjamini_hochberg
+from utrswitch.stats.over_representation import call_chances, hypergeometric_tail
 
 COLUMNS = [
     *("gene_set", "list", "size", "overlap", "expected", "fold_enrichment", "p_value", "q_value", "genes"),
@@ -94,7 +94,7 @@ class Collection:
         p_values = plain = hypergeometric_tail(overlap, sizes, int(called.sum()), len(called))
         chances = np.full(len(called), called.mean())
         if background.covariates is not None and self._settings.enrichment_test == "corrected":
-            from utrswitch.stats.weighted_enrichment import weighted_tail  # numba is slow to load
+            from utrswitch.enrichment.weighted import weighted_tail  # numba is slow to load
 
             chances = call_chances(called, background.covariates)
             p_values = weighted_tail(overlap, members, bounds, chances, int(called.sum()))

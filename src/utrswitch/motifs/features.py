@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from utrswitch.model.motifs import FeatureSet
-from utrswitch.motifs.segments import Hits, Segments
+from utrswitch.motifs.segments import DistalSegments, Hits
+from utrswitch.motifs.targets import FeatureSet
 from utrswitch.stats.overlaps import points_inside
 
 _CHROMOSOME_SPAN = 2**40  # lays the chromosomes apart on one line
 
 
-def find_features(features: FeatureSet, segments: Segments, names: dict[str, str]) -> Hits:
+def find_features(features: FeatureSet, segments: DistalSegments, names: dict[str, str]) -> Hits:
     """`names` maps the chromosome names of the BED file to those of the segments."""
     segment_chrom, chroms = pd.factorize(segments.rows["chrom"])
     feature_chrom, own_names = pd.factorize(features.chrom)

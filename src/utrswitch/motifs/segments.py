@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from utrswitch.model.regions import Region
-from utrswitch.outputs.isoforms import FAR, SPLICED_EVENTS, long_isoforms, past_site
-from utrswitch.outputs.results import SWITCHES
+from utrswitch.reference.region import Region
+from utrswitch.results.isoforms import FAR, SPLICED_EVENTS, long_isoforms, past_site
+from utrswitch.results.reader import SWITCHES
 
 MAX_SEGMENT = 50_000  # nt
 
@@ -24,7 +24,7 @@ class Hits(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Segments:
+class DistalSegments:
     """A window runs from `margin` before the earliest site of the interval to the end that was tested."""
 
     rows: pd.DataFrame  # of switches.tsv; a spliced segment has a row for each exon
@@ -59,7 +59,7 @@ def is_unspliced(switches: pd.DataFrame) -> pd.Series:
     return (switches["status"] == "tested") & ~switches["event"].isin(SPLICED_EVENTS) & (length <= MAX_SEGMENT)
 
 
-def tested_segments(switches: pd.DataFrame, margin: int, regions: Mapping[str, Region]) -> Segments:
+def tested_segments(switches: pd.DataFrame, margin: int, regions: Mapping[str, Region]) -> DistalSegments:
     """Every unspliced segment, and each exon of a called segment that is spliced."""
     called = switches[switches["call"].isin(SWITCHES)]
     isoforms = long_isoforms(called, switches, regions)
@@ -85,4 +85,4 @@ def tested_segments(switches: pd.DataFrame, margin: int, regions: Mapping[str, R
         np.where(plus, on_plus - low, high - on_minus + 1)
         for on_plus, on_minus in ((site_low, site_high), (site, site), (site_high, site_low))
     )
-    return Segments(rows, plus, low, high, earliest, likeliest.clip(0), latest)
+    return DistalSegments(rows, plus, low, high, earliest, likeliest.clip(0), latest)

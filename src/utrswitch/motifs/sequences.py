@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from utrswitch.inputs.genome import Genome
-from utrswitch.model.motifs import IUPAC, Motif
-from utrswitch.motifs.segments import Hits, Segments
-from utrswitch.stats.signals import base_codes, word_codes
+from utrswitch.motifs.segments import DistalSegments, Hits
+from utrswitch.motifs.targets import IUPAC, Motif
+from utrswitch.reference.genome import Genome
+from utrswitch.reference.signals import base_codes, word_codes
 
 WORD = 6  # letters of the index
 _SEED_MATCHES = np.array(["", "7mer-A1", "7mer-m8", "8mer"], object)
 _CODES = {letter: base_codes(bases.encode()).tolist() for letter, bases in IUPAC.items()}
 
 
-class Sequences:
+class SegmentText:
     """All windows as one text, with an index of its words, so that a search costs little more than its hits."""
 
-    def __init__(self, segments: Segments, genome: Genome) -> None:
+    def __init__(self, segments: DistalSegments, genome: Genome) -> None:
         places = zip(segments.rows["chrom"], segments.low, segments.high, segments.rows["strand"], strict=True)
         windows = [genome.fetch(*place) for place in places]
         gap = b"N" * WORD

@@ -3,18 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from utrswitch.motifs.segments import Hits, Segments
-from utrswitch.outputs.results import FATES
+from utrswitch.motifs.matched_sets import MatchedSets
+from utrswitch.motifs.segments import DistalSegments, Hits
+from utrswitch.results.reader import FATES
 from utrswitch.stats.fdr import benjamini_hochberg
-from utrswitch.stats.matched_sets import MatchedSets
 
 REGION_COLUMNS = ["region_id", "gene_id", "gene_name", "chrom", "strand", "call"]
 MOTIF_COLUMNS = ["kind", "name", "sequence"]
 TEST_COLUMNS = ["effect", *MOTIF_COLUMNS, "segments", "segments_with_hit", "hits", "expected_hits", "p_value"]
 
 
-class Tally:
-    def __init__(self, segments: Segments, usable: np.ndarray, composition: np.ndarray) -> None:
+class MotifTally:
+    def __init__(self, segments: DistalSegments, usable: np.ndarray, composition: np.ndarray) -> None:
         """Only `usable` segments are compared. `composition` is segments by columns, of which there may be none."""
         self._segments, usable = segments, usable & segments.comparable
         calls, reads = segments.rows["call"], segments.rows[["reads_reference", "reads_target"]].sum(axis=1)
@@ -56,7 +56,7 @@ class Tally:
         return pd.DataFrame(self._tests, columns=TEST_COLUMNS)
 
 
-def combined_tests(tallies: list[Tally]) -> pd.DataFrame:
+def combined_tests(tallies: list[MotifTally]) -> pd.DataFrame:
     """One false discovery rate over all motifs and both effects."""
     tables = [tally.test_table() for tally in tallies]
     table = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)

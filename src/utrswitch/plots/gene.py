@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from utrswitch.model.palette import GREY, INK, SLATE
-from utrswitch.outputs.results import SWITCHES, Results
 from utrswitch.plots.gene_model import draw_model, feature_names, mark_site
 from utrswitch.plots.gene_view import BINS, GeneView, gene_view
 from utrswitch.plots.groups import side_names
 from utrswitch.plots.style import WIDTH, Chart, clipped, styled
+from utrswitch.results.palette import GREY, INK, SLATE
+from utrswitch.results.reader import SWITCHES, Results
 
 MAX_LANES = 16  # past this, a lane holds a whole group
 PEAK = 0.86  # of a lane's height

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
-from utrswitch.model.blocks import total_length
-from utrswitch.model.palette import CALL_COLOURS, GREY, INK, SLATE
-from utrswitch.model.regions import Blocks, Region
-from utrswitch.outputs.results import FATES, SWITCHES
 from utrswitch.plots.gene_view import GeneView
 from utrswitch.plots.style import clipped
+from utrswitch.reference.blocks import total_length
+from utrswitch.reference.region import Blocks, Region
+from utrswitch.results.palette import CALL_COLOURS, GREY, INK, SLATE
+from utrswitch.results.reader import FATES, SWITCHES
 
 MAX_MODELS = 4
 

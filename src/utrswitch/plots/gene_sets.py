@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from utrswitch.model.palette import CALL_COLOURS, GREY, INK, SKY, SLATE
-from utrswitch.outputs.results import SWITCHES
 from utrswitch.plots.points import minus_log10
 from utrswitch.plots.style import Chart, clipped, legend, panels, styled
+from utrswitch.results.palette import CALL_COLOURS, GREY, INK, SKY, SLATE
+from utrswitch.results.reader import SWITCHES
 
 MAX_BARS = 12
 

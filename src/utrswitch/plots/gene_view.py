@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from utrswitch.design.plan import Contrast
 from utrswitch.errors import InputError, listed
-from utrswitch.model.plan import Contrast
-from utrswitch.model.regions import Blocks, Region
-from utrswitch.outputs.isoforms import long_isoforms, past_site
-from utrswitch.outputs.results import COUNTS, KNOWN_SITES, SWITCHES, Results, gene_columns
 from utrswitch.plots.groups import Groups, sample_groups
+from utrswitch.reference.region import Blocks, Region
+from utrswitch.results.isoforms import long_isoforms, past_site
+from utrswitch.results.reader import COUNTS, KNOWN_SITES, SWITCHES, Results, gene_columns
 
 if TYPE_CHECKING:
-    from utrswitch.inputs.library import Library
+    from utrswitch.coverage.library import Library
 
 BINS = 480
 MAX_READ_PER_GROUP = 12  # samples whose reads are drawn; usage is shown for all

@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from utrswitch.model.palette import GROUP_COLOURS
-from utrswitch.model.plan import Contrast, Plan
+from utrswitch.design.plan import Contrast, Plan
+from utrswitch.results.palette import GROUP_COLOURS
 
 MAX_GROUPS = 12
 _MARKERS = "os^DvP<X>"

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import FixedLocator
 
-from utrswitch.model.palette import SLATE
-from utrswitch.outputs.results import COUNTS, Results, gene_columns, tested_rows
 from utrswitch.plots.groups import sample_groups
 from utrswitch.plots.points import call_legend, scatter_calls
 from utrswitch.plots.samples import MAX_NAMED
 from utrswitch.plots.style import Chart, clipped, legend, panels, styled
+from utrswitch.results.palette import SLATE
+from utrswitch.results.reader import COUNTS, Results, gene_columns, tested_rows
 
 CALLS = ("up", "down")
 HEAT_MAP_ROWS = 40

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from utrswitch.model.palette import CALL_COLOURS
 from utrswitch.plots.style import Chart, clipped, legend
+from utrswitch.results.palette import CALL_COLOURS
 
 MARKERS = {"none": "o", "shortened": "v", "lengthened": "^", "down": "v", "up": "^"}
 LABELLED = 6

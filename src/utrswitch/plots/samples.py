@@ -5,12 +5,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from utrswitch.model.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
-from utrswitch.outputs.results import COUNTS, Results
-from utrswitch.outputs.sample_qc import quality, read_fates
 from utrswitch.plots.groups import Groups, sample_groups
 from utrswitch.plots.points import label_points
 from utrswitch.plots.style import Chart, clipped, legend, panels, styled
+from utrswitch.results.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
+from utrswitch.results.reader import COUNTS, Results
+from utrswitch.results.sample_qc import quality, read_fates
 
 MAX_NAMED = 40  # samples whose names fit beside a figure
 MAX_PCA_ROWS = 2000

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from utrswitch.model.palette import INK, SLATE
+from utrswitch.results.palette import INK, SLATE
 
 WIDTH = 9.0  # inches
 Arguments = ParamSpec("Arguments")

@@ -3,12 +3,12 @@
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from utrswitch.model.palette import GREY, INK, SLATE
-from utrswitch.outputs.results import SWITCHES, Results, tested_rows
 from utrswitch.plots.gene_view import region_usage
 from utrswitch.plots.groups import numbers, sample_groups, side_names
 from utrswitch.plots.points import LABELLED, call_legend, label_points, minus_log10, scatter_calls
 from utrswitch.plots.style import Chart, clipped, panels, styled
+from utrswitch.results.palette import GREY, INK, SLATE
+from utrswitch.results.reader import SWITCHES, Results, tested_rows
 
 
 @styled

@@ -6,10 +6,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from utrswitch.errors import counted
-from utrswitch.outputs.results import COUNTS, Results, gene_columns, tested_rows
 from utrswitch.plots.mbeta import CALLS, HEAT_MAP_ROWS, plot_heat_map, plot_mbeta
 from utrswitch.report.html import code, figure, formatted, p_text, paragraph, table
 from utrswitch.report.switch_sections import MAX_DRAWN_CONTRASTS, contrast_heading
+from utrswitch.results.reader import COUNTS, Results, gene_columns, tested_rows
 
 MAX_MBETA_ROWS = 4000
 

@@ -9,11 +9,11 @@ import pandas as pd
 from markupsafe import Markup
 
 from utrswitch import __version__
+from utrswitch.design.plan import Contrast
 from utrswitch.errors import counted
-from utrswitch.model.plan import Contrast
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.run_file import read_run
 from utrswitch.report.html import bullets, paragraph, table, tag
+from utrswitch.results.reader import Results
+from utrswitch.results.run_file import read_run
 from utrswitch.settings.base import value_type
 from utrswitch.settings.run import RunSettings
 

@@ -14,7 +14,7 @@ from reportlab.pdfbase.pdfmetrics import registerFont, stringWidth
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.platypus import CondPageBreak, Flowable, Image, Paragraph, SimpleDocTemplate, Spacer, Table
 
-from utrswitch.model.names import safe_name
+from utrswitch.files.names import safe_name
 
 FIGURES = "report_files"
 

@@ -7,11 +7,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from utrswitch.errors import listed
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.sample_qc import FEW_REGIONS, quality, read_fates, sample_table
 from utrswitch.plots import samples as plots
 from utrswitch.plots.groups import sample_groups
 from utrswitch.report.html import code, figure, formatted, paragraph, table
+from utrswitch.results.reader import Results
+from utrswitch.results.sample_qc import quality, read_fates, sample_table
+from utrswitch.switching.quality import FEW_REGIONS
 
 _FLAGS = {
     "outlier": "Unlike the other samples",

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 
 from utrswitch.errors import InputError
-from utrswitch.outputs.isoforms import SPLICED_EVENTS
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.summary import summarise
 from utrswitch.report import expression_section, sample_section, set_sections, switch_sections
 from utrswitch.report.html import Section, bullets, paragraph, table, tag
 from utrswitch.report.methods import methods as _methods
+from utrswitch.results.isoforms import SPLICED_EVENTS
+from utrswitch.results.reader import Results
+from utrswitch.results.summary import summarise
 
 _LEADS = ("Called", "No switch", "In expression")  # how the summary's sentence of results begins
 _TERMS = (

@@ -6,10 +6,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from utrswitch.errors import counted
-from utrswitch.outputs.results import Results
 from utrswitch.plots.gene_sets import MAX_BARS, plot_enrichment, plot_overlap
 from utrswitch.report.html import code, figure, formatted, p_text, paragraph, table, tag
 from utrswitch.report.switch_sections import MAX_DRAWN_CONTRASTS, contrast_heading
+from utrswitch.results.reader import Results
 
 MAX_SETS = 100
 MAX_GENES_NAMED = 6

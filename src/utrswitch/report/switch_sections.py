@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
+from utrswitch.design.plan import Contrast
 from utrswitch.errors import counted
-from utrswitch.model.plan import Contrast
-from utrswitch.outputs.results import SET_ASIDE, SWITCHES, Results, tested_rows
 from utrswitch.plots.gene import plot_gene
 from utrswitch.plots.groups import sample_groups, side_names
 from utrswitch.plots.switches import plot_checks, plot_switches, plot_trends
 from utrswitch.report.html import code, figure, formatted, p_text, paragraph, table, tag
+from utrswitch.results.reader import SET_ASIDE, SWITCHES, Results, tested_rows
 
 # A page must stay small enough to send. The folder's files always hold everything.
 MAX_TABLE_ROWS = 30_000

@@ -8,10 +8,10 @@ import deflate
 import numpy as np
 import pysam
 
-from utrswitch.inputs.bgzf import EOF_BLOCK
-from utrswitch.outputs.files import replacing
+from utrswitch.files.bgzf import EOF_BLOCK
+from utrswitch.files.writing import replacing
 from utrswitch.simulate.chromosomes import Chromosome
-from utrswitch.simulate.reads import Reads
+from utrswitch.simulate.reads import AlignedReads
 from utrswitch.simulate.streams import array_stream
 from utrswitch.stats.jit import kernel
 
@@ -30,7 +30,11 @@ _FIXED_BYTES = 36 + len(_NAME_PREFIX) + _NAME_DIGITS + 1 + len(_TAGS)
 
 
 def write_bam(
-    path: Path, chromosomes: list[Chromosome], contents: Iterable[tuple[Reads, np.ndarray]], read_length: int, seed: int
+    path: Path,
+    chromosomes: list[Chromosome],
+    contents: Iterable[tuple[AlignedReads, np.ndarray]],
+    read_length: int,
+    seed: int,
 ) -> None:
     """`contents` gives each chromosome's reads and sequence, so only one is held at a time."""
     qualities = array_stream(seed, "qualities", path.name).choice(QUALITIES, 1 << 20, p=QUALITY_SHARES)
@@ -63,7 +67,7 @@ def _block(data: bytes | np.ndarray) -> bytes:
 
 
 def _record_blocks(
-    number: int, chromosome: Chromosome, reads: Reads, codes: np.ndarray, qualities: np.ndarray, read_length: int
+    number: int, chromosome: Chromosome, reads: AlignedReads, codes: np.ndarray, qualities: np.ndarray, read_length: int
 ) -> Iterator[bytes]:
     order = np.argsort(reads.start, kind="stable")
     block_end = chromosome.block_start + np.diff(chromosome.block_offset)
@@ -91,7 +95,7 @@ def _put(data: np.ndarray, at: int, value: int | np.integer) -> int:
 def _encode(
     contig: int,
     rows: np.ndarray,
-    reads: Reads,
+    reads: AlignedReads,
     block_start: np.ndarray,
     block_end: np.ndarray,
     codes: np.ndarray,

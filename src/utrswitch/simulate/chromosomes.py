@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from utrswitch.model.regions import Blocks
+from utrswitch.reference.region import Blocks
 from utrswitch.settings.simulation import SimulationSettings
-from utrswitch.simulate.gene import Gene, ending_at
+from utrswitch.simulate.gene import SimulatedGene, ending_at
 from utrswitch.simulate.landscape import PERIOD
 from utrswitch.simulate.layout import MARGIN
 from utrswitch.simulate.samples import SimulatedSample
@@ -23,7 +23,7 @@ class Chromosome:
     name: str
     size: int
     phase: int  # where base 0 lies in the landscape
-    genes: list[Gene]
+    genes: list[SimulatedGene]
     # For each block, in genomic order within its molecule:
     block_start: np.ndarray
     block_offset: np.ndarray  # bases in all the blocks before it; one longer, to hold the total
@@ -38,12 +38,12 @@ class Chromosome:
     target: np.ndarray
 
 
-def make_chromosomes(genes: list[Gene], settings: SimulationSettings) -> list[Chromosome]:
+def make_chromosomes(genes: list[SimulatedGene], settings: SimulationSettings) -> list[Chromosome]:
     ordered = sorted(genes, key=lambda gene: (len(gene.chrom), gene.chrom))
     return [_chromosome(name, list(group), settings) for name, group in groupby(ordered, lambda gene: gene.chrom)]
 
 
-def _chromosome(name: str, genes: list[Gene], settings: SimulationSettings) -> Chromosome:
+def _chromosome(name: str, genes: list[SimulatedGene], settings: SimulationSettings) -> Chromosome:
     size = max(max(gene.first_base, gene.position(gene.end)) for gene in genes if "neighbour" not in gene.kind) + MARGIN
     molecules: list[tuple[Blocks, bool, int, int, int, float, float]] = []
     for index, gene in enumerate(genes):
@@ -65,7 +65,7 @@ def _chromosome(name: str, genes: list[Gene], settings: SimulationSettings) -> C
     return Chromosome(name, size, phase, genes, starts, offset, first, length, *map(np.array, columns))
 
 
-def _anchor(gene: Gene, exons: Blocks) -> int:
+def _anchor(gene: SimulatedGene, exons: Blocks) -> int:
     last_start = gene.exons[-1][0]
     reaching = exons if exons[-1][1] > last_start else gene.exons
     return sum(min(end, last_start) - start for start, end in reaching if start < last_start)

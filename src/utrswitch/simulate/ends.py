@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from utrswitch.inputs.bam_records import MAX_LENGTH
-from utrswitch.outputs.coverage_file import write_reads
+from utrswitch.coverage.bam.records import MAX_LENGTH
+from utrswitch.coverage.sample_file import write_reads
 from utrswitch.simulate.chromosomes import Chromosome
-from utrswitch.simulate.reads import REVERSE, Reads
+from utrswitch.simulate.reads import REVERSE, AlignedReads
 
 SHORTEST_TAIL = 3  # that a scan counts
 
 
 def write_ends(
-    path: Path, chromosomes: list[Chromosome], contents: Iterable[Reads], paired: bool, read_length: int
+    path: Path, chromosomes: list[Chromosome], contents: Iterable[AlignedReads], paired: bool, read_length: int
 ) -> None:
     parts = [_fragments(reads, paired) for reads in contents]
     start, end, reverse, tail, measurable = map(np.concatenate, zip(*parts, strict=True))
@@ -36,7 +36,7 @@ def write_ends(
     )
 
 
-def _fragments(reads: Reads, paired: bool) -> list[np.ndarray]:
+def _fragments(reads: AlignedReads, paired: bool) -> list[np.ndarray]:
     """Start, end, the strand of read 1, the tail's side, and whether the right-hand read is unspliced."""
     first, last = slice(0, None, 1 + paired), slice(paired, None, 1 + paired)
     reverse = reads.flag[first] & REVERSE > 0

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from utrswitch.model.regions import Blocks
+from utrswitch.reference.region import Blocks
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Isoform:
 
 
 @dataclass
-class Gene:
+class SimulatedGene:
     gene_id: str
     name: str
     chrom: str

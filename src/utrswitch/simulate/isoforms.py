@@ -2,15 +2,15 @@
 
 import random
 
-from utrswitch.model.regions import Blocks
+from utrswitch.reference.region import Blocks
 from utrswitch.settings.simulation import SimulationSettings
-from utrswitch.simulate.gene import Gene, Isoform, ending_at
+from utrswitch.simulate.gene import Isoform, SimulatedGene, ending_at
 
 SITE_SPACING = 250  # between sites, and from the start of the last exon to the first
 LEAST_USAGE = 0.08
 
 
-def add_isoforms(gene: Gene, settings: SimulationSettings, rng: random.Random) -> None:
+def add_isoforms(gene: SimulatedGene, settings: SimulationSettings, rng: random.Random) -> None:
     switches = rng.random() < settings.switching
     size = rng.uniform(settings.min_change, settings.max_change)
     change = -size if rng.random() < settings.shortening else size
@@ -30,7 +30,7 @@ def _usages(change: float, rng: random.Random, total: float = 1.0) -> tuple[floa
     return (low, low + change) if change >= 0 else (low - change, low)
 
 
-def _tandem(gene: Gene, change: float, settings: SimulationSettings, rng: random.Random) -> None:
+def _tandem(gene: SimulatedGene, change: float, settings: SimulationSettings, rng: random.Random) -> None:
     middle = rng.random() < settings.middle_switches and change != 0
     draw = rng.random()
     wanted = 3 if draw < settings.three_sites else 1 if draw > 1 - settings.one_site and not change else 2
@@ -48,7 +48,7 @@ def _tandem(gene: Gene, change: float, settings: SimulationSettings, rng: random
     gene.site = ends[cut] if change else None
 
 
-def _sites(gene: Gene, wanted: int, rng: random.Random) -> list[int]:
+def _sites(gene: SimulatedGene, wanted: int, rng: random.Random) -> list[int]:
     """Ends of the isoforms, short to long: as many of those wanted as the 3'UTR has room for."""
     start = max(gene.exons[-1][0], (gene.stop or 0) - SITE_SPACING + 100)
     count = max(1, min(wanted, (gene.end - start) // SITE_SPACING))
@@ -75,7 +75,7 @@ def _middle_shares(count: int, change: float, rng: random.Random) -> list[tuple[
     return [still] * (count - 3) + [(moving - reference, moving - target), (reference, target), still]
 
 
-def _upstream_site(gene: Gene, change: float, rng: random.Random) -> None:
+def _upstream_site(gene: SimulatedGene, change: float, rng: random.Random) -> None:
     start, end = gene.exons[-2]
     if gene.kind == "last_exon":
         acceptor = end + rng.randint(400, 1000)
@@ -95,7 +95,7 @@ def _before_longest_intron(exons: Blocks) -> int:
     return max(range(len(exons) - 1), key=lambda index: exons[index + 1][0] - exons[index][1])
 
 
-def _look_alike(gene: Gene, change: float, rng: random.Random) -> None:
+def _look_alike(gene: SimulatedGene, change: float, rng: random.Random) -> None:
     """Give each isoform a variant upstream of the last exon, whose share changes while the 3' ends do not."""
     retained, inner = _before_longest_intron(gene.exons), rng.randint(1, len(gene.exons) - 3)
 

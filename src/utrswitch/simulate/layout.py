@@ -3,9 +3,9 @@
 import math
 import random
 
-from utrswitch.model.regions import Blocks, Region
+from utrswitch.reference.region import Blocks, Region
 from utrswitch.settings.simulation import STRUCTURES, SimulationSettings
-from utrswitch.simulate.gene import Gene
+from utrswitch.simulate.gene import SimulatedGene
 from utrswitch.simulate.streams import scalar_stream
 
 GENES_PER_CHROMOSOME = 250
@@ -19,7 +19,7 @@ KINDS = dict(
 )
 
 
-def made_up_genes(settings: SimulationSettings) -> list[Gene]:
+def made_up_genes(settings: SimulationSettings) -> list[SimulatedGene]:
     rng = scalar_stream(settings.seed, "layout")
     kinds = ["tandem", *KINDS.values()]
     weights = [getattr(settings, name) for name in KINDS]
@@ -33,7 +33,7 @@ def made_up_genes(settings: SimulationSettings) -> list[Gene]:
         first_base = start if strand == "+" else start + span - 1
         stop = exons[-2 if kind == "utr_intron" else -1][0] + rng.randint(40, 140)
         names = f"G{index + 1:05}", f"Gene{index + 1}", f"chr{chromosome + 1}"
-        genes.append(Gene(*names, strand, first_base, exons, stop, kind))
+        genes.append(SimulatedGene(*names, strand, first_base, exons, stop, kind))
         start += span + MARGIN
     return genes
 
@@ -55,7 +55,7 @@ def _exons(kind: str, rng: random.Random) -> Blocks:
     return tuple(exons)
 
 
-def annotated_genes(regions: list[Region], settings: SimulationSettings) -> list[Gene]:
+def annotated_genes(regions: list[Region], settings: SimulationSettings) -> list[SimulatedGene]:
     """A random choice of genes, each with the transcript that has its longest last exon."""
     usable = [region for region in regions if region.event == "tandem" and _left(region) >= MARGIN]
     longest = {region.gene_id: region for region in sorted(usable, key=lambda region: region.end - region.start)}
@@ -67,7 +67,7 @@ def _left(region: Region) -> int:
     return min((region.start, *(start for start, _ in region.exons)))
 
 
-def _gene_of(region: Region) -> Gene:
+def _gene_of(region: Region) -> SimulatedGene:
     blocks = sorted((*region.exons, (region.start, region.end)))
     if region.strand == "+":
         first = blocks[0][0]
@@ -79,4 +79,4 @@ def _gene_of(region: Region) -> Gene:
     for start, end in exons[1:]:
         joined.append((joined.pop()[0] if start == joined[-1][1] else start, end))
     stop = None if region.stop_codon is None else abs(region.stop_codon - first) + 1
-    return Gene(region.gene_id, region.gene_name, region.chrom, region.strand, first, tuple(joined), stop)
+    return SimulatedGene(region.gene_id, region.gene_name, region.chrom, region.strand, first, tuple(joined), stop)

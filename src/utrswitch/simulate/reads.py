@@ -17,7 +17,7 @@ PROPER_PAIR, REVERSE, MATE_REVERSE, FIRST, SECOND, DUPLICATE = 0x3, 0x10, 0x20, 
 WRONG_STRAND = 0.005  # of a stranded library's fragments
 
 
-class Reads(NamedTuple):
+class AlignedReads(NamedTuple):
     """One chromosome's reads, unsorted. Mates are adjacent."""
 
     start: np.ndarray
@@ -35,7 +35,7 @@ def is_paired(settings: SimulationSettings) -> bool:
 
 def simulate_reads(
     chromosome: Chromosome, landscape: Landscape, sample: SimulatedSample, settings: SimulationSettings
-) -> Reads:
+) -> AlignedReads:
     rng = array_stream(settings.seed, "reads", chromosome.name, sample.name)
     if settings.is_rnaseq:
         fragments = rnaseq_fragments(chromosome, landscape, sample, settings)
@@ -50,7 +50,7 @@ def simulate_reads(
     mates = 1 + is_paired(settings)
     size = mates * int(copies.sum())
     kinds = np.int32, np.int32, np.uint16, np.int32, np.int32, np.int16
-    reads = Reads._make([*(np.empty(size, kind) for kind in kinds), unique.repeat(mates * copies)])
+    reads = AlignedReads._make([*(np.empty(size, kind) for kind in kinds), unique.repeat(mates * copies)])
     layout = chromosome.block_start, chromosome.block_offset, chromosome.first_block, chromosome.minus
     copy_flag = DUPLICATE * settings.mark_duplicates
     _align(fragments, first_is_sense, copies, layout, settings.read_length, mates, copy_flag, reads)
@@ -66,7 +66,7 @@ def _align(
     read_length: int,
     mates: int,
     copy_flag: int,
-    reads: Reads,
+    reads: AlignedReads,
 ) -> None:
     block_start, block_offset, first_block, minus = layout
     starts, ends, flags, first_blocks, last_blocks, tails, _ = reads
@@ -104,7 +104,7 @@ def _align(
         row += copies[index] * mates
 
 
-def introns_of(reads: Reads, chromosome: Chromosome) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def introns_of(reads: AlignedReads, chromosome: Chromosome) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each gap in a read: the read's index, and the gap's start and end."""
     gaps = reads.last_block - reads.first_block
     spliced = np.flatnonzero(gaps)

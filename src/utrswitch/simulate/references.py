@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from utrswitch.model.regions import Blocks
-from utrswitch.outputs.files import replacing, write_lines
-from utrswitch.simulate.gene import Gene
+from utrswitch.files.writing import replacing, write_lines
+from utrswitch.reference.region import Blocks
+from utrswitch.simulate.gene import SimulatedGene
 from utrswitch.simulate.streams import scalar_stream
 
 LINE_BASES = 60
@@ -17,7 +17,7 @@ ATLAS_DECOYS = 2  # unused sites in the typical 3'UTR
 RANDOM_SETS = 30
 
 
-def gtf_lines(genes: list[Gene]) -> Iterator[str]:
+def gtf_lines(genes: list[SimulatedGene]) -> Iterator[str]:
     for gene in genes:
         kind = "lncRNA" if gene.stop is None else "protein_coding"
         names = f'gene_id "{gene.gene_id}"; gene_name "{gene.name}"; gene_type "{kind}";'
@@ -38,7 +38,7 @@ def _coding(exons: Blocks, stop: int) -> Blocks:
     return tuple((max(start, first), min(end, last)) for start, end in exons if max(start, first) < min(end, last))
 
 
-def _features(gene: Gene, feature: str, blocks: Blocks, attributes: str) -> Iterator[str]:
+def _features(gene: SimulatedGene, feature: str, blocks: Blocks, attributes: str) -> Iterator[str]:
     before = 0
     for block in blocks:
         ((start, end),) = gene.genomic((block,))
@@ -60,7 +60,7 @@ def write_genome(path: Path, sequences: Iterable[tuple[str, np.ndarray]]) -> Non
     write_lines(index, path.with_name(f"{path.name}.fai"))
 
 
-def atlas_lines(genes: list[Gene], seed: int) -> Iterator[str]:
+def atlas_lines(genes: list[SimulatedGene], seed: int) -> Iterator[str]:
     """Like a real atlas, it misses some sites, is a few bases off, and lists sites that these cells do not use."""
     rng = scalar_stream(seed, "atlas")
     rows = []
@@ -72,7 +72,7 @@ def atlas_lines(genes: list[Gene], seed: int) -> Iterator[str]:
         yield f"{chrom}\t{position}\t{position + 1}\tsite{number}\t0\t{strand}"
 
 
-def gene_set_lines(genes: list[Gene], shortened: list[Gene], seed: int) -> Iterator[str]:
+def gene_set_lines(genes: list[SimulatedGene], shortened: list[SimulatedGene], seed: int) -> Iterator[str]:
     """One set that is rich in shortened genes, and many drawn at random."""
     rng = scalar_stream(seed, "sets")
     names = [gene.name for gene in genes if gene.annotated]

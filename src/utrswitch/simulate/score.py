@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from utrswitch.outputs.tables import read_table
+from utrswitch.files.result_tables import read_table
 from utrswitch.simulate.truth import LISTS
 
 NEAR = 50  # a site this close to the truth counts as found

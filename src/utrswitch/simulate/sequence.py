@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from utrswitch.inputs.genome import reverse_complement
+from utrswitch.reference.genome import reverse_complement
 from utrswitch.simulate.chromosomes import Chromosome
-from utrswitch.simulate.gene import Gene
+from utrswitch.simulate.gene import SimulatedGene
 from utrswitch.simulate.landscape import Landscape
 from utrswitch.simulate.streams import scalar_stream
 
@@ -29,7 +29,7 @@ def chromosome_sequence(chromosome: Chromosome, landscape: Landscape, seed: int)
     return sequence
 
 
-def _words(gene: Gene, rng: random.Random) -> Iterator[tuple[int, bytes]]:
+def _words(gene: SimulatedGene, rng: random.Random) -> Iterator[tuple[int, bytes]]:
     """Later words overwrite earlier ones."""
     for start in range(gene.exons[-1][0], gene.end, DECOY_SPACING):
         yield rng.randint(start, min(start + DECOY_SPACING, gene.end)), rng.choice(HEXAMERS[:2])

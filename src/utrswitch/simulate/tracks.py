@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.csv
 import pyBigWig
 
-from utrswitch.outputs.files import replacing
+from utrswitch.files.writing import replacing
 from utrswitch.simulate.chromosomes import Chromosome
-from utrswitch.simulate.reads import Reads, introns_of
+from utrswitch.simulate.reads import AlignedReads, introns_of
 
 
-def write_bedgraph(path: Path, chromosomes: list[Chromosome], contents: Iterable[Reads], scale: float) -> None:
+def write_bedgraph(path: Path, chromosomes: list[Chromosome], contents: Iterable[AlignedReads], scale: float) -> None:
     options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
     with replacing(path) as scratch, scratch.open("wb") as track:
         for chromosome, reads in zip(chromosomes, contents, strict=True):
@@ -22,7 +22,7 @@ def write_bedgraph(path: Path, chromosomes: list[Chromosome], contents: Iterable
             pyarrow.csv.write_csv(pa.table(columns, names=["chrom", "start", "end", "value"]), track, options)
 
 
-def write_bigwig(path: Path, chromosomes: list[Chromosome], contents: Iterable[Reads], scale: float) -> None:
+def write_bigwig(path: Path, chromosomes: list[Chromosome], contents: Iterable[AlignedReads], scale: float) -> None:
     with replacing(path) as scratch, pyBigWig.open(str(scratch), "w") as track:
         track.addHeader([(chromosome.name, chromosome.size) for chromosome in chromosomes], maxZooms=3)
         for chromosome, reads in zip(chromosomes, contents, strict=True):
@@ -32,8 +32,8 @@ def write_bigwig(path: Path, chromosomes: list[Chromosome], contents: Iterable[R
                 track.addEntries([chromosome.name] * len(start), start.tolist(), ends=end.tolist(), values=values)
 
 
-def _runs(reads: Reads, chromosome: Chromosome) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    reads = Reads._make(column[reads.unique] for column in reads)
+def _runs(reads: AlignedReads, chromosome: Chromosome) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    reads = AlignedReads._make(column[reads.unique] for column in reads)
     _, gap_start, gap_end = introns_of(reads, chromosome)
     edges, edge = np.unique(np.concatenate([reads.start, gap_end, reads.end, gap_start]), return_inverse=True)
     steps = np.bincount(edge, np.repeat((1, -1), len(edge) // 2), len(edges))

@@ -4,7 +4,7 @@ import math
 import random
 
 from utrswitch.settings.simulation import SimulationSettings
-from utrswitch.simulate.gene import Gene, Isoform, ending_at
+from utrswitch.simulate.gene import Isoform, SimulatedGene, ending_at
 from utrswitch.simulate.isoforms import add_isoforms
 from utrswitch.simulate.streams import scalar_stream
 
@@ -12,7 +12,7 @@ TOO_FAR = 3000
 TOO_SHORT = 2000
 
 
-def build_transcriptome(genes: list[Gene], settings: SimulationSettings) -> list[Gene]:
+def build_transcriptome(genes: list[SimulatedGene], settings: SimulationSettings) -> list[SimulatedGene]:
     """Fill in genes that have only their exons, and return them followed by their neighbours."""
     streams = {name: scalar_stream(settings.seed, name) for name in ("expression", "ends", "neighbours", "priming")}
     for gene in genes:
@@ -24,7 +24,7 @@ def build_transcriptome(genes: list[Gene], settings: SimulationSettings) -> list
     return genes + [neighbour for neighbour in neighbours if neighbour]
 
 
-def _express(genes: list[Gene], settings: SimulationSettings, rng: random.Random) -> None:
+def _express(genes: list[SimulatedGene], settings: SimulationSettings, rng: random.Random) -> None:
     fragments = 0.0
     for gene in genes:
         gene.density = math.exp(settings.expression_spread * max(-3, min(3, rng.gauss(0, 1))))
@@ -37,7 +37,7 @@ def _express(genes: list[Gene], settings: SimulationSettings, rng: random.Random
         gene.density *= settings.depth * len(genes) / fragments
 
 
-def _misplace_end(gene: Gene, settings: SimulationSettings, rng: random.Random) -> None:
+def _misplace_end(gene: SimulatedGene, settings: SimulationSettings, rng: random.Random) -> None:
     draw, cut = rng.random(), rng.randint(0, TOO_SHORT)
     if draw < settings.long_ends:
         end = gene.end + TOO_FAR
@@ -49,14 +49,14 @@ def _misplace_end(gene: Gene, settings: SimulationSettings, rng: random.Random) 
     gene.annotated = list(dict.fromkeys(moved))
 
 
-def _add_priming(gene: Gene, settings: SimulationSettings, rng: random.Random) -> None:
+def _add_priming(gene: SimulatedGene, settings: SimulationSettings, rng: random.Random) -> None:
     start = gene.exons[-1][0]
     place = start + int(rng.random() * (gene.end - start))
     if rng.random() < settings.priming and all(abs(place - edge) > 100 for edge in (start, *gene.ends)):
         gene.priming = place
 
 
-def _neighbour(gene: Gene, settings: SimulationSettings, rng: random.Random) -> Gene | None:
+def _neighbour(gene: SimulatedGene, settings: SimulationSettings, rng: random.Random) -> SimulatedGene | None:
     """A two-exon gene at the 3' end of `gene`, whose expression differs between the groups."""
     shares = settings.neighbours, settings.hidden_neighbours, settings.close_neighbours
     kind = rng.choices((None, "neighbour", "hidden_neighbour", "close_neighbour"), (max(0, 1 - sum(shares)), *shares))[
@@ -71,7 +71,7 @@ def _neighbour(gene: Gene, settings: SimulationSettings, rng: random.Random) -> 
         overlap = int(rng.uniform(0.2, 0.6) * (gene.end - gene.exons[-1][0]))
         strand, first, length = "-" if gene.strand == "+" else "+", gene.end + beyond, beyond + overlap
     exons = ((0, 400), (800, length))
-    return Gene(
+    return SimulatedGene(
         f"{gene.gene_id}N",
         f"{gene.name}N",
         gene.chrom,

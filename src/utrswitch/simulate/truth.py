@@ -5,7 +5,7 @@ import pandas as pd
 
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate.chromosomes import MRNA, Chromosome, abundances
-from utrswitch.simulate.gene import Gene
+from utrswitch.simulate.gene import SimulatedGene
 from utrswitch.simulate.samples import SimulatedSample
 from utrswitch.simulate.streams import array_stream
 
@@ -13,14 +13,14 @@ EVENTS = {"last_exon": "last_exon", "utr_intron": "last_exon", "intronic": "intr
 LISTS = ("sites", "usages_reference", "usages_target")
 
 
-def direction(gene: Gene) -> str:
+def direction(gene: SimulatedGene) -> str:
     if gene.site is None:
         return "none"
     reference, target = gene.usage(gene.site)
     return "shortened" if target < reference else "lengthened"
 
 
-def truth_table(genes: list[Gene], settings: SimulationSettings) -> pd.DataFrame:
+def truth_table(genes: list[SimulatedGene], settings: SimulationSettings) -> pd.DataFrame:
     table = pd.DataFrame([_row(gene) for gene in genes if gene.annotated])
     if settings.is_rnaseq:
         table["fragments_per_kb"] = 1000 * table.pop("density")
@@ -29,7 +29,7 @@ def truth_table(genes: list[Gene], settings: SimulationSettings) -> pd.DataFrame
     return table.astype({"site": "Int64", "priming_site": "Int64"})
 
 
-def _row(gene: Gene) -> dict[str, object]:
+def _row(gene: SimulatedGene) -> dict[str, object]:
     def last_base(end: int | None) -> int | None:
         return None if end is None else gene.position(end - 1) + 1
 
@@ -87,7 +87,7 @@ def count_table(
     return pd.concat([sites, pd.DataFrame(counts)], axis=1).groupby(list(sites), sort=False).sum().reset_index()
 
 
-def site_table(genes: list[Gene]) -> pd.DataFrame:
+def site_table(genes: list[SimulatedGene]) -> pd.DataFrame:
     """Every poly(A) site, and as a decoy the last base before each A-rich stretch."""
     rows = [
         (gene.gene_id, gene.chrom, gene.strand, gene.position(end - 1) + 1, end == gene.priming)

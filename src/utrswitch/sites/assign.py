@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from utrswitch.model.regions import Region
+from utrswitch.reference.region import Region
 from utrswitch.stats.overlaps import points_inside
 
 END_SLACK = 10  # cleavage wanders this far past an annotated end, even into an abutting gene

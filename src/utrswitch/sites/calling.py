@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utrswitch.inputs.genome import Genome
-from utrswitch.inputs.library import Library
-from utrswitch.model.regions import Region
+from utrswitch.coverage.library import Library
+from utrswitch.reference.genome import Genome
+from utrswitch.reference.region import Region
 from utrswitch.settings.sites import SiteSettings
 from utrswitch.sites.clusters import MIN_TAILS, Candidates, above_scatter, chain_clusters, exact_sites
-from utrswitch.sites.ends import SIGN, Pooled, Tally, cleavage_ends, nearest, pool
+from utrswitch.sites.ends import SIGN, EndCounts, PooledEnds, cleavage_ends, nearest, pool
 from utrswitch.sites.filters import gene_shares, replicated
 from utrswitch.sites.junctions import splice_targets
 from utrswitch.sites.piles import pile_sites
@@ -66,7 +66,7 @@ class Caller:
                 self._count(uncounted, number, cleavage_ends(decoded, uncounted.called.strand))
         return [self._replicated(uncounted.called) for uncounted in strands]
 
-    def _call_strand(self, chrom: str, strand: str, pooled: Pooled) -> _Uncounted:
+    def _call_strand(self, chrom: str, strand: str, pooled: PooledEnds) -> _Uncounted:
         facts: Counter[str] = Counter()
         regions = self.regions.get((chrom, strand), ())
         found = self._candidates(chrom, strand, pooled)
@@ -85,7 +85,7 @@ class Caller:
         called = Called(chrom, strand, sites.take(kept), signal, counts, np.zeros(counts.shape[1], np.int64), facts)
         return _Uncounted(called, Candidates(found.peak, found.first, found.last), found.reads, kept_row[row])
 
-    def _candidates(self, chrom: str, strand: str, pooled: Pooled) -> Sites:
+    def _candidates(self, chrom: str, strand: str, pooled: PooledEnds) -> Sites:
         """A candidate moves to a known site that lies within the doubt about its own position."""
         radius, ends, spread = self.settings.cluster_radius, pooled.ends, self.spread
         if spread:
@@ -105,7 +105,9 @@ class Caller:
         place = locate(position, strand, regions, self.settings.max_downstream)
         return Sites(position, peak, first, last, reads, tails, is_placed, is_known, is_annotated, *place)
 
-    def _has_support(self, sites: Sites, regions: Sequence[Region], pooled: Pooled, facts: Counter[str]) -> np.ndarray:
+    def _has_support(
+        self, sites: Sites, regions: Sequence[Region], pooled: PooledEnds, facts: Counter[str]
+    ) -> np.ndarray:
         settings, kept = self.settings, np.ones(len(sites.reads), bool)
 
         def require(passed: np.ndarray, reason: str) -> None:
@@ -141,7 +143,7 @@ class Caller:
         _record(facts, "internal_priming", sites.reads[found.is_primed])
         return found.signal, found.is_primed
 
-    def _count(self, uncounted: _Uncounted, library: int, ends: Tally) -> None:
+    def _count(self, uncounted: _Uncounted, library: int, ends: EndCounts) -> None:
         called, candidates, pooled_reads, row = uncounted
         if self.spread:
             reads = self.spread.library_reads(library, ends, candidates.position, pooled_reads)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc, pdtrc
 
-from utrswitch.model.ends import group_starts
-from utrswitch.sites.ends import Pooled, Tally, summed
+from utrswitch.coverage.ends import group_starts
+from utrswitch.sites.ends import EndCounts, PooledEnds, summed
 from utrswitch.stats.jit import kernel
 
 MIN_TAILS = 2  # one clipped run of A can be a sequencing error
@@ -27,7 +27,7 @@ class Candidates(NamedTuple):
         return Candidates(*(column[chosen] for column in self))
 
 
-def grow_clusters(ends: Tally, radius: int) -> Candidates:
+def grow_clusters(ends: EndCounts, radius: int) -> Candidates:
     """The strongest free position takes all free positions within `radius`, until none is left."""
     # Among equals the one with more reads beside it goes first, or a sparse cluster would be grown from its edge.
     order = np.lexsort((ends.around(ends.position, radius), ends.reads))[::-1].copy()
@@ -36,7 +36,7 @@ def grow_clusters(ends: Tally, radius: int) -> Candidates:
     return Candidates(ends.position[seed[starts]], *_bounds(ends.position, starts))
 
 
-def chain_clusters(ends: Tally, radius: int) -> Candidates:
+def chain_clusters(ends: EndCounts, radius: int) -> Candidates:
     """Tan et al. 2015: reads within `radius` of one another form a chain, and the site is their median."""
     starts = np.flatnonzero(np.diff(ends.position, prepend=ends.position[:1] - radius - 1) > radius)
     first, last = _bounds(ends.position, starts)
@@ -45,7 +45,7 @@ def chain_clusters(ends: Tally, radius: int) -> Candidates:
     return Candidates(ends.position[np.searchsorted(cumulative, middle)], first, last)
 
 
-def exact_sites(pooled: Pooled, radius: int) -> Candidates:
+def exact_sites(pooled: PooledEnds, radius: int) -> Candidates:
     """Grown clusters, each placed at its commonest clipped tail if it has enough of them."""
     ends, tails = pooled.ends, pooled.tails
     sites = grow_clusters(summed(ends, tails), radius)  # so a read with a tail counts twice
@@ -59,7 +59,7 @@ def exact_sites(pooled: Pooled, radius: int) -> Candidates:
     return sites
 
 
-def above_scatter(sites: Candidates, pooled: Pooled, radius: int) -> np.ndarray:
+def above_scatter(sites: Candidates, pooled: PooledEnds, radius: int) -> np.ndarray:
     """Whether a cluster is taller than the stray ends on either side of it, or sharper than chance would make it."""
     width, ends = 2 * max(radius, CORE_RADIUS) + 1, pooled.ends
     steps = width * np.arange(1, FLANK_WINDOWS + 1)[:, None]

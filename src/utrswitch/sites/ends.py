@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from utrswitch.inputs.library import Library, Reads
+from utrswitch.coverage.library import Library, Reads
 from utrswitch.stats.jit import kernel
 
 SIGN = {"+": 1, "-": -1}
@@ -19,7 +19,7 @@ FAR = 1 << 60  # beyond any chromosome
 
 
 @dataclass(frozen=True)
-class Tally:
+class EndCounts:
     position: np.ndarray  # ascending and distinct
     reads: np.ndarray
 
@@ -38,34 +38,34 @@ class Tally:
         return np.concatenate([[0], np.cumsum(self.reads)])
 
 
-NO_READS = Tally(np.empty(0, np.int64), np.empty(0, np.int64))
+NO_READS = EndCounts(np.empty(0, np.int64), np.empty(0, np.int64))
 
 
 @dataclass(frozen=True)
-class Pooled:
+class PooledEnds:
     """All samples together."""
 
-    ends: Tally
-    tails: Tally  # those of the ends at which a poly(A) tail was clipped
+    ends: EndCounts
+    tails: EndCounts  # those of the ends at which a poly(A) tail was clipped
 
 
-def cleavage_ends(reads: Reads, strand: str) -> Tally:
+def cleavage_ends(reads: Reads, strand: str) -> EndCounts:
     return _along(*reads.cleavage_ends(strand), strand)
 
 
-def pool(libraries: Sequence[Library], chrom: str) -> dict[str, Pooled]:
+def pool(libraries: Sequence[Library], chrom: str) -> dict[str, PooledEnds]:
     """Add up the libraries on each strand, holding one of them at a time."""
-    pooled = dict.fromkeys(SIGN, Pooled(NO_READS, NO_READS))
+    pooled = dict.fromkeys(SIGN, PooledEnds(NO_READS, NO_READS))
     for library in libraries:
         reads = library.read(chrom)
         for strand, so_far in pooled.items():
             ends, tails = cleavage_ends(reads, strand), _along(*reads.tail_ends(strand), strand)
-            pooled[strand] = Pooled(summed(so_far.ends, ends), summed(so_far.tails, tails))
+            pooled[strand] = PooledEnds(summed(so_far.ends, ends), summed(so_far.tails, tails))
     return pooled
 
 
-def summed(one: Tally, other: Tally) -> Tally:
-    return Tally(*_merge(one.position, one.reads, other.position, other.reads))
+def summed(one: EndCounts, other: EndCounts) -> EndCounts:
+    return EndCounts(*_merge(one.position, one.reads, other.position, other.reads))
 
 
 def nearest(sorted_positions: np.ndarray, position: np.ndarray) -> np.ndarray:
@@ -75,8 +75,8 @@ def nearest(sorted_positions: np.ndarray, position: np.ndarray) -> np.ndarray:
     return np.where(padded[after] - position <= position - padded[after - 1], padded[after], padded[after - 1])
 
 
-def _along(position: np.ndarray, reads: np.ndarray, strand: str) -> Tally:
-    return Tally(position, reads) if strand == "+" else Tally(-position[::-1], reads[::-1].copy())
+def _along(position: np.ndarray, reads: np.ndarray, strand: str) -> EndCounts:
+    return EndCounts(position, reads) if strand == "+" else EndCounts(-position[::-1], reads[::-1].copy())
 
 
 @kernel

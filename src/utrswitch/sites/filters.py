@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from utrswitch.sites.ends import Tally
+from utrswitch.sites.ends import EndCounts
 
 SMALL_GROUP = 4  # up to this many libraries, all must show a site
 LARGE_GROUP_SHARE = 0.75
@@ -31,5 +31,5 @@ def gene_shares(position: np.ndarray, reads: np.ndarray, gene: np.ndarray, neigh
     Positions ascend, and `gene` is a code, or -1 for none: then the sites within `neighbourhood` stand in for it.
     """
     of_gene = np.bincount(gene + 1, reads)[gene + 1]
-    nearby = Tally(position, reads).around(position, neighbourhood)
+    nearby = EndCounts(position, reads).around(position, neighbourhood)
     return reads / np.maximum(np.where(gene >= 0, of_gene, nearby), 1)

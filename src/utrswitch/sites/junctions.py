@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from utrswitch.model.regions import Region
+from utrswitch.reference.region import Region
 from utrswitch.sites.ends import SIGN
 
 OVERRUN = 10  # aligners carry a read this far into the intron when little of it lies past the junction

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from utrswitch.outputs.notes import Notes
+from utrswitch.files.notes import Notes
 from utrswitch.sites.calling import Caller
 
 REASONS = ("at_splice_junction", "too_few_reads", "not_known", "scatter", "minor", "internal_priming", "not_replicated")

@@ -6,7 +6,7 @@ Such reads end in a pile upstream of the site. `reach` is how far upstream nearl
 import numpy as np
 
 from utrswitch.sites.clusters import CORE_RADIUS, MIN_TAILS, Candidates, grow_clusters
-from utrswitch.sites.ends import FAR, Pooled, Tally
+from utrswitch.sites.ends import FAR, EndCounts, PooledEnds
 from utrswitch.stats.jit import kernel
 
 TAILS_OF_PILE = 0.005  # of the reads within reach
@@ -22,7 +22,7 @@ FRINGE = 0.05  # an unmarked pile with less than this share of the reads around 
 OVERHANG = 0.15  # share of a pile that may lie past its last marked site before it needs one more
 
 
-def pile_sites(pooled: Pooled, radius: int, reach: int, is_trimmed: bool) -> tuple[Candidates, np.ndarray]:
+def pile_sites(pooled: PooledEnds, radius: int, reach: int, is_trimmed: bool) -> tuple[Candidates, np.ndarray]:
     """One site for each pile, or for each mark of a cleavage in it. Also returns which are placed to the base.
 
     Clipped tails are such a mark, and so is the spike that reads leave if their tails were trimmed off. A pile with
@@ -49,7 +49,7 @@ def _marks_between(marks: np.ndarray, first: np.ndarray, last: np.ndarray) -> np
     return np.searchsorted(marks, last, "right") - np.searchsorted(marks, first)
 
 
-def _tail_marks(pooled: Pooled, radius: int, reach: int) -> np.ndarray:
+def _tail_marks(pooled: PooledEnds, radius: int, reach: int) -> np.ndarray:
     sites = grow_clusters(pooled.tails, radius)
     tails = pooled.tails.between(sites.first, sites.last)
     return sites.position[
@@ -59,10 +59,10 @@ def _tail_marks(pooled: Pooled, radius: int, reach: int) -> np.ndarray:
     ]
 
 
-def _spike_marks(ends: Tally, radius: int, reach: int, is_trimmed: bool) -> np.ndarray:
+def _spike_marks(ends: EndCounts, radius: int, reach: int, is_trimmed: bool) -> np.ndarray:
     """Narrow stacks of ends. PCR makes them too, so one inside a pile counts only in data with trimmed tails."""
     strong = ends.around(ends.position, CORE_RADIUS) >= MIN_SPIKE
-    position = grow_clusters(Tally(ends.position[strong], ends.reads[strong]), radius).position
+    position = grow_clusters(EndCounts(ends.position[strong], ends.reads[strong]), radius).position
     spike, width = ends.around(position, CORE_RADIUS), 2 * CORE_RADIUS + 1
     before = ends.between(position - CORE_RADIUS - 5 * width, position - CORE_RADIUS - 1) / 5
     after = ends.between(position + 11, position + 10 + reach // 2)
@@ -77,7 +77,7 @@ def _spike_marks(ends: Tally, radius: int, reach: int, is_trimmed: bool) -> np.n
     return position[(spike >= SPIKE_HEIGHT * before) & (is_last | is_inner)]
 
 
-def _piles(ends: Tally, reach: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _piles(ends: EndCounts, reach: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cut the ends at gaps and deep valleys. Returns each pile's first position, peak and downstream edge."""
     half_width = max(reach // 6, 5)
     height = ends.around(ends.position, half_width)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utrswitch.inputs.genome import Genome
-from utrswitch.stats.signals import SIGNALS, find_signals
+from utrswitch.reference.genome import Genome
+from utrswitch.reference.signals import SIGNALS, find_signals
 
 BEFORE, AFTER = 40, 150  # bases fetched up to and including the site, and past it
 LAST_SIGNAL_START = BEFORE - 10
@@ -14,7 +14,7 @@ NEAR = 20
 EDGE_DOUBT = 30  # how far a pile's edge usually lies from where its reads were primed
 
 
-class Sequences(NamedTuple):
+class SiteSequences(NamedTuple):
     signal: np.ndarray  # the commonest hexamer upstream, or "none"
     is_primed: np.ndarray
     is_unknown: np.ndarray  # the FASTA has no sequence here
@@ -22,7 +22,7 @@ class Sequences(NamedTuple):
 
 def inspect_sequences(
     genome: Genome, chrom: str, strand: str, position: np.ndarray, is_placed: np.ndarray, is_annotated: np.ndarray
-) -> Sequences:
+) -> SiteSequences:
     """`position` is genomic. A site that `is_placed` is known to the base; others are the edges of piles."""
     start = position - (BEFORE - 1 if strand == "+" else AFTER)
     text = b"".join(genome.fetch(chrom, at, at + BEFORE + AFTER, strand) for at in start.tolist())
@@ -30,7 +30,7 @@ def inspect_sequences(
     signal = _best_signals(bases)
     is_primed = primed(bases == ord("A"), is_placed, is_annotated | (signal < STRONG_SIGNALS))
     names = np.array([*SIGNALS, "none"], object)[signal]
-    return Sequences(names, is_primed, (bases[:, BEFORE - NEAR : BEFORE + NEAR] == ord("N")).all(axis=1))
+    return SiteSequences(names, is_primed, (bases[:, BEFORE - NEAR : BEFORE + NEAR] == ord("N")).all(axis=1))
 
 
 def primed(is_a: np.ndarray, is_placed: np.ndarray, is_vouched: np.ndarray) -> np.ndarray:

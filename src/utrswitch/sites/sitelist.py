@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from utrswitch.model.regions import Region
+from utrswitch.reference.region import Region
 from utrswitch.sites.assign import END_SLACK, assign_sites
 from utrswitch.sites.ends import SIGN, nearest
 

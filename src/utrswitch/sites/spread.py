@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from utrswitch.inputs.library import Library
+from utrswitch.coverage.library import Library
 from utrswitch.sites.clusters import CORE_RADIUS
-from utrswitch.sites.ends import FAR, Pooled, Tally, cleavage_ends, pool
+from utrswitch.sites.ends import FAR, EndCounts, PooledEnds, cleavage_ends, pool
 from utrswitch.sites.piles import pile_sites
 from utrswitch.stats.jit import kernel
 
@@ -37,15 +37,15 @@ class Spread:
     common: np.ndarray
     profiles: np.ndarray  # libraries by offsets
 
-    def pooled_reads(self, ends: Tally, sites: np.ndarray) -> np.ndarray:
+    def pooled_reads(self, ends: EndCounts, sites: np.ndarray) -> np.ndarray:
         return self._shared(ends, sites, np.ones(len(sites)), self.common, POOLED_ROUNDS)
 
-    def library_reads(self, library: int, ends: Tally, sites: np.ndarray, pooled_reads: np.ndarray) -> np.ndarray:
+    def library_reads(self, library: int, ends: EndCounts, sites: np.ndarray, pooled_reads: np.ndarray) -> np.ndarray:
         """By the library's own profile, so that longer inserts do not look like more use of an upstream site."""
         return self._shared(ends, sites, pooled_reads, self.profiles[library], SAMPLE_ROUNDS)
 
     def _shared(
-        self, ends: Tally, sites: np.ndarray, weight: np.ndarray, profile: np.ndarray, rounds: int
+        self, ends: EndCounts, sites: np.ndarray, weight: np.ndarray, profile: np.ndarray, rounds: int
     ) -> np.ndarray:
         for _ in range(rounds):
             weight = _share(ends.position, ends.reads, sites, weight + 1e-9, profile, self.radius)
@@ -76,7 +76,7 @@ class _Evidence:
                 self.library_piles[number] += (binned / np.sqrt(totals)).sum(axis=0)
                 self.library_reads[number] += binned.sum()
 
-    def _add_pooled(self, pooled: Pooled) -> tuple[np.ndarray, np.ndarray]:
+    def _add_pooled(self, pooled: PooledEnds) -> tuple[np.ndarray, np.ndarray]:
         """Returns the sites that stand alone, and their reads."""
         candidates, is_marked = pile_sites(pooled, self.radius, FIRST_REACH, is_trimmed=True)
         ends, sites, marks = pooled.ends, candidates.position, candidates.position[is_marked]
@@ -85,7 +85,7 @@ class _Evidence:
         self.depths.extend(reads[deep])
         bare = ends.around(marks, CORE_RADIUS) - 2 * pooled.tails.around(marks, CORE_RADIUS)
         for shares, stacked in ((self.at_marks, ends.around(marks, BIN)), (self.at_bare_spikes, bare)):
-            shares.extend(Tally(marks, stacked).between(candidates.first, candidates.last)[deep] / reads[deep])
+            shares.extend(EndCounts(marks, stacked).between(candidates.first, candidates.last)[deep] / reads[deep])
         apart = np.diff(sites, prepend=-FAR, append=FAR) > FIRST_REACH
         is_lone = apart[:-1] & apart[1:] & (reads >= LONE_SHARE * ends.between(sites - MAX_OFFSET, sites + FIRST_REACH))
         lone = sites[_deepest(reads * is_lone)]
@@ -93,7 +93,7 @@ class _Evidence:
         self.lone_piles.extend(binned)
         return lone, binned.sum(axis=1, keepdims=True)
 
-    def _binned(self, ends: Tally, sites: np.ndarray) -> np.ndarray:
+    def _binned(self, ends: EndCounts, sites: np.ndarray) -> np.ndarray:
         """Sites by bins of offset upstream."""
         return ends.between(sites[:, None] - self.edges[1:] + 1, sites[:, None] - self.edges[:-1])
 

@@ -1,1 +1,1 @@
-"""Statistics: arrays in, arrays out. Nothing here touches a file."""
+"""Statistics that several rooms share. Arrays in, arrays out."""

@@ -7,23 +7,23 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from utrswitch.design.plan import Plan
 from utrswitch.errors import InputError, UsageError
-from utrswitch.model.plan import Plan
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.switch_tables import write_tests
-from utrswitch.outputs.tables import write_pieces, write_table
-from utrswitch.outputs.work_files import read_model, read_part, write_model, write_part
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_pieces, write_table
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.steps.changepoint_inputs import Inputs
 from utrswitch.steps.progress import Progress
 from utrswitch.switching import quality
-from utrswitch.switching.batch import Batch, TandemRegions
-from utrswitch.switching.findings import Findings, blind_usage, calibrated_findings, opening_rows, weighted
+from utrswitch.switching.events.site_counts import SiteSource
+from utrswitch.switching.events.sources import shard_numbers
+from utrswitch.switching.events.splicing import without_splicing
 from utrswitch.switching.learning import Model, global_shift, learn_model
-from utrswitch.switching.published import Positions, published_findings, read_positions, site_positions
-from utrswitch.switching.site_counts import SiteSource
-from utrswitch.switching.sources import shard_numbers
-from utrswitch.switching.splicing import without_splicing
+from utrswitch.switching.published.analysis import Positions, published_findings, read_positions, site_positions
+from utrswitch.switching.test.batch import Batch, TandemRegions
+from utrswitch.switching.test.findings import Findings, blind_usage, calibrated_findings, opening_rows, weighted
+from utrswitch.switching.test.tables import write_tests
+from utrswitch.switching.work_files import read_model, read_part, write_model, write_part
 from utrswitch.threads import in_order
 
 Parts = dict[str, pd.DataFrame]  # one shard's rows of each table, by the table's name
@@ -80,12 +80,12 @@ def gather_stage(plan: Plan, method: str, work: Path, outdir: Path) -> None:
 
 def _fit(inputs: Inputs) -> tuple[Model, pd.DataFrame, Notes]:
     plan, settings = inputs.plan, inputs.settings
-    model, lessons = learn_model(inputs.source, plan, settings)
+    model, training = learn_model(inputs.source, plan, settings)
     questions = model.questions(plan)
-    samples = quality.sample_table(plan, inputs.libraries, model, lessons, questions)
-    covered = len(np.unique(lessons.splits.region))
+    samples = quality.sample_table(plan, inputs.libraries, model, training, questions)
+    covered = len(np.unique(training.splits.region))
     warnings = quality.warnings(model, samples, questions, covered, settings.method)
-    shifts = {question.contrast.id: global_shift(lessons, question) for question in questions}
+    shifts = {question.contrast.id: global_shift(training, question) for question in questions}
     facts = {"method": settings.method, "events": settings.events, "min_reads": settings.min_reads, "contrasts": shifts}
     return model, samples, Notes(inputs.warnings + warnings, facts)
 

@@ -4,23 +4,23 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from utrswitch.coverage.checks.library_set import load_libraries
+from utrswitch.coverage.library import Library
+from utrswitch.design.plan import Plan
+from utrswitch.design.plan_file import read_plan
 from utrswitch.errors import InputError, UsageError
-from utrswitch.inputs.atlas import read_atlas
-from utrswitch.inputs.contigs import require_contigs
-from utrswitch.inputs.counts import read_counts
-from utrswitch.inputs.genome import Genome
-from utrswitch.inputs.library import Library
-from utrswitch.inputs.library_set import load_libraries
-from utrswitch.model.plan import Plan
-from utrswitch.model.regions import Region
-from utrswitch.outputs.plan_file import read_plan
-from utrswitch.outputs.regions_file import read_regions
+from utrswitch.reference.atlas import read_atlas
+from utrswitch.reference.contigs import require_contigs
+from utrswitch.reference.genome import Genome
+from utrswitch.reference.region import Region
+from utrswitch.reference.regions_file import read_regions
 from utrswitch.settings.switching import ChangepointSettings
-from utrswitch.switching.projection import kept_in_memory
-from utrswitch.switching.read_source import ReadSource
-from utrswitch.switching.sequence import Landmarks
-from utrswitch.switching.site_counts import SiteSource
-from utrswitch.switching.site_groups import sites_by_event, sites_by_gene
+from utrswitch.sites.count_table import read_counts
+from utrswitch.switching.counting.projection import kept_in_memory
+from utrswitch.switching.counting.sequence import Landmarks
+from utrswitch.switching.events.read_source import ReadSource
+from utrswitch.switching.events.site_counts import SiteSource
+from utrswitch.switching.events.site_groups import sites_by_event, sites_by_gene
 
 
 @dataclass

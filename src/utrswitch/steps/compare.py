@@ -9,11 +9,11 @@ import pandas as pd
 
 from utrswitch.enrichment.background import Background, switch_background
 from utrswitch.enrichment.collection import COLUMNS, Collection
+from utrswitch.enrichment.gene_sets import read_gene_sets
 from utrswitch.errors import InputError
-from utrswitch.inputs.gene_sets import read_gene_sets
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.results import SWITCHES, Results
-from utrswitch.outputs.tables import write_table
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
+from utrswitch.results.reader import SWITCHES, Results
 from utrswitch.settings.report import EnrichSettings
 
 MAX_PAIRS_ENRICHED = 10  # pairs grow with the square of the contrasts

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from utrswitch import __version__
+from utrswitch.coverage.file_kind import ALIGNMENTS, TRACKS, FileKind, file_kind
+from utrswitch.coverage.sample_file import read_groups, read_header, write_coverage
 from utrswitch.errors import InputError, UsageError
-from utrswitch.inputs.file_kind import ALIGNMENTS, TRACKS, Kind, file_kind
-from utrswitch.outputs.coverage_file import read_groups, read_header, write_coverage
-from utrswitch.outputs.files import replacing
+from utrswitch.files.writing import replacing
 from utrswitch.settings.coverage import READING_OPTIONS, CoverageSettings
 
 MAX_WORKERS = 8  # each holds a few chunks, and the worst file must stay well under 1 GB
@@ -26,7 +26,7 @@ def extract_coverage(
     inputs = [(path, file_kind(path)) for path in _distinct(files)]
     kinds = {kind for _, kind in inputs}
     progress = progress or (lambda _: None)
-    if kinds == {Kind.SAMPLE} and len(inputs) == 1:
+    if kinds == {FileKind.SAMPLE} and len(inputs) == 1:
         _copy_sample(files[0], output)
         progress(files[0].stat().st_size)
         return
@@ -41,12 +41,12 @@ def extract_coverage(
     workers = min(settings.workers, MAX_WORKERS)
     with ThreadPoolExecutor(workers) as pool:
         if kinds <= TRACKS:
-            from utrswitch.inputs.tracks import scan_tracks
+            from utrswitch.coverage.tracks.scan import scan_tracks
 
             with scan_tracks(inputs, settings, output.parent, pool, progress) as (batches, header):
                 write_coverage(output, batches, replace(header, source=source))
         else:
-            from utrswitch.inputs.alignments import scan_alignments
+            from utrswitch.coverage.bam.scan import scan_alignments
 
             with scan_alignments(inputs, settings, output.parent, pool, workers, progress) as (batches, header):
                 write_coverage(output, batches, replace(header, source=source))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from utrswitch.outputs.summary import Summary
+from utrswitch.results.summary import Summary
 from utrswitch.settings.run import DemoSettings, RunSettings
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.steps.run import run

@@ -8,13 +8,13 @@ import pandas as pd
 
 from utrswitch.enrichment.background import Background, expression_background, switch_background
 from utrswitch.enrichment.collection import Collection
+from utrswitch.enrichment.gene_lists import read_gene_list
+from utrswitch.enrichment.gene_sets import GeneSet, read_gene_sets
 from utrswitch.errors import InputError, UsageError, listed
-from utrswitch.inputs.gene_lists import read_gene_list
-from utrswitch.inputs.gene_sets import GeneSet, read_gene_sets
-from utrswitch.model.gene_index import GeneIndex
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.results import Results
-from utrswitch.outputs.tables import write_table
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
+from utrswitch.reference.gene_index import GeneIndex
+from utrswitch.results.reader import Results
 from utrswitch.settings.report import EnrichSettings
 
 log = logging.getLogger(__name__)

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from utrswitch.exports.apaeval import write_differential_usage, write_sample_sites
-from utrswitch.exports.multiqc import write_multiqc
-from utrswitch.exports.tracks import called_segments, write_sequences, write_tracks
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.results import COUNTS, KNOWN_SITES, Results
-from utrswitch.outputs.tables import write_table
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
+from utrswitch.results.exports.apaeval import write_differential_usage, write_sample_sites
+from utrswitch.results.exports.multiqc import write_multiqc
+from utrswitch.results.exports.tracks import called_segments, write_sequences, write_tracks
+from utrswitch.results.reader import COUNTS, KNOWN_SITES, Results
 from utrswitch.settings.report import ExportSettings
 
 KNOWN_SITE_MARGIN = 5000  # nt each side of a region, or of a gene's sites, that a plot may show
@@ -21,7 +21,7 @@ def export(results: Path, outdir: Path, settings: ExportSettings) -> Notes:
     run = Results(results)
     called = {contrast: called_segments(table, run.regions) for contrast, table in run.switch_tables.items()}
     if settings.fasta:
-        from utrswitch.inputs.genome import Genome
+        from utrswitch.reference.genome import Genome
 
         genome = Genome(settings.fasta, settings.chrom_aliases)
         for contrast, rows in called.items():
@@ -42,7 +42,7 @@ def export(results: Path, outdir: Path, settings: ExportSettings) -> Notes:
 
 def _known_sites(run: Results, path: Path, aliases: Path | None) -> pd.DataFrame:
     """The part of the atlas near the run's genes, so that the folder can be plotted without it."""
-    from utrswitch.inputs.atlas import read_atlas
+    from utrswitch.reference.atlas import read_atlas
 
     columns = ["chrom", "strand", "start", "end"]
     tables = [run.table("regions.tsv"), *run.switch_tables.values()]

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from utrswitch.inputs.library_set import load_libraries, write_found
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.plan_file import read_plan
-from utrswitch.outputs.regions_file import read_regions
-from utrswitch.outputs.run_file import refuse_finished_run
+from utrswitch.coverage.checks.library_set import load_libraries, write_found
+from utrswitch.design.plan_file import read_plan
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.reference.regions_file import read_regions
+from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.coverage import LibrarySettings
 
 

@@ -8,19 +8,19 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from utrswitch.design.plan import Contrast, Plan
+from utrswitch.design.plan_file import read_plan
 from utrswitch.errors import InputError, listed
-from utrswitch.inputs.counts import CountTable, read_counts
-from utrswitch.model.plan import Contrast, Plan
-from utrswitch.outputs.mbeta_tables import counts_table, shares_table, untested_table, with_tests
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.plan_file import read_plan
-from utrswitch.outputs.results import COUNTS
-from utrswitch.outputs.run_file import refuse_finished_run
-from utrswitch.outputs.tables import write_table
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
+from utrswitch.mbeta.analysis import MbetaResult, MbetaTest, Test
+from utrswitch.mbeta.design import TwoGroups
+from utrswitch.mbeta.normalise import centred_on_unchanged, library_factors
+from utrswitch.mbeta.tables import counts_table, shares_table, untested_table, with_tests
+from utrswitch.results.reader import COUNTS
+from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.mbeta import MbetaSettings
-from utrswitch.stats.mbeta.analysis import MbetaResult, MbetaTest, Test
-from utrswitch.stats.mbeta.design import Design
-from utrswitch.stats.mbeta.normalise import centred_on_unchanged, library_factors
+from utrswitch.sites.count_table import CountTable, read_counts
 
 log = logging.getLogger(__name__)
 
@@ -90,9 +90,9 @@ def _test_name(settings: MbetaSettings) -> Test:
     return cast(Test, settings.method if settings.mbeta_test == "mbeta" else settings.mbeta_test)
 
 
-def _design(contrast: Contrast) -> Design:
+def _design(contrast: Contrast) -> TwoGroups:
     target = np.array(contrast.side) > 0
-    return Design(np.ones(len(target)), target, np.array(contrast.strata), np.array(contrast.covariates))
+    return TwoGroups(np.ones(len(target)), target, np.array(contrast.strata), np.array(contrast.covariates))
 
 
 def _obstacle(contrast: Contrast, counts: np.ndarray, settings: MbetaSettings) -> Obstacle | None:
@@ -159,7 +159,7 @@ def _results(
     return table
 
 
-def prepare_test(counts: np.ndarray, design: Design, settings: MbetaSettings) -> MbetaTest:
+def prepare_test(counts: np.ndarray, design: TwoGroups, settings: MbetaSettings) -> MbetaTest:
     """The test that the settings ask for, with library sizes taken from `counts`, which are libraries by features."""
     robust = settings.normalisation == "robust"
     factors = library_factors(counts, robust=robust)

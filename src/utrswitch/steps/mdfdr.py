@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.run_file import refuse_finished_run
-from utrswitch.outputs.switch_tables import COUNT_COLUMNS, SWITCH_COLUMNS, read_tests
-from utrswitch.outputs.tables import write_table
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
+from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.switching import USUAL_ODDS_RATIO, CallSettings
-from utrswitch.stats.directional import directional_calls
 from utrswitch.stats.fdr import benjamini_hochberg
+from utrswitch.switching.test.directional import directional_calls
+from utrswitch.switching.test.tables import COUNT_COLUMNS, SWITCH_COLUMNS, read_tests
 
 
 def mdfdr(tests: Sequence[Path], outdir: Path, settings: CallSettings) -> Notes:
@@ -59,7 +59,7 @@ def _moderated(tests: pd.DataFrame, shorter: np.ndarray, odds_ratio: float) -> n
 
 
 def _fisher(tests: pd.DataFrame, shorter: np.ndarray, odds_ratio: float) -> np.ndarray:
-    from utrswitch.stats.fisher import fisher_greater
+    from utrswitch.switching.published.fisher import fisher_greater
 
     table = tests[list(COUNT_COLUMNS)].to_numpy(np.int64).T
     a, b, c, d = np.where(shorter, table[[2, 3, 0, 1]], table)

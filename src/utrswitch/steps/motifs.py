@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.errors import UsageError
-from utrswitch.inputs.contigs import require_contigs
-from utrswitch.inputs.genome import Genome
-from utrswitch.inputs.motifs import read_features, read_motifs, read_seeds
-from utrswitch.model.motifs import FeatureSet, Motif
-from utrswitch.model.regions import Region
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
 from utrswitch.motifs.features import find_features
+from utrswitch.motifs.readers import read_features, read_motifs, read_seeds
 from utrswitch.motifs.segments import MAX_SEGMENT, is_unspliced, tested_segments
-from utrswitch.motifs.sequences import Sequences
-from utrswitch.motifs.tally import Tally, combined_tests
-from utrswitch.outputs.isoforms import SPLICED_EVENTS
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.results import SWITCHES, Results, tested_rows
-from utrswitch.outputs.tables import write_table
+from utrswitch.motifs.sequences import SegmentText
+from utrswitch.motifs.tally import MotifTally, combined_tests
+from utrswitch.motifs.targets import FeatureSet, Motif
+from utrswitch.reference.contigs import require_contigs
+from utrswitch.reference.genome import Genome
+from utrswitch.reference.region import Region
+from utrswitch.results.isoforms import SPLICED_EVENTS
+from utrswitch.results.reader import SWITCHES, Results, tested_rows
 from utrswitch.settings.motifs import MotifSettings
 
 log = logging.getLogger(__name__)
@@ -80,18 +80,18 @@ def search(
     """The table of hits and the table of tests for one contrast."""
     margin = max([LONGEST_SEED_MATCH, *(len(one.sequence) for one in searches.motifs)])
     segments = tested_segments(switches, margin, regions or {})
-    sequences = Sequences(segments, genome) if genome else None
+    sequences = SegmentText(segments, genome) if genome else None
     composition = sequences.shares[1:].T if sequences else np.empty((len(segments.rows), 0))
     tallies = []
     if sequences and searches.motifs:
-        tallies.append(Tally(segments, sequences.known > 0, composition))
+        tallies.append(MotifTally(segments, sequences.known > 0, composition))
         for motif in searches.motifs:
             tallies[-1].add((motif.kind, motif.name, motif.sequence), sequences.find(motif), sequences.predicted(motif))
     for path, feature_sets in searches.features.items():
         chroms = {chrom for features in feature_sets for chrom in features.chrom}
         names = require_contigs(switches["chrom"].unique(), sorted(chroms), aliases, path, "the results")
         own_names = {theirs: ours for ours, theirs in names.items()}
-        tallies.append(Tally(segments, segments.lengths > 0, composition))
+        tallies.append(MotifTally(segments, segments.lengths > 0, composition))
         for features in feature_sets:
             plain = len(searches.features) == 1 or features.name == path.name
             name = features.name if plain else f"{path.name}:{features.name}"

@@ -5,13 +5,13 @@ from dataclasses import asdict, fields
 from datetime import UTC, datetime
 from pathlib import Path
 
-from utrswitch.inputs.counts import read_counts
-from utrswitch.outputs.files import write_json
-from utrswitch.outputs.plan_file import read_plan
-from utrswitch.outputs.run_file import write_run
-from utrswitch.outputs.summary import summarise
+from utrswitch.design.plan_file import read_plan
+from utrswitch.files.writing import write_json
+from utrswitch.results.run_file import write_run
+from utrswitch.results.summary import summarise
 from utrswitch.settings.base import is_list, value_type
 from utrswitch.settings.run import RunSettings
+from utrswitch.sites.count_table import read_counts
 from utrswitch.steps.run import check_references, log_summary
 
 FORMAT_VERSION = 1

@@ -4,14 +4,14 @@ import logging
 import math
 from pathlib import Path
 
+from utrswitch.design.columns import Columns
+from utrswitch.design.contrasts import read_requests
+from utrswitch.design.matrix import resolve_contrasts
+from utrswitch.design.plan import Plan, Sample
+from utrswitch.design.plan_file import write_plan
+from utrswitch.design.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, Sheet, find_copies, locate_files, read_sheet
 from utrswitch.errors import listed
-from utrswitch.inputs.columns import Columns
-from utrswitch.inputs.contrasts import read_requests
-from utrswitch.inputs.design import resolve_contrasts
-from utrswitch.inputs.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, Sheet, find_copies, locate_files, read_sheet
-from utrswitch.model.names import distinct_names
-from utrswitch.model.plan import Plan, Sample
-from utrswitch.outputs.plan_file import write_plan
+from utrswitch.files.names import distinct_names
 from utrswitch.settings.design import DesignSettings, PlanSettings
 
 SAMPLES_PER_SHARD = 12  # so a shard's samples-by-regions never outgrow those of a 12-sample run

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 
 from utrswitch.errors import UsageError
-from utrswitch.outputs.files import replacing
-from utrswitch.outputs.results import Results
+from utrswitch.files.writing import replacing
 from utrswitch.plots.gene import plot_gene
+from utrswitch.results.reader import Results
 from utrswitch.settings.report import PlotSettings
 
 log = logging.getLogger(__name__)

@@ -5,13 +5,13 @@ from collections import Counter
 from pathlib import Path
 
 from utrswitch.errors import InputError, counted
-from utrswitch.inputs.annotation.reader import MAX_EXON, read_annotation
-from utrswitch.model.bulk import collector_paused
-from utrswitch.model.regions import Region
-from utrswitch.model.transcripts import Annotation
-from utrswitch.outputs.notes import Notes
-from utrswitch.outputs.regions_file import write_regions
-from utrswitch.regions.builder import build_regions
+from utrswitch.files.notes import Notes
+from utrswitch.reference.annotation.reader import MAX_EXON, read_annotation
+from utrswitch.reference.bulk import collector_paused
+from utrswitch.reference.region import Region
+from utrswitch.reference.regions.builder import build_regions
+from utrswitch.reference.regions_file import write_regions
+from utrswitch.reference.transcripts import Annotation
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import nbformat
 
-from utrswitch.outputs.files import replacing
-from utrswitch.outputs.results import Results
+from utrswitch.files.writing import replacing
 from utrswitch.report.notebooks import execute, notebook_path
 from utrswitch.report.page import render
+from utrswitch.results.reader import Results
 from utrswitch.settings.report import ReportSettings
 
 

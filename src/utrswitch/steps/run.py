@@ -10,17 +10,17 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from utrswitch.coverage.sample_file import read_header
+from utrswitch.design.plan import Plan
+from utrswitch.design.plan_file import write_plan
 from utrswitch.errors import InputError
-from utrswitch.inputs.contigs import require_contigs
-from utrswitch.inputs.text import check_readable
-from utrswitch.model.plan import Plan
-from utrswitch.outputs.coverage_file import read_header
-from utrswitch.outputs.folder import ResultsFolder
-from utrswitch.outputs.notes import write_notes
-from utrswitch.outputs.plan_file import write_plan
-from utrswitch.outputs.regions_file import read_regions
-from utrswitch.outputs.run_file import describe_file, write_run
-from utrswitch.outputs.summary import Summary, summarise
+from utrswitch.files.notes import write_notes
+from utrswitch.files.text import check_readable
+from utrswitch.reference.contigs import require_contigs
+from utrswitch.reference.regions_file import read_regions
+from utrswitch.results.folder import ResultsFolder
+from utrswitch.results.run_file import describe_file, write_run
+from utrswitch.results.summary import Summary, summarise
 from utrswitch.settings.run import RunSettings
 from utrswitch.steps.plan import make_plan
 from utrswitch.steps.samples import extracting, sample_files
@@ -84,7 +84,7 @@ def _make_regions(results: Path, settings: RunSettings) -> Path | None:
 def check_references(regions_file: Path | None, settings: RunSettings) -> list[str]:
     """Read the files that only later steps need, hold them against the regions, and return the regions' chromosomes."""
     if settings.gene_sets:
-        from utrswitch.inputs.gene_sets import read_gene_sets
+        from utrswitch.enrichment.gene_sets import read_gene_sets
 
         read_gene_sets(settings.gene_sets)
     if settings.wants_motifs:
@@ -96,11 +96,11 @@ def check_references(regions_file: Path | None, settings: RunSettings) -> list[s
     regions = read_regions(regions_file)
     chroms = list(dict.fromkeys(region.chrom for region in regions))
     if settings.fasta:
-        from utrswitch.inputs.genome import Genome
+        from utrswitch.reference.genome import Genome
 
         Genome(settings.fasta, settings.chrom_aliases).check_covers(regions)
     if settings.polya_sites:
-        from utrswitch.inputs.atlas import read_atlas
+        from utrswitch.reference.atlas import read_atlas
 
         read_atlas(settings.polya_sites, chroms, settings.chrom_aliases)
     return chroms

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from utrswitch.design.plan import Plan, Sample
+from utrswitch.design.sheet import is_remote
 from utrswitch.errors import InputError
-from utrswitch.inputs.sheet import is_remote
-from utrswitch.model.plan import Plan, Sample
-from utrswitch.outputs.folder import ResultsFolder, link
+from utrswitch.results.folder import ResultsFolder, link
 from utrswitch.settings.coverage import CoverageSettings
 from utrswitch.steps.coverage import check_file, extract_coverage, is_current
 from utrswitch.steps.progress import Progress

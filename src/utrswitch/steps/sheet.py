@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from utrswitch.design.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, read_sheet
 from utrswitch.errors import InputError, listed
-from utrswitch.inputs.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, read_sheet
-from utrswitch.inputs.tables import name_key
-from utrswitch.model.names import distinct_names, safe_name
-from utrswitch.outputs.files import replacing
+from utrswitch.files.names import distinct_names, safe_name
+from utrswitch.files.user_tables import name_key
+from utrswitch.files.writing import replacing
 
 _EXTENSION = re.compile(r"(?<=.)\.(bam|sam|cram|bw|bigwig|bg|bedgraph|parquet)(\.gz)?$", re.IGNORECASE)
 

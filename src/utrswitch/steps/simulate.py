@@ -9,14 +9,14 @@ from pathlib import Path
 
 from utrswitch import __version__
 from utrswitch.errors import InputError
-from utrswitch.outputs.files import read_json, write_json, write_lines
-from utrswitch.outputs.tables import write_table
+from utrswitch.files.result_tables import write_table
+from utrswitch.files.writing import read_json, write_json, write_lines
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate import references, tracks, truth
 from utrswitch.simulate.bam import write_bam
 from utrswitch.simulate.chromosomes import Chromosome, make_chromosomes
 from utrswitch.simulate.ends import write_ends
-from utrswitch.simulate.gene import Gene
+from utrswitch.simulate.gene import SimulatedGene
 from utrswitch.simulate.landscape import Landscape, make_landscape
 from utrswitch.simulate.layout import annotated_genes, made_up_genes
 from utrswitch.simulate.reads import is_paired, simulate_reads
@@ -78,10 +78,10 @@ def _record(settings: SimulationSettings) -> dict[str, object]:
     return {"version": __version__, "settings": values | {"threads": None}}
 
 
-def _bare_genes(settings: SimulationSettings) -> list[Gene]:
+def _bare_genes(settings: SimulationSettings) -> list[SimulatedGene]:
     if settings.gene_models is None:
         return made_up_genes(settings)
-    from utrswitch.outputs.regions_file import read_regions
+    from utrswitch.reference.regions_file import read_regions
     from utrswitch.steps.regions import make_regions
 
     with tempfile.TemporaryDirectory() as scratch:

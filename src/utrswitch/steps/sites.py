@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
+from utrswitch.coverage.checks.library_set import load_libraries
+from utrswitch.coverage.ends import group_starts
+from utrswitch.coverage.library import Library
+from utrswitch.coverage.sample_file import read_groups
+from utrswitch.design.plan_file import read_plan
 from utrswitch.errors import InputError, UsageError, counted
-from utrswitch.inputs.atlas import read_atlas
-from utrswitch.inputs.genome import Genome
-from utrswitch.inputs.library import Library
-from utrswitch.inputs.library_set import load_libraries
-from utrswitch.model.ends import group_starts
-from utrswitch.model.regions import Region
-from utrswitch.outputs.coverage_file import read_groups
-from utrswitch.outputs.notes import Notes, write_notes
-from utrswitch.outputs.plan_file import read_plan
-from utrswitch.outputs.regions_file import read_regions
-from utrswitch.outputs.run_file import refuse_finished_run
-from utrswitch.outputs.tables import write_table
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
+from utrswitch.reference.atlas import read_atlas
+from utrswitch.reference.genome import Genome
+from utrswitch.reference.region import Region
+from utrswitch.reference.regions_file import read_regions
+from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.sites import SiteSettings
 from utrswitch.sites.calling import Called, Caller
 from utrswitch.sites.notes import site_notes

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from utrswitch.model.plan import Plan
+from utrswitch.design.plan import Plan
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.stats.linear import Design, weighted_fit
-from utrswitch.stats.splits import Splits, best_rows, join_splits
-from utrswitch.stats.variation import Variation, learn_systematic, learn_variation
-from utrswitch.switching.batch import Batch, TandemRegions
-from utrswitch.switching.findings import blind_shares
-from utrswitch.switching.question import Question
-from utrswitch.switching.sources import ReadModel, Source
+from utrswitch.switching.events.sources import BatchSource, ReadModel
+from utrswitch.switching.test.batch import Batch, TandemRegions
+from utrswitch.switching.test.findings import blind_shares
+from utrswitch.switching.test.question import Question
+from utrswitch.switching.test.splits import Splits, best_rows, join_splits
+from utrswitch.switching.test.variation import Variation, learn_systematic, learn_variation
 from utrswitch.threads import in_order
 
 _TOO_ALIKE = 0.35  # replicates whose scatter is below this share of counting noise are copies of one library
@@ -42,7 +42,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingRegions:
     """The little that is kept of the regions learnt from. Matrices have a column a library."""
 
     splits: Splits  # up to two a region
@@ -58,7 +58,7 @@ class Lessons:
         return self.splits.rows(chosen[self.splits.region]).libraries(question.libraries)
 
 
-def lessons_of(batch: Batch, usage: np.ndarray | None = None) -> Lessons:
+def training_regions(batch: Batch, usage: np.ndarray | None = None) -> TrainingRegions:
     splits = batch.splits
     sizes = np.bincount(splits.region, minlength=len(batch.reads))
     # The likeliest split, and one that the region's depth picks, so that all kinds of split are seen.
@@ -66,43 +66,43 @@ def lessons_of(batch: Batch, usage: np.ndarray | None = None) -> Lessons:
     weight = splits.weight * ~np.isin(splits.number, batch.middle)
     rows = np.union1d(best_rows(splits.region, weight), other[sizes > 0])
     plausible = np.bincount(splits.region, weight, len(sizes)) > _PLAUSIBLE
-    return Lessons(splits.rows(rows), batch.reads, plausible, batch.reads[:0] if usage is None else usage)
+    return TrainingRegions(splits.rows(rows), batch.reads, plausible, batch.reads[:0] if usage is None else usage)
 
 
-def tandem_lessons(batch: TandemRegions) -> Lessons:
+def tandem_training(batch: TandemRegions) -> TrainingRegions:
     choice = batch.blind_choice
-    return lessons_of(batch, blind_shares(choice)[np.median(choice.distal + choice.proximal, axis=1) >= _DEEP])
+    return training_regions(batch, blind_shares(choice)[np.median(choice.distal + choice.proximal, axis=1) >= _DEEP])
 
 
-def join_lessons(parts: Sequence[Lessons]) -> Lessons:
+def join_training(parts: Sequence[TrainingRegions]) -> TrainingRegions:
     offsets = np.cumsum([0] + [len(part.reads) for part in parts])
     splits = [
         replace(part.splits, region=part.splits.region + offset) for part, offset in zip(parts, offsets, strict=False)
     ]
     stacked = (np.concatenate([getattr(part, name) for part in parts]) for name in ("reads", "plausible", "usage"))
-    return Lessons(join_splits(splits), *stacked)
+    return TrainingRegions(join_splits(splits), *stacked)
 
 
-def learn_model(source: Source, plan: Plan, settings: ChangepointSettings) -> tuple[Model, Lessons]:
-    """Also returns the lessons of the tandem regions, which sample quality and the global shift are read from."""
+def learn_model(source: BatchSource, plan: Plan, settings: ChangepointSettings) -> tuple[Model, TrainingRegions]:
+    """Also returns the training of the tandem regions, which sample quality and the global shift are read from."""
     reads, controls, work = source.learn()
-    lessons = join_lessons(list(in_order(lambda make: tandem_lessons(make()), work.tandem, settings.workers)))
-    others = list(in_order(lambda make: lessons_of(make()), work.others, settings.workers))
+    training = join_training(list(in_order(lambda make: tandem_training(make()), work.tandem, settings.workers)))
+    others = list(in_order(lambda make: training_regions(make()), work.others, settings.workers))
     contrasts = {}
     for contrast in plan.contrasts:
         question = Question.of(plan, contrast)
-        splits = lessons.tested(question, settings.min_reads)
+        splits = training.tested(question, settings.min_reads)
         design = replace(question.design, replicated=not _too_alike(splits, question.design))
         systematic = np.zeros(3)
         if reads and controls:
             systematic = learn_systematic(controls.libraries(question.libraries), design)
             systematic[-1] += reads.biases.slope_error**2
         tandem = learn_variation(splits, design, systematic)
-        other = join_lessons(others).tested(question, settings.min_reads) if others else None
+        other = join_training(others).tested(question, settings.min_reads) if others else None
         contrasts[contrast.id] = Learnt(
             design.replicated, tandem, learn_variation(other, design, systematic, tandem) if other else None
         )
-    return Model(reads, contrasts), lessons
+    return Model(reads, contrasts), training
 
 
 def _too_alike(splits: Splits, design: Design) -> bool:
@@ -120,17 +120,19 @@ def sample_effect(values: np.ndarray, question: Question) -> tuple[float, float,
     return float(fit.apply(values)[0, -1]), float(np.sqrt(variance)), df
 
 
-def global_shift(lessons: Lessons, question: Question) -> dict[str, float | None]:
+def global_shift(training: TrainingRegions, question: Question) -> dict[str, float | None]:
     """The mean change in distal usage. Its uncertainty is that between samples, and that of the bias corrections."""
     found: dict[str, float | None] = dict.fromkeys(("shift", "shift_low", "shift_high", "shift_p_value"))
-    if len(lessons.usage) < _FEWEST_TO_TELL:
+    if len(training.usage) < _FEWEST_TO_TELL:
         return found
-    departures = np.nan_to_num(lessons.usage - np.nanmean(lessons.usage, axis=1, keepdims=True))
+    departures = np.nan_to_num(training.usage - np.nanmean(training.usage, axis=1, keepdims=True))
     shift, error, df = sample_effect(departures.mean(0), question)
     found["shift"] = shift
     if df:
-        doubts = [sample_effect(doubt.mean(0), question)[0] for doubt in lessons.splits.doubts + lessons.splits.rivals]
-        error = float(np.sqrt(error**2 + np.nanmean(lessons.usage) ** 2 * np.square(doubts).sum() + 1e-12))
+        doubts = [
+            sample_effect(doubt.mean(0), question)[0] for doubt in training.splits.doubts + training.splits.rivals
+        ]
+        error = float(np.sqrt(error**2 + np.nanmean(training.usage) ** 2 * np.square(doubts).sum() + 1e-12))
         margin = float(special.stdtrit(df, 0.975)) * error
         p_value = float(2 * special.stdtr(df, -abs(shift) / error))
         found |= {"shift_low": max(shift - margin, -1), "shift_high": min(shift + margin, 1), "shift_p_value": p_value}

@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from utrswitch.coverage.library import Library
+from utrswitch.design.plan import Plan
 from utrswitch.errors import counted, listed
-from utrswitch.inputs.library import Library
-from utrswitch.model.plan import Plan
-from utrswitch.outputs.sample_qc import FEW_REGIONS
 from utrswitch.stats.linear import Design
-from utrswitch.stats.splits import Splits
-from utrswitch.stats.swaps import likely_swaps
-from utrswitch.stats.variation import finite, learn_variation
-from utrswitch.switching.biases import Biases
-from utrswitch.switching.learning import Lessons, Model, sample_effect
-from utrswitch.switching.question import Question
+from utrswitch.switching.bias.biases import Biases
+from utrswitch.switching.learning import Model, TrainingRegions, sample_effect
+from utrswitch.switching.swaps import likely_swaps
+from utrswitch.switching.test.question import Question
+from utrswitch.switching.test.splits import Splits
+from utrswitch.switching.test.variation import finite, learn_variation
 
+FEW_REGIONS = 30  # with fewer, little is learnt across genes, and no sample is flagged as an outlier
 OUTLIER_NOISE = 3.0
 _OUTLIER_BIAS = 0.35
 _UNMEASURED_SLOPE = 0.07  # standard error per kb
@@ -28,7 +28,7 @@ PUBLISHED_WARNING = (
 
 
 def sample_table(
-    plan: Plan, libraries: Sequence[Library], model: Model, lessons: Lessons, questions: Sequence[Question]
+    plan: Plan, libraries: Sequence[Library], model: Model, training: TrainingRegions, questions: Sequence[Question]
 ) -> pd.DataFrame:
     table = pd.DataFrame({"sample": [s.name for s in plan.samples], "condition": [s.condition for s in plan.samples]})
     table = table.join(pd.DataFrame([library.qc for library in libraries]))
@@ -37,14 +37,14 @@ def sample_table(
         table["three_prime_bias"] = traits["three_prime_bias"] + model.reads.biases.mean_slope
         for name in ("background", "dna_per_kb", "end_fade", "gc_bias", "duplication"):
             table[name] = traits[name]
-    noise = _noise(lessons.splits, table["condition"].to_numpy(object), model, questions)
+    noise = _noise(training.splits, table["condition"].to_numpy(object), model, questions)
     swapped = np.zeros(len(table), bool)
     for question in questions:
         if question.contrast.kind == "two_groups":
-            reads = lessons.reads[:, question.libraries]
+            reads = training.reads[:, question.libraries]
             swapped[question.libraries] |= likely_swaps(reads, question.side > 0, question.design.strata)
     outlier = (noise >= OUTLIER_NOISE) | _stands_out(table.get("three_prime_bias", 0 * noise), table["condition"])
-    outlier &= len(np.unique(lessons.splits.region)) >= FEW_REGIONS
+    outlier &= len(np.unique(training.splits.region)) >= FEW_REGIONS
     flags = [
         ["outlier"] * bool(loud) + ["likely_swap"] * bool(swap) for loud, swap in zip(outlier, swapped, strict=True)
     ]

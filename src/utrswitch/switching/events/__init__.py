@@ -1,1 +1,1 @@
-"""Switches beyond one last exon: between last exons, and by cleavage in introns and upstream exons."""
+"""Tandem sites, last exons, intronic ends and counted sites."""

@@ -1,14 +1,14 @@
-"""The stretches of a gene in which events are looked for, laid out on a canvas."""
+"""The stretches of a gene in which events are looked for, laid out on a grid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from utrswitch.model.blocks import merge, subtract
-from utrswitch.model.regions import Blocks, Region
-from utrswitch.switching.geometry import Piece, neighbours, on_axis, span, without
-from utrswitch.switching.layout import BIN, START_UP, bins_in
-from utrswitch.switching.projection import Canvas
+from utrswitch.reference.blocks import merge, subtract
+from utrswitch.reference.region import Blocks, Region
+from utrswitch.switching.counting.geometry import Piece, neighbours, on_axis, span, without
+from utrswitch.switching.counting.layout import BIN, START_UP, bins_in
+from utrswitch.switching.counting.projection import ColumnGrid
 
 LONGEST_OPENING = 1500
 LONGEST_INTRON_SCAN = 4000
@@ -37,7 +37,7 @@ class Anatomy:
 
 
 def lay_out(
-    canvas: Canvas,
+    grid: ColumnGrid,
     regions: Sequence[Region],
     expressed: dict[int, int],
     composite: list[int],
@@ -51,7 +51,7 @@ def lay_out(
     def add(start: int, end: int, number: int, width: int = BIN) -> Stretch:
         pieces = without([Piece(start, end, 0)], masks)
         bins = bins_in(end - start) if width == BIN else (end - start) // width
-        return Stretch(start, end, canvas.add(main.chrom, main.strand, pieces, width, bins), number)
+        return Stretch(start, end, grid.add(main.chrom, main.strand, pieces, width, bins), number)
 
     openings = sorted((span(regions[number])[0], length, number) for number, length in expressed.items())
     last_exons = [add(start, start + min(length, LONGEST_OPENING), number) for start, length, number in openings]

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from utrswitch.inputs.library import Library
-from utrswitch.stats.splits import Splits
-from utrswitch.switching.background import with_background
-from utrswitch.switching.batch import TESTED, Choice, best_and_plausible, region_rows
-from utrswitch.switching.biases import Biases, decay_terms, gc_terms
+from utrswitch.coverage.library import Library
+from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
+from utrswitch.switching.counting.background import with_background
+from utrswitch.switching.counting.geometry import span
+from utrswitch.switching.counting.parts import SplitParts
+from utrswitch.switching.counting.projection import ColumnGrid, fragments
+from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.events.candidate import Candidate, Comparison, Window
-from utrswitch.switching.geometry import span
-from utrswitch.switching.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
-from utrswitch.switching.parts import Parts
-from utrswitch.switching.projection import Canvas, fragments
-from utrswitch.switching.question import Question
-from utrswitch.switching.sequence import Landmarks
+from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible, region_rows
+from utrswitch.switching.test.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
+from utrswitch.switching.test.question import Question
+from utrswitch.switching.test.splits import Splits
 
 _DECAY_DOUBT = 0.3  # above that of tandem sites, as each window's distance from its end is only an average
 _USAGE_ERROR = 0.25
@@ -41,19 +41,19 @@ class Windows:
 def count_windows(
     candidates: Sequence[Candidate], libraries: Sequence[Library], landmarks: Landmarks, workers: int
 ) -> Windows:
-    canvas, number, gc = Canvas(), {}, []
+    grid, number, gc = ColumnGrid(), {}, []
     for candidate in candidates:
         region = candidate.region
         for comparison in (each for cut in candidate.cuts for each in (cut.comparison, *cut.checks)):
             for window in (w for own in comparison.proximal + comparison.distal for w in (own, own.floor)):
                 if window and window not in number:
-                    number[window] = canvas.add(region.chrom, region.strand, window.pieces, _ANY_LENGTH, 1)
+                    number[window] = grid.add(region.chrom, region.strand, window.pieces, _ANY_LENGTH, 1)
                     gc.append(landmarks.gc_share(region, window.pieces))
     with ThreadPoolExecutor(workers) as pool:
-        reads = np.array(list(pool.map(canvas.counts, libraries, [fragments()] * len(libraries))), float).T
+        reads = np.array(list(pool.map(grid.counts, libraries, [fragments()] * len(libraries))), float).T
     floor = np.array([number[window.floor] if window.floor else -1 for window in number], int)
     distance = np.array([window.distance for window in number])
-    return Windows(number, reads, canvas.exposure().astype(float), distance, np.array(gc), floor)
+    return Windows(number, reads, grid.exposure().astype(float), distance, np.array(gc), floor)
 
 
 class EventBatch:
@@ -118,7 +118,7 @@ class EventBatch:
         signal = np.maximum(reads.sum(1) - (own * bases).sum(1), 0.05 * reads.sum(1))[:, None] + 1e-6
         decay = np.exp(decay_terms(distance) @ biases.slopes.T)
         relative = decay * np.exp(gc_terms(windows.gc[member]) @ biases.gc.T)
-        parts = Parts(np.arange(size), *np.tile([[0], [1], [2], [2]], size))
+        parts = SplitParts(np.arange(size), *np.tile([[0], [1], [2], [2]], size))
         raw, shown, background = by_side(reads), by_side(signal * relative), by_side(own * bases)
         expected = with_background(shown, background, raw)
         plain, decayed, clean, offset = map(parts.log_odds, (by_side(signal), by_side(signal * decay), shown, expected))

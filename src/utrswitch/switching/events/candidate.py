@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from utrswitch.model.regions import Region
-from utrswitch.switching.geometry import Piece
+from utrswitch.reference.region import Region
+from utrswitch.switching.counting.geometry import Piece
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from utrswitch.model.blocks import clip
-from utrswitch.model.regions import Blocks, Region
+from utrswitch.reference.blocks import clip
+from utrswitch.reference.region import Blocks, Region
 from utrswitch.stats.jit import kernel
-from utrswitch.stats.staircase import find_steps, log_density
+from utrswitch.switching.counting.geometry import Piece, axis_position, on_axis, span, without
+from utrswitch.switching.counting.layout import BIN, FLANK, FLANK_GAP, START_UP, bins_in
+from utrswitch.switching.cuts.outlines import SITES_A_REGION, choose_cuts, site_prior
+from utrswitch.switching.cuts.staircase import find_steps, log_density
 from utrswitch.switching.events.anatomy import INTRON_BIN, Anatomy, Stretch
 from utrswitch.switching.events.candidate import Candidate, Comparison, Cut, Window
-from utrswitch.switching.geometry import Piece, axis_position, on_axis, span, without
-from utrswitch.switching.layout import BIN, FLANK, FLANK_GAP, START_UP, bins_in
-from utrswitch.switching.shapes import SITES_A_REGION, choose_cuts, site_prior
 
 _SHORTEST_OPENING = 15  # bins
 _SITE_IN_OPENING = 0.3  # an opening ends where the chance of a site so far reaches this
@@ -29,8 +29,8 @@ _SHORTEST_PART = 6  # intron bins
 
 
 @dataclass(frozen=True)
-class Pooled:
-    """By column of the canvas."""
+class PooledCoverage:
+    """By column of the grid."""
 
     reads: np.ndarray
     exposure: np.ndarray
@@ -44,7 +44,7 @@ class Pooled:
 
 def pool(
     reads: np.ndarray, exposure: np.ndarray, genes: Sequence[Anatomy], regions: Sequence[Region], bumps: np.ndarray
-) -> Pooled:
+) -> PooledCoverage:
     stretches = [(stretch, SITES_A_REGION) for gene in genes for stretch in gene.last_exons]
     for gene in genes:
         stop = _stop_codon(regions[gene.main])
@@ -55,7 +55,9 @@ def pool(
     place = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
     prior = np.zeros(len(reads))
     prior[bounds[owner, 0] + place] = site_prior(owner, place, sizes) * np.array([odds for _, odds in stretches])[owner]
-    return Pooled(reads, exposure, find_steps(*log_density(reads, exposure, bounds), prior, bounds, bumps)[0], prior)
+    return PooledCoverage(
+        reads, exposure, find_steps(*log_density(reads, exposure, bounds), prior, bounds, bumps)[0], prior
+    )
 
 
 def _stop_codon(region: Region) -> float:
@@ -69,7 +71,13 @@ class GeneEvents:
     """
 
     def __init__(
-        self, gene: Anatomy, regions: Sequence[Region], extent: np.ndarray, pooled: Pooled, lag: int, margin: int
+        self,
+        gene: Anatomy,
+        regions: Sequence[Region],
+        extent: np.ndarray,
+        pooled: PooledCoverage,
+        lag: int,
+        margin: int,
     ) -> None:
         self.gene, self.regions, self.extent, self.pooled, self.lag = gene, regions, extent, pooled, lag
         self.main, self.margin = regions[gene.main], margin

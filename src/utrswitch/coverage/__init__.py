@@ -1,0 +1,1 @@
+"""From alignments and tracks to one small file a sample."""

@@ -1,0 +1,1 @@
+"""Holds each library against the annotation, the design and the others."""

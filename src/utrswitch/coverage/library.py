@@ -1,0 +1,114 @@
+"""One sample's per-sample file, seen in the annotation's chromosome names and with its strandedness settled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from utrswitch.coverage.ends import HAS_UMI, MAX_POSITION, MOLECULE, OPEN, REVERSE, RIGHT, TAIL, group_starts
+from utrswitch.coverage.sample_file import read_range
+
+_NO_ROWS: dict[str, np.ndarray] = {
+    "position": np.empty(0, np.int32),
+    "kind": np.empty(0, np.uint8),
+    "count": np.empty(0, np.int64),
+    "value": np.empty(0, np.float32),
+}
+
+
+class Ends(NamedTuple):
+    position: np.ndarray  # ascending; it may come twice, once exact and once not
+    count: np.ndarray  # type: ignore[assignment]
+    exact: np.ndarray  # False where a single read in the transcript's sense stopped, and its fragment may go on
+
+
+class Contig(NamedTuple):
+    number: int  # in the per-sample file
+    length: int | None
+
+
+@dataclass(frozen=True)
+class Library:
+    """Holds no file open, and may be read from several threads."""
+
+    name: str
+    path: Path
+    contigs: Mapping[str, Contig]  # by the annotation's name where it has one; the same names in every library
+    strandedness: str  # "forward", "reverse" or "unstranded"
+    paired: bool
+    read_length: float
+    fragment_length: float | None
+    umis: bool
+    read_area: float | None
+    qc: dict[str, Any]
+
+    @property
+    def is_track(self) -> bool:
+        return self.read_area is not None
+
+    def has_contig(self, chrom: str) -> bool:
+        return chrom in self.contigs
+
+    def read(self, chrom: str, start: int = 0, end: int = MAX_POSITION) -> "Reads":
+        """Decode a range once. A chromosome that the library lacks has no reads."""
+        rows = read_range(self.path, self.contigs[chrom].number, start, end) if chrom in self.contigs else _NO_ROWS
+        return Reads(self, rows, start, min(end, MAX_POSITION))
+
+
+@dataclass(frozen=True)
+class Reads:
+    """The rows of one range. `strand` is always the transcript's; positions and counts are int64."""
+
+    library: Library
+    rows: Mapping[str, np.ndarray]
+    start: int
+    end: int
+
+    def fragment_ends(self, strand: str) -> Ends:
+        """Each fragment once, at its 3'-most base."""
+        position, kind, count = self._select(strand, TAIL | MOLECULE, 0)
+        key = position * 2 + (kind & OPEN != 0)
+        if (key[1:] < key[:-1]).any():  # only rows with UMIs break the order
+            order = np.argsort(key, kind="stable")
+            key, count = key[order], count[order]
+        key, count = _summed(key, count)
+        return Ends(key >> 1, count, key & 1 == 0)
+
+    def cleavage_ends(self, strand: str) -> tuple[np.ndarray, np.ndarray]:
+        """Each molecule once, at its 3'-most base. A fragment without a UMI is a molecule of its own."""
+        position, _, count = self._select(strand, TAIL | self._collapsed, 0)
+        return _summed(position, count)
+
+    def tail_ends(self, strand: str) -> tuple[np.ndarray, np.ndarray]:
+        """Reads with a clipped poly(A) tail, at the last aligned base, with UMIs collapsed."""
+        position, _, count = self._select(strand, TAIL | self._collapsed, TAIL)
+        return _summed(position, count)
+
+    def runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A track's covered stretches, cut to the range: start, end, and estimated reads that begin at each base."""
+        assert self.library.read_area is not None, "only a track has runs"
+        edges = np.append(self.rows["position"].astype(np.int64), self.end).clip(self.start, self.end)
+        covered = np.flatnonzero((self.rows["value"] > 0) & (edges[1:] > edges[:-1]))
+        return edges[covered], edges[covered + 1], self.rows["value"][covered].astype(float) / self.library.read_area
+
+    @property
+    def _collapsed(self) -> int:
+        return HAS_UMI if self.library.umis else 0
+
+    def _select(self, strand: str, mask: int, wanted: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        mask, wanted = mask | RIGHT, wanted | (RIGHT if strand == "+" else 0)
+        if self.library.strandedness != "unstranded":
+            mask |= REVERSE
+            wanted |= REVERSE if (strand == "+") == (self.library.strandedness == "reverse") else 0
+        chosen = np.flatnonzero(self.rows["kind"] & mask == wanted)
+        return self.rows["position"][chosen].astype(np.int64), self.rows["kind"][chosen], self.rows["count"][chosen]
+
+
+def _summed(key: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = group_starts(key)
+    if len(starts) == len(key):
+        return key, count
+    totals = np.concatenate([[0], np.cumsum(count)])
+    return key[starts], np.diff(totals[starts], append=totals[-1])

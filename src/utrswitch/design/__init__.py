@@ -1,0 +1,1 @@
+"""The sample sheet, the contrasts, their design matrices and plan.json."""

@@ -1,0 +1,1 @@
+"""Text, tables, BED and writes that are whole or nothing."""

@@ -1,0 +1,263 @@
+"""The one reader of tables that people type, or save from a spreadsheet."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from utrswitch.errors import InputError, listed
+from utrswitch.files.result_tables import unguard
+from utrswitch.files.text import MAX_LINE, read_lines
+
+MAX_ROWS = 10_000_000
+MAX_COLUMNS = 100_000
+MAX_CELLS = 1_000_000_000
+HEAD_LINES = 100  # the header must lie among these
+
+_HEAD_CHARACTERS = 500_000  # a few lines of a wide table say enough
+_SEPARATORS = "\t,; "  # the first wins a tie
+_BETWEEN = "\x1f"  # joins the cells of a row on their way to Arrow
+_EMPTY_ROW = re.compile(r"[\s\x1f]*")
+_REMARK = re.compile(r"\s*(#[^\x1f]*|```\w*)[\s\x1f]*")
+
+
+def name_key(name: str) -> str:
+    """What is left of a column's name without letter case, a leading # and the kind of gap between words."""
+    return re.sub(r"[\s_]+", "_", name.lstrip("#").strip().casefold())
+
+
+@dataclass(frozen=True)
+class UserTable:
+    path: Path
+    separator: str
+    cells: pd.DataFrame  # trimmed text, "" where empty, never missing; the index holds line numbers
+
+    def find(self, *names: str) -> str | None:
+        """The column with the first of these names that the table has, whatever its letter case."""
+        for name in names:
+            if name in self.cells.columns:
+                return name
+            found = [column for column in self.cells.columns if name_key(column) == name_key(name)]
+            if len(found) > 1:
+                raise InputError(f"{self.path}: the columns {listed(found)} could each be {name!r}. Keep one.")
+            if found:
+                return found[0]
+        return None
+
+    def require(self, *names: str) -> str:
+        column = self.find(*names)
+        if column is None:
+            raise InputError(f"{self.path}: there is no column {names[0]!r}, only {listed(self.cells.columns)}.")
+        return column
+
+    def error(self, line: object, message: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {message}")
+
+    def numbers(self, column: str) -> np.ndarray:
+        """The column as finite floats. A decimal comma is read; a mark that may group thousands is refused."""
+        original = text = self.cells[column]
+        try:
+            values = _floats(text)
+        except pa.ArrowInvalid:
+            self._refuse_grouped(column, ",")
+            text = text.str.replace(r"^([-+]?\d+),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True)
+            if original.str.contains(".", regex=False).any():
+                text = original  # both marks in one column: the commas are not decimal ones
+            values = pd.to_numeric(text.astype(object), errors="coerce").to_numpy(float)
+        if self.separator == ";":
+            self._refuse_grouped(column, ".")
+        if not np.isfinite(values).all():
+            line = original.index[np.argmin(np.isfinite(values))]
+            raise self.error(
+                line, f"{listed([original[line]])} in column {column!r} is not a plain number like 1234.5."
+            )
+        return values
+
+    def _refuse_grouped(self, column: str, mark: str) -> None:
+        text = self.cells[column]
+        marked = text[text.str.contains(mark, regex=False)]
+        if len(marked) and marked.str.fullmatch(rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+").all():
+            raise self.error(
+                marked.index[0],
+                f"in {listed(marked[:1])} (column {column!r}), {mark!r} could mark thousands or decimals. "
+                "Save the table with commas or tabs between columns and plain numbers like 1234.5.",
+            )
+
+
+def _floats(text: pd.Series) -> np.ndarray:
+    return np.asarray(pc.cast(pa.array(text), pa.float64()))
+
+
+def read_user_table(
+    path: Path, expect: Collection[str] = (), *, header: bool = True, max_rows: int = MAX_ROWS
+) -> UserTable:
+    """Read a table, plain or gzipped, whose columns are separated by tabs, commas, semicolons or spaces.
+
+    The header is the line that holds most of the column names in `expect`, or else the first that is as wide as the
+    table. Lines above it, empty rows and remarks (`# ...` alone on a line) are left out. A column with values but no
+    name is called `column N`. With `header=False` all columns are so named, and rows may differ in length.
+    """
+    return parse_table(path, read_lines(path), expect, header=header, max_rows=max_rows)
+
+
+def parse_table(
+    path: Path, lines: Iterator[str], expect: Collection[str] = (), *, header: bool = True, max_rows: int = MAX_ROWS
+) -> UserTable:
+    head = _head(lines)
+    separator, start = _layout(head, {name_key(name) for name in expect})
+    start = start if header else int(bool(head) and head[0].startswith("sep="))
+    rows = _rows(path, chain(head[start:], lines), separator, start)
+    names = [unguard(name.strip()) for name in next(rows, (0, ""))[1].split(_BETWEEN)] if header else []
+    if names == [""]:
+        raise InputError(f"{path}: the file is empty. It needs a line of column names, then rows.")
+    numbers, records = _collect(path, rows, max_rows, len(names))
+    width = max(map(_filled, chain([_BETWEEN.join(names)], records)))
+    _check_size(path, len(records), width, max_rows)
+    if header and width == len(names) + 1 and all(_filled(record) == width for record in records):
+        names.insert(0, "")  # R leaves out the name of its column of row names
+    table = UserTable(path, separator, _frame(records, width).set_axis(numbers))
+    _name_columns(table, names, header)
+    return table
+
+
+def _head(lines: Iterator[str]) -> list[str]:
+    head, size = [], 0
+    for line in lines:
+        head.append(line)
+        size += len(line)
+        if len(head) == HEAD_LINES or (size > _HEAD_CHARACTERS and len(head) > 2):
+            break
+    return head
+
+
+def _layout(head: list[str], expected: set[str]) -> tuple[str, int]:
+    """Choose the separator, and the index of the header among the lines."""
+    splits = {mark: [_split(line, mark) for line in head] for mark in _SEPARATORS}
+    matches = {
+        (mark, index): (len(expected.intersection(map(name_key, cells))), len(cells) > 1 and mark != " ")
+        for index, line in enumerate(zip(*splits.values(), strict=True))
+        for mark, cells in zip(_SEPARATORS, line, strict=True)
+    }
+    best = max(matches, key=matches.__getitem__, default=("\t", 0))
+    if matches and matches[best][0] >= (2 if best[0] == " " else 1):
+        return best
+    widths = {mark: [_width(cells, mark) for cells in splits[mark]] for mark in _SEPARATORS}
+    usual = {
+        mark: max(Counter(filter(None, widths[mark])).items(), key=lambda item: item[::-1], default=(0, 0))
+        for mark in _SEPARATORS
+    }
+    candidates = [mark for mark in _SEPARATORS if usual[mark][0] > 1]
+    if not candidates:
+        return "\t", 0
+    mark = max(candidates, key=lambda mark: (mark == "\t", mark != " ", usual[mark][1], usual[mark][0]))
+    return mark, next(index for index, width in enumerate(widths[mark]) if width >= max(2, usual[mark][0] - 1))
+
+
+def _width(cells: list[str], separator: str) -> int:
+    """0 for a remark."""
+    return 0 if cells and cells[0].startswith("#") and (len(cells) == 1 or separator == " ") else len(cells)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    """The cells of one line, up to the last that holds anything."""
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+    while cells and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def _rows(path: Path, lines: Iterable[str], separator: str, skipped: int) -> Iterator[tuple[int, str]]:
+    """Yield the line number and the joined cells of each row that holds data."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            record = _BETWEEN.join(cells)
+            if "\n" in record:
+                if any(separator in cell for cell in cells if "\n" in cell):
+                    raise InputError(f"{path}, line {line}: a quotation mark is not closed on this line. Close it.")
+                record = record.replace("\n", " ")
+            if not (_EMPTY_ROW.fullmatch(record) or _REMARK.fullmatch(record)):
+                yield line, record if record.isascii() else unicodedata.normalize("NFC", record)
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {line}: this is not a row of a table ({error}). Check its quotes.") from None
+
+
+def _collect(path: Path, rows: Iterator[tuple[int, str]], max_rows: int, width: int) -> tuple[list[int], list[str]]:
+    numbers: list[int] = []
+    records: list[str] = []
+    _check_size(path, 0, width, max_rows)
+    for line, record in islice(rows, min(max_rows, MAX_CELLS // max(width, 1)) + 1):
+        numbers.append(line)
+        records.append(record.rstrip(_BETWEEN + " "))  # a spreadsheet may save thousands of empty columns
+    return numbers, records
+
+
+def _check_size(path: Path, rows: int, columns: int, max_rows: int) -> None:
+    limits = (rows, max_rows, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")
+    for size, limit, unit in limits:
+        if size > limit:
+            raise InputError(f"{path}: the table has more than the limit of {limit:,} {unit}. Is it the right file?")
+
+
+def _filled(record: str) -> int:
+    return record.rstrip(_BETWEEN + " ").count(_BETWEEN) + 1
+
+
+def _frame(records: list[str], width: int) -> pd.DataFrame:
+    """Split the records, which are used up, into columns of trimmed text."""
+    names = [str(index) for index in range(width)]
+    content = io.BytesIO()
+    content.write(_BETWEEN.join(names).encode() + b"\n")
+    for record in records:
+        content.write((record + _BETWEEN * (width - 1 - record.count(_BETWEEN)) + "\n").encode())
+    records.clear()
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content.getbuffer()),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=8 * MAX_LINE),
+        pyarrow.csv.ParseOptions(delimiter=_BETWEEN, quote_char=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+    return pd.DataFrame({name: pd.arrays.ArrowStringArray(_clean(table[name])) for name in names})
+
+
+def _clean(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    column = pc.utf8_trim_whitespace(column)
+    if pc.any(pc.starts_with(column, "'")).as_py():  # a table of ours may come back as input
+        return pa.chunked_array([[unguard(text) for text in column.to_pylist()]], pa.large_string())
+    return column
+
+
+def _name_columns(table: UserTable, names: list[str], header: bool) -> None:
+    """Give the columns their names, and drop those with neither name nor values."""
+    cells, kept = table.cells, []
+    for index, column in enumerate(list(cells.columns)):
+        name = names[index] if index < len(names) else ""
+        if header and not name:
+            used = cells.index[cells[column] != ""]
+            if used.empty:
+                del cells[column]
+                continue
+            if index >= len(names):
+                raise table.error(
+                    used[0], f"this row has more cells than the {len(names)} of the header. Is a separator astray?"
+                )
+        kept.append(name or f"column {index + 1}")
+    if repeated := [name for name, count in Counter(kept).items() if count > 1]:
+        raise InputError(f"{table.path}: the header has {listed(repeated)} more than once. Rename or remove one.")
+    cells.columns = pd.Index(kept, dtype=object)

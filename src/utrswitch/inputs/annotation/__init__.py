@@ -1,1 +1,0 @@
-"""Gene models from GTF, GFF3, BED, genePred and refFlat files."""

@@ -1,0 +1,1 @@
+"""The mBeta t-test of Tan et al. (2015)."""

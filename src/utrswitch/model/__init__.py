@@ -1,1 +1,0 @@
-"""The values that steps hand to each other."""

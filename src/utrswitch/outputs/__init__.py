@@ -1,1 +1,0 @@
-"""The files that utrswitch writes, and reads back."""

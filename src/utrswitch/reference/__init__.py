@@ -1,0 +1,1 @@
+"""Annotation, regions, genome, known sites and chromosome names."""

@@ -1,0 +1,1 @@
+"""Readers of GTF, GFF3, BED and genePred."""

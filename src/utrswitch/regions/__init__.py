@@ -1,1 +1,0 @@
-"""From transcripts to the 3' ends that are tested."""

@@ -1,0 +1,214 @@
+"""What a run found, in words. The command and the report both say this."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from utrswitch.design.plan import Contrast
+from utrswitch.errors import counted
+from utrswitch.results.isoforms import SPLICED_EVENTS
+from utrswitch.results.reader import SET_ASIDE, SWITCHES, Results
+
+FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
+TOP_GENES = 3
+MIN_FOR_SHIFT = 20  # tested regions; the mean of fewer says nothing about the transcriptome
+
+_UTR = "3'UTR"
+_EVENTS = {"tandem": "within a last exon", "last_exon": "between last exons", "intronic": "at an end in an intron"}
+_ASSAYS = {"rnaseq": "RNA-seq", "3prime": "3'-end reads", "counts": "a count table"}
+
+# For each status: words that follow a number, and what to try if most regions were lost to it.
+_LOSSES = {
+    "too_few_reads": (
+        "with too few reads",
+        "That is expected if the samples hold only part of the genome. Otherwise check that the annotation is of their "
+        "assembly and that any strandedness in the sheet is right, or lower --min-reads.",
+    ),
+    "no_site_found": (
+        "with no sign of their site in an intron",
+        "An annotated end in an intron is tested only where coverage falls at it, and most such ends are unused.",
+    ),
+    "too_short": ("too short", "Use an annotation that has 3'UTRs."),
+    "at_splice_site": (
+        "changing at a splice site",
+        "The annotation splices an isoform there, so the change is no sign of a poly(A) site.",
+    ),
+    "overlaps_neighbour": (
+        "overlapped by a neighbour",
+        "Stranded libraries, or an annotation without read-through and predicted genes, would free many of them.",
+    ),
+    "chromosome_not_in_alignments": (
+        "on chromosomes that the samples lack",
+        "If the samples name those chromosomes otherwise, pair the names with --chrom-aliases.",
+    ),
+    "single_site": (
+        "with one poly(A) site",
+        "A switch needs two sites in a gene: check the gene and position columns, or the filters on sites.",
+    ),
+    "not_estimable": (
+        "without reads in enough samples for the design",
+        "Block on fewer columns, or leave out libraries that failed.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Whole sentences throughout."""
+
+    overview: list[str]
+    contrasts: dict[str, list[str]]
+    warnings: list[str]
+
+
+def summarise(results: Path) -> Summary:
+    run = Results(results)
+    plan = run.plan
+    warnings = [*plan.warnings, *(warning for notes in run.notes.values() for warning in notes.warnings)]
+    for name, table in run.switch_tables.items() if _has_genes(run) else ():
+        warnings += _few_tested(name, _wanted(table))
+    contrasts = {contrast.id: _contrast(run, contrast) for contrast in plan.contrasts}
+    return Summary(_overview(run), contrasts, list(dict.fromkeys(warnings)))
+
+
+def _has_genes(run: Results) -> bool:
+    """Sites that are called without an annotation belong to no gene, and leave the tables of switches empty."""
+    annotated = (run.folder / "regions.tsv").is_file()
+    return run.plan.assay != "3prime" or annotated or any(map(len, run.switch_tables.values()))
+
+
+def _overview(run: Results) -> list[str]:
+    sentences = [f"Analysed {counted(len(run.plan.samples), 'sample')} from {_ASSAYS[run.plan.assay]}."]
+    has_usage = (run.folder / "usage.tsv").is_file() and _has_genes(run)
+    if not run.plan.contrasts:
+        written = " usage.tsv has each sample's distal usage." if has_usage else ""
+        sentences.append(f"They have one condition, so nothing is compared.{written}")
+    if run.plan.assay != "rnaseq" and not has_usage and not any(map(len, run.switch_tables.values())):
+        sentences.append(
+            "Switching was not tested, because the rows are not placed in genes. "
+            + (
+                "For that, a count table needs the columns gene_id, chrom, strand and position."
+                if run.plan.assay == "counts"
+                else "For that, give --annotation."
+            )
+        )
+    return sentences
+
+
+def _contrast(run: Results, contrast: Contrast) -> list[str]:
+    sentences = [_design(contrast)]
+    if (switches := run.switch_tables.get(contrast.id)) is not None and _has_genes(run):
+        sentences += _switches(switches, contrast, run.facts("mdfdr"))
+        if (switches["status"] == "tested").sum() >= MIN_FOR_SHIFT:
+            sentences += _shift(run.shift(contrast.id))
+    mbeta = run.facts("mbeta").get("contrasts", {}).get(contrast.id, {})
+    if mbeta.get("status") == "tested":
+        sentences.append(
+            f"In expression (mBeta), {mbeta['up']:,} of {counted(mbeta['tested'], 'tested feature')} "
+            f"went up and {mbeta['down']:,} down."
+        )
+    return sentences
+
+
+def _design(contrast: Contrast) -> str:
+    total, adjusted = (
+        len(contrast.samples),
+        f", adjusted for {', '.join(contrast.blocking)}" if contrast.blocking else "",
+    )
+    if contrast.kind == "numeric":
+        return f"Tested a trend with {contrast.variable} over {total} samples{adjusted}."
+    if contrast.kind == "all_levels":
+        return (
+            f"Tested all {len(set(contrast.levels))} levels of {contrast.variable} over {total} samples{adjusted}. "
+            f"Directions are those of {contrast.target} against {contrast.reference}."
+        )
+    if contrast.kind == "interaction":
+        column, reference, target = contrast.interaction
+        return (
+            f"Tested whether the change from {contrast.reference} to {contrast.target} differs between {column} "
+            f"{target} and {reference}, over {total} samples{adjusted}."
+        )
+    return (
+        f"Compared {contrast.target} ({counted(contrast.side.count(1), 'sample')}) "
+        f"with {contrast.reference} ({contrast.side.count(-1):,}){adjusted}."
+    )
+
+
+def _wanted(table: pd.DataFrame) -> pd.DataFrame:
+    return table[~table["status"].isin(SET_ASIDE)]
+
+
+def _switches(table: pd.DataFrame, contrast: Contrast, calls: dict[str, Any]) -> list[str]:
+    alpha, direction = calls.get("alpha"), calls.get("direction", "both")
+    table = _wanted(table)
+    tested = int((table["status"] == "tested").sum())
+    lost = f" ({_losses(table)})" if tested < len(table) else ""
+    sentences = [f"Tested {tested:,} of {counted(len(table), 'region')}{lost}."]
+    if not tested:
+        return sentences
+    level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
+    if direction != "both":
+        sentences.append(f"Only {direction} was looked for.")
+    called = table[table["call"].isin(SWITCHES)]
+    if called.empty:
+        return [*sentences, f"No switch was called{level}.", f"The smallest q-value is {table['q_value'].min():.3g}."]
+    shortened = int((called["call"] == "shortened").sum())
+    found = f"{counted(shortened, _UTR)} shortened and {len(called) - shortened:,} lengthened"
+    if direction != "both":
+        found = f"{counted(len(called), _UTR)} {called['call'].iloc[0]}"
+    where = {
+        "numeric": f"as {contrast.variable} rises",
+        "interaction": f"in the change within {''.join(contrast.interaction[2:])}, relative to the other",
+    }.get(contrast.kind, f"in {contrast.target}")
+    top = called.sort_values(["p_value", "region_id"]).drop_duplicates("gene_id").head(TOP_GENES)
+    surest = ", ".join(f"{name} ({call})" for name, call in zip(top["gene_name"], top["call"], strict=True))
+    return [
+        *sentences,
+        f"Called {found} {where}{level and ',' + level}.",
+        *_by_event(called),
+        f"Surest: {surest}.",
+    ]
+
+
+def _by_event(called: pd.DataFrame) -> list[str]:
+    counts = called["event"].value_counts()
+    if not set(SPLICED_EVENTS) & set(counts.index):
+        return []
+    kinds = ", ".join(f"{counts[event]:,} {words}" for event, words in _EVENTS.items() if event in counts)
+    return [f"By kind: {kinds}; in {counted(called['gene_id'].nunique(), 'gene')}."]
+
+
+def _shift(facts: dict[str, float]) -> list[str]:
+    shift, low, high = (facts.get(name) for name in ("shift", "shift_low", "shift_high"))
+    if shift is None or low is None or high is None:
+        return []
+    return [
+        f"Over all regions, the long isoform's share changed by {100 * shift:+z.1f} percentage points "
+        f"(95% interval {100 * low:+z.1f} to {100 * high:+z.1f})."
+    ]
+
+
+def _lost(table: pd.DataFrame) -> list[tuple[str, int]]:
+    counts = table.loc[table["status"] != "tested", "status"].value_counts()
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def _losses(table: pd.DataFrame) -> str:
+    words = {status: loss[0] for status, loss in _LOSSES.items()}
+    return ", ".join(f"{count:,} {words.get(status, status.replace('_', ' '))}" for status, count in _lost(table))
+
+
+def _few_tested(name: str, table: pd.DataFrame) -> list[str]:
+    tested = int((table["status"] == "tested").sum())
+    if table.empty:
+        return [
+            f"In {name}, there was no region to test. Check --events, and that the sites lie in the annotation's genes."
+        ]
+    if tested >= FEW_TESTED * len(table):
+        return []
+    lost = _lost(table)
+    advice = [_LOSSES[status][1] for status, count in lost if status in _LOSSES and 4 * count >= lost[0][1]]
+    head = f"In {name}, {f'only {tested:,}' if tested else 'none'} of {counted(len(table), 'region')} could be tested"
+    return [" ".join([f"{head}. Lost: {_losses(table)}.", *advice])]

@@ -1,1 +1,0 @@
-"""The mBeta t-test (Tan et al. 2015). Counts are libraries by features throughout, which makes sums quick."""

@@ -1,0 +1,1 @@
+"""What each library does to coverage."""

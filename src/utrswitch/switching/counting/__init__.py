@@ -1,0 +1,1 @@
+"""From regions and samples to binned counts."""

@@ -1,0 +1,1 @@
+"""Where a region ends, and where its sites may be."""

@@ -1,0 +1,1 @@
+"""The site, its interval and the usage."""

@@ -1,0 +1,122 @@
+"""Switching in a count table: the same test, with cuts between a gene's ordered sites."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.design.plan import Plan
+from utrswitch.sites.assign import END_SLACK
+from utrswitch.switching.events.site_groups import SiteGroups
+from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
+from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible
+from utrswitch.switching.test.question import Question
+from utrswitch.switching.test.splits import Splits, best_rows
+
+_FEWEST_READS = 5  # pooled, on each side of a cut
+_MOST_CELLS = 1_000_000  # sites times libraries, in a batch
+
+
+class SiteSource:
+    def __init__(self, plan: Plan, tandem: SiteGroups, others: Sequence[SiteGroups], min_reads: int) -> None:
+        self.tandem, self._others, self._libraries, self._min_reads = tandem, others, len(plan.samples), min_reads
+        self.shards = shard_numbers(tandem.sizes + 1, plan.shards)
+
+    def learn(self) -> tuple[None, None, Work]:
+        def learnt(groups: SiteGroups) -> np.ndarray:
+            reads = groups.region_sums(groups.counts.sum(1)) * (groups.sizes > 1)
+            return learnt_regions(reads, self._libraries, self._min_reads)
+
+        return None, None, self._work(learnt)
+
+    def shard(self, model: ReadModel | None, shard: int) -> Work:
+        return self._work(lambda groups: np.flatnonzero(self.shards[groups.rows["order"].astype(int)] == shard))
+
+    def _work(self, choose: Callable[[SiteGroups], np.ndarray]) -> Work:
+        def make(groups: SiteGroups, chosen: np.ndarray) -> SiteBatch:
+            return SiteBatch(groups.take(chosen))
+
+        def makers(groups: SiteGroups) -> list[partial["SiteBatch"]]:
+            index = choose(groups)
+            batch = np.cumsum(groups.sizes[index] + 1) * self._libraries // _MOST_CELLS
+            return [partial(make, groups, chosen) for chosen in np.split(index, np.flatnonzero(np.diff(batch)) + 1)]
+
+        return Work([*makers(self.tandem)], [maker for groups in self._others for maker in makers(groups)])
+
+
+class SiteBatch:
+    checks, middle = None, np.empty(0, int)
+
+    def __init__(self, groups: SiteGroups) -> None:
+        self.groups = groups
+        self.reads = groups.region_sums(groups.counts)
+        running = np.cumsum(groups.counts, axis=0)
+        before = (np.cumsum(self.reads, axis=0) - self.reads)[groups.region]
+        proximal = (running - before).round(6).clip(0)
+        distal = (self.reads[groups.region] - proximal).round(6).clip(0)
+        self._site = np.flatnonzero(np.minimum(proximal.sum(1), distal.sum(1)) >= _FEWEST_READS)
+        proximal, distal = proximal[self._site], distal[self._site]
+        share, zeros = distal.sum(1) / (distal + proximal).sum(1), np.zeros(len(self._site))
+        region, balance = groups.region[self._site], np.sqrt(share * (1 - share))
+        self.splits = Splits(
+            region=region,
+            number=np.arange(len(self._site)),
+            weight=balance / np.bincount(region, balance)[region],
+            distal=distal,
+            proximal=proximal,
+            offset=np.zeros(distal.shape),
+            sensitivity=np.ones(distal.shape),
+            roughness=zeros,
+            distance=zeros,
+            usage=zeros,
+            mixing=zeros + 1,
+        )
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        groups, size = self.groups, len(self.groups.rows)
+        end = np.full(size, np.nan)
+        end[groups.region] = groups.position
+        status = groups.rows["status"].mask(
+            (groups.rows["status"] == TESTED) & ~np.isin(np.arange(size), self.splits.region), "single_site"
+        )
+        return groups.rows.assign(status=status, end_used=end)
+
+    @cached_property
+    def blind_choice(self) -> Choice:
+        best = best_rows(self.splits.region, self.splits.weight)
+        choice = self._choice(best, best, best)
+        choice.columns["site_probability"] = 1.0
+        return choice
+
+    def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
+        best, first, last = best_and_plausible(splits, p_value)
+        choice = self._choice(best, first, last)
+        return self.splits.rows(best), replace(choice, isoforms=self._isoforms(question, choice.region))
+
+    def _choice(self, best: np.ndarray, first: np.ndarray, last: np.ndarray) -> Choice:
+        """Report the splits numbered `best`, with intervals from `first` to `last`."""
+        splits, position = self.splits.rows(best), self.groups.position[self._site]
+        low, high = np.sort([position[first], position[last]], axis=0)
+        columns = pd.DataFrame({"site": position[best], "site_low": low - END_SLACK, "site_high": high + END_SLACK})
+        reads = splits.distal + splits.proximal
+        usage = splits.distal / np.where(reads > 0, reads, np.nan)
+        return Choice(
+            splits.region, columns, splits.distal, splits.proximal, usage, np.zeros(len(best)), np.ones(len(best))
+        )
+
+    def _isoforms(self, question: Question, regions: np.ndarray) -> pd.DataFrame:
+        groups = self.groups
+        kept = np.isin(groups.region, regions)
+        region, position = groups.region[kept], groups.position[kept]
+        sides = zip(question.side_sums(groups.counts[kept]), question.side_sums(self.reads[region]), strict=True)
+        reference, target = (reads / total for reads, total in sides)
+        sites = {
+            "region": region,
+            "site": position,
+            "site_low": position - END_SLACK,
+            "site_high": position + END_SLACK,
+        }
+        return pd.DataFrame(sites | {"share_reference": reference, "share_target": target})

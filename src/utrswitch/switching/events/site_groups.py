@@ -1,0 +1,100 @@
+"""The sites of a count table, grouped into the regions that are tested."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.reference.region import Region
+from utrswitch.sites.assign import assign_sites, in_last_exon
+from utrswitch.sites.count_table import CountTable
+from utrswitch.switching.test.batch import TESTED, region_rows
+from utrswitch.switching.test.splits import best_rows
+
+
+@dataclass(frozen=True)
+class SiteGroups:
+    """Regions, and their sites 5' to 3'. A site here may be the sum of several in the table."""
+
+    rows: pd.DataFrame
+    region: np.ndarray  # of each site, ascending
+    position: np.ndarray  # 1-based
+    counts: np.ndarray  # sites by libraries
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.region, minlength=len(self.rows))
+
+    def take(self, chosen: np.ndarray) -> "SiteGroups":
+        kept = np.isin(self.region, chosen)
+        rows = self.rows.iloc[chosen].reset_index(drop=True)
+        return SiteGroups(rows, np.searchsorted(chosen, self.region[kept]), self.position[kept], self.counts[kept])
+
+    def region_sums(self, values: np.ndarray) -> np.ndarray:
+        sums = np.zeros((len(self.rows), *values.shape[1:]))
+        starts = np.flatnonzero(np.diff(self.region, prepend=-1))
+        sums[self.region[starts]] = np.add.reduceat(values, starts) if len(starts) else 0
+        return sums
+
+
+def group_sites(rows: pd.DataFrame, region: np.ndarray, position: np.ndarray, counts: np.ndarray) -> SiteGroups:
+    """Order sites within the region that each is given, adding up those at one position."""
+    along = np.where(rows["strand"].to_numpy()[region] == "+", position, -position)
+    order = np.lexsort((along, region))
+    region, position = region[order], position[order]
+    starts = np.flatnonzero(np.diff(region, prepend=-1) | np.diff(position, prepend=-1))
+    summed = np.add.reduceat(counts[order], starts) if len(starts) else counts
+    return SiteGroups(rows, region[starts], position[starts] + 1, summed)
+
+
+def sites_by_gene(table: CountTable) -> SiteGroups:
+    """With no annotation, all of a gene's sites are one region."""
+    features = table.features[table.features["gene_id"].notna()]
+    genes = features.groupby(["chrom", "gene_id", "strand"])
+    rows = genes.agg(gene_name=("gene_name", "min"), start=("position", "min"), end=("position", "max")).reset_index()
+    rows[["start", "end"]] += 1
+    rows["region_id"] = rows["gene_id"] + ":" + (rows.groupby("gene_id").cumcount() + 1).astype(str)
+    rows = rows.assign(event="unclassified", status=TESTED, order=rows.sort_values(["chrom", "start"]).index.argsort())
+    region = rows["order"].to_numpy()[genes.ngroup().to_numpy()]
+    rows = rows.sort_values("order", ignore_index=True)
+    return group_sites(
+        rows, region, features["position"].to_numpy(int), table.counts[table.features["gene_id"].notna()]
+    )
+
+
+def sites_by_event(
+    table: CountTable, chroms: dict[str, str], regions: Sequence[Region], downstream: int
+) -> dict[str, SiteGroups]:
+    """With an annotation, only the sites of one last exon are tandem. `chroms` gives the regions' names.
+
+    For the other events a gene is one region, in which each last exon, or all of them together, counts as one site.
+    """
+    features, rows = table.features, region_rows(regions, np.arange(len(regions)))
+    position = features["position"].to_numpy(int)
+    index, _ = assign_sites(features["chrom"].map(chroms).fillna(""), features["strand"], position, regions, downstream)
+    position, counts, index = position[index >= 0], table.counts[index >= 0], index[index >= 0]
+    tandem = (rows["event"] == "tandem").to_numpy()
+    last = in_last_exon(position, index, regions) & tandem[index]
+    rows["status"] = np.where(tandem, TESTED, "tested_with_its_gene")
+    gene = rows.groupby(["chrom", "strand", "gene_id"], sort=False).ngroup().to_numpy()[index]
+    depth = np.where(last, counts.sum(1), -1)
+    exon_site, gene_site = (
+        best_rows(group, depth)[np.unique(group, return_inverse=True)[1]] for group in (index, gene)
+    )
+    sign = np.where(rows["strand"] == "+", 1, -1)[index]
+    upstream = ~last & last[gene_site] & (sign * (position[gene_site] - position) > 0)
+
+    def by_gene(event: str, kept: np.ndarray, at: np.ndarray) -> SiteGroups:
+        kept = kept & (pd.Series(at).where(kept).groupby(gene).transform("nunique") > 1).to_numpy()
+        mains, region = np.unique(index[gene_site[kept]], return_inverse=True)
+        ends = pd.Series(position[kept] + 1).groupby(region).agg(["min", "max"])
+        own = rows.iloc[mains].reset_index(drop=True)
+        own = own.assign(region_id=own["region_id"] + f":{event}", event=event, start=ends["min"], end=ends["max"])
+        return group_sites(own.assign(order=mains + 0.5), region, at[kept], counts[kept])
+
+    return {
+        "tandem": group_sites(rows, index[last], position[last], counts[last]),
+        "last_exon": by_gene("last_exon", last, position[exon_site]),
+        "intronic": by_gene("intronic", last | upstream, np.where(last, position[gene_site], position)),
+    }

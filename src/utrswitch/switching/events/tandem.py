@@ -1,0 +1,179 @@
+"""Tandem sites in RNA-seq: a switch within one last exon."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.reference.region import Region
+from utrswitch.switching.bias.biases import Biases
+from utrswitch.switching.counting.geometry import last_bases
+from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.counting.parts import SplitParts
+from utrswitch.switching.counting.region_counts import RegionCounts
+from utrswitch.switching.counting.sequence import Landmarks
+from utrswitch.switching.cuts.outlines import CUTS, SHORTEST_PART, Texture, find_outlines
+from utrswitch.switching.cuts.segments import cut_up
+from utrswitch.switching.cuts.staircase import NEAREST_STEP
+from utrswitch.switching.estimate.isoforms import Sides, further_sites, isoform_shares
+from utrswitch.switching.estimate.location import change_evidence, locate
+from utrswitch.switching.test.batch import TESTED, Choice, region_rows
+from utrswitch.switching.test.offsets import region_splits
+from utrswitch.switching.test.question import Question
+from utrswitch.switching.test.splits import Splits, best_rows
+
+_MIDDLE_PARTS = 16
+_MIDDLE_EVIDENCE = 50  # weight over p-value; with less, a region's site is not looked for before a middle part
+_CLEAVAGE_SPREAD = 10  # bases; neither cleavage nor an atlas is more exact
+_UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
+
+
+class TandemBatch:
+    def __init__(
+        self, regions: Sequence[Region], binned: RegionCounts, biases: Biases, texture: Texture, landmarks: Landmarks
+    ) -> None:
+        self.regions = [regions[number] for number in binned.index]
+        self.binned, self.biases, self.landmarks = binned, biases, landmarks
+        self.outlines = find_outlines(binned, biases, texture)
+        self._zero = np.zeros(len(binned), int)
+        self._edges = np.column_stack([self._zero, self.outlines.cuts, self.outlines.tested])
+        self.reads = binned.sums(binned.counts, self._edges[:, [0, -1]])[:, 0]
+        self._parts, weight = self._candidates()
+        # A middle part that gains looks much like the part after it losing, so it must differ from the part before.
+        middle = self.middle = np.flatnonzero(self._parts.stop <= CUTS)
+        rows = np.append(np.arange(len(weight)), middle)
+        parts = _parts(self._parts.region[rows], self._parts.cut[rows], self._parts.stop[rows], CUTS + 1)
+        parts.end[len(weight) :] = self._parts.stop[middle]
+        splits, self._expected = region_splits(binned, self.outlines, biases, self._edges, parts, weight[rows])
+        self.splits = splits.rows(np.arange(len(weight)))
+        self.checks: Splits | None = replace(splits.rows(np.arange(len(weight), len(rows))), number=middle)
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        bases = self.binned.sums(self.binned.exposure, self._edges[:, [0, -1]])[:, 0]
+        shortest = (2 * SHORTEST_PART + 2) * BIN
+        status = np.select(
+            [
+                self.outlines.weights[:, 0] > 0,
+                self.outlines.tested * BIN < shortest + 2 * self.biases.lag * BIN,
+                bases < shortest,
+            ],
+            [TESTED, "too_short", "overlaps_neighbour"],
+            "too_few_reads",
+        )
+        end = last_bases(self.regions, self.outlines.end)
+        return region_rows(self.regions, self.binned.index).assign(status=status, end_used=end)
+
+    def _candidates(self) -> tuple[SplitParts, np.ndarray]:
+        """Every cut, and the likeliest parts between two, which move when the two ends do not."""
+        weights, cuts = self.outlines.weights, self.outlines.cuts
+        first, second = np.triu_indices(CUTS, 1)
+        middle = weights[:, first] * weights[:, second] * (cuts[:, second] - cuts[:, first] >= 2 * NEAREST_STEP)
+        likeliest = np.sort(np.argsort(-middle, axis=1, kind="stable")[:, :_MIDDLE_PARTS], axis=1)
+        first, second, middle = first[likeliest], second[likeliest], np.take_along_axis(middle, likeliest, axis=1)
+        middle *= weights.sum(1, keepdims=True) / middle.sum(1, keepdims=True).clip(1e-12)
+        weight = np.column_stack([weights, middle])
+        cut = np.column_stack([np.broadcast_to(np.arange(CUTS), cuts.shape), first]) + 1
+        stop = np.column_stack([np.full(cuts.shape, CUTS), second]) + 1
+        region, slot = np.nonzero(weight)
+        return _parts(region, cut[region, slot], stop[region, slot], CUTS + 1), weight[region, slot]
+
+    @cached_property
+    def blind_choice(self) -> Choice:
+        region = np.flatnonzero(self.outlines.weights[:, 0] > 0)
+        found = self._locate(self._log_chance, self.outlines.tested)
+        _, choice = self._choice(region, found, self.outlines.tested)
+        near = found[:, :1] - self.biases.lag + np.array([-NEAREST_STEP, NEAREST_STEP])
+        choice.columns["site_probability"] = self.binned.sums(self.outlines.chance, near)[region, 0].clip(max=1)
+        return choice
+
+    def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
+        parts, evidence = self._parts, splits.weight / p_value
+        best = splits.number[best_rows(splits.region, evidence)]
+        region, stop = parts.region[best], self.outlines.tested.copy()
+        shown = np.bincount(splits.region, evidence * np.isin(splits.number, self.middle))[region] > _MIDDLE_EVIDENCE
+        stop[region[shown]] = self._edges[region, parts.stop[best]][shown]
+        sides = self._sides(question)
+        found = self._locate(self._log_chance + change_evidence(*sides, self.binned.bounds(stop)), stop)
+        chosen, choice = self._choice(region, found, stop)
+        return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found))
+
+    @cached_property
+    def _log_chance(self) -> np.ndarray:
+        """Of a change in the reads at each position, among those that could be tested, and without the landmarks."""
+        outlines, binned = self.outlines, self.binned
+        total = np.bincount(binned.owner, outlines.chance, len(binned))[binned.owner]
+        last = np.where(outlines.weights > 0, outlines.cuts, 0).max(1, initial=0)
+        possible = (binned.place <= last[binned.owner] + NEAREST_STEP) & (outlines.prior > 0)
+        chance = (outlines.chance + _UNSEEN_SITE * total * outlines.prior) / outlines.landmarks
+        return np.where(possible, np.log(chance.clip(1e-300)), -np.inf)
+
+    def _locate(self, log_chance: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        return locate(log_chance, self.outlines.at_site, self.binned.bounds(stop), self.biases.lag, self.biases.blur)
+
+    def _sides(self, question: Question) -> Sides:
+        """By column: the target's reads, both sides' reads, and the odds between them that biases alone would give."""
+        binned, sides = self.binned, np.zeros((2, len(self.binned.exposure)))
+        for library, side in zip(question.libraries, question.side, strict=True):
+            if side:
+                sides[int(side > 0)] += binned.counts[library] / self.biases.dispersion[library]
+        reference, target = question.side_sums(self._expected / self.biases.dispersion)
+        odds = ((target + 1e-9) / (reference + 1e-9))[binned.owner, binned.segment_of(self.outlines.cuts)]
+        return sides[1], sides.sum(0), odds
+
+    def _choice(self, region: np.ndarray, found: np.ndarray, stop: np.ndarray) -> tuple[Splits, Choice]:
+        cut = (found[:, 0] - self.biases.lag).clip(0, stop)
+        edges = np.sort(np.column_stack([self._edges, cut]), axis=1)
+        first, last = ((edges < edge[:, None]).sum(1)[region] for edge in (cut, stop))
+        parts = _parts(region, first, last, CUTS + 2)
+        splits, _ = region_splits(self.binned, self.outlines, self.biases, edges, parts, np.ones(len(region)))
+        distal, proximal = splits.distal * self.biases.dispersion, splits.proximal * self.biases.dispersion
+        ratio, error = (values[region] for values in self._pooled_usage(cut, stop))
+        odds = splits.distal / (splits.proximal + 1) * np.exp(-splits.offset)
+        odds /= ((odds * (proximal + 1)).sum(1) / (proximal + 1).sum(1)).clip(1e-9)[:, None]
+        usage = np.where(distal + proximal > 0, (1 + (odds - 1) / splits.sensitivity) * ratio[:, None], np.nan)
+        gain = 1 / self.biases.decay((self.outlines.end - found[:, 0] * BIN)[region] / 1000)
+        return splits, Choice(region, self.site_columns(region, found[region]), distal, proximal, usage, error, gain)
+
+    def _pooled_usage(self, cut: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Density just past the cut over that before any site, and the standard error of its log."""
+        steps = self.outlines.steps
+        before = np.where((steps >= 0) & (steps < cut[:, None] - 2 * NEAREST_STEP), steps, cut[:, None]).min(1)
+        after = np.where(steps > cut[:, None] + 2 * NEAREST_STEP, steps, stop[:, None]).min(1).clip(cut, stop)
+        segments = cut_up(self.binned, self.outlines, self.biases, np.column_stack([self._zero, before, cut, after]))
+        reads, bases = segments.level * segments.exposure, segments.exposure
+        ratio, variance = self.outlines.usage(
+            np.arange(len(cut)), (reads[:, 2], reads[:, 0]), (bases[:, 2], bases[:, 0])
+        )
+        return ratio, np.sqrt(variance)
+
+    def _isoforms(self, question: Question, sides: Sides, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
+        """The reported site, any others that the reads show, and the region's end."""
+        sites = further_sites(self.binned, self.outlines, self.biases, self.landmarks, sides, found)
+        shares = isoform_shares(
+            self.binned, self.outlines, self.biases, question, sites[:, :, 0], self._edges, self._expected
+        )
+        # Coverage that does not fall on either side shows no isoform, unless the switch is reported there.
+        shown = (np.add(*shares)[:, :-1] > 0) | (sites[:, :, 0] == found[:, :1])
+        owner, slot = np.nonzero(((sites[:, :, 0] > 0) & shown)[region])
+        inner = self.site_columns(region[owner], sites[region[owner], slot]).assign(region=region[owner], slot=slot)
+        last = pd.DataFrame(
+            {"site": self.rows["end_used"].to_numpy()[region], "region": region, "slot": sites.shape[1]}
+        )
+        table = pd.concat([inner, last]).sort_values(["region", "slot"])
+        reference, target = (share[table["region"], table["slot"]] for share in shares)
+        return table[["region", "site", "site_low", "site_high"]].assign(share_reference=reference, share_target=target)
+
+    def site_columns(self, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
+        regions = [self.regions[number] for number in region]
+        lengths, named = self.landmarks.name_sites(regions, found[:, 0] * BIN)
+        near = np.minimum(found[:, 1] * BIN - BIN // 2, lengths - _CLEAVAGE_SPREAD)
+        far = np.maximum(found[:, 2] * BIN + BIN // 2, lengths + _CLEAVAGE_SPREAD)
+        low, high = np.sort([last_bases(regions, near), last_bases(regions, far)], axis=0)
+        return pd.DataFrame({"site": last_bases(regions, lengths), "site_low": low, "site_high": high, **named})
+
+
+def _parts(region: np.ndarray, cut: np.ndarray, stop: np.ndarray, segments: int) -> SplitParts:
+    return SplitParts(region, np.zeros(len(region), int), cut, stop, np.full(len(region), segments))

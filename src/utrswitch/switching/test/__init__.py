@@ -1,0 +1,1 @@
+"""From log odds to p-values and calls."""

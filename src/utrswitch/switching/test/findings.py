@@ -1,0 +1,190 @@
+"""Turns a batch into the rows of the result tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from utrswitch.settings.switching import ChangepointSettings
+from utrswitch.switching.test.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, TandemRegions, Untested
+from utrswitch.switching.test.question import Question
+from utrswitch.switching.test.split_test import assess_splits, combine, with_checks
+from utrswitch.switching.test.splits import Splits
+from utrswitch.switching.test.variation import Variation
+from utrswitch.switching.test.weighting import power_weight, region_p_values
+
+REGION_NAMES = ["order", "region_id", "gene_id", "gene_name", "chrom", "strand"]
+FEWEST_READS_FOR_USAGE = 10
+_LARGEST_EFFECT = np.log(1000)  # one side then has next to no reads, and the size says no more
+_SAMPLE_COLUMNS = ["order", "region_id", "sample", "level", "reads_proximal", "reads_distal", "usage"]
+_SEGMENT_COLUMNS = [*REGION_NAMES, "isoform", *ISOFORM_COLUMNS[1:]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    tests: pd.DataFrame
+    sample_usage: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_SAMPLE_COLUMNS))
+    segments: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=_SEGMENT_COLUMNS))
+
+
+def opening_rows(batch: Batch | Untested, question: Question, settings: ChangepointSettings) -> pd.DataFrame:
+    """A row a region, with its reads and with `tested` where nothing yet stands against a test."""
+    rows = batch.rows.copy()
+    rows["reads_reference"], rows["reads_target"] = np.rint(question.side_sums(batch.reads))
+    shallow = ~question.has_reads(batch.reads, settings.min_reads)
+    rows["status"] = rows["status"].mask(
+        shallow & rows["status"].isin([TESTED, "single_site", "no_site_found"]), "too_few_reads"
+    )
+    rows["status"] = rows["status"].where(rows["event"].isin([*settings.events, "unclassified"]), "event_not_requested")
+    return rows
+
+
+def calibrated_findings(
+    batch: Batch, question: Question, variation: Variation, settings: ChangepointSettings
+) -> Findings:
+    rows = opening_rows(batch, question, settings)
+    wanted = (rows["status"] == TESTED).to_numpy()
+    splits = batch.splits.rows(wanted[batch.splits.region]).libraries(question.libraries)
+    tests = assess_splits(splits, question.design, variation)
+    p_value = tests.p_value
+    if batch.checks:
+        checks = batch.checks.rows(wanted[batch.checks.region]).libraries(question.libraries)
+        p_value = with_checks(
+            tests, np.searchsorted(splits.number, checks.number), assess_splits(checks, question.design, variation)
+        )
+    estimable = ~np.isnan(p_value)
+    splits, p_value = splits.rows(estimable), p_value[estimable]
+    chosen, choice = batch.choice(question, splits, p_value)
+    final = assess_splits(chosen.libraries(question.libraries), question.design, variation, reported_only=True)
+    usage = choice.usage[:, question.libraries]
+    reference, target = _side_usage(usage, final.fit.weight, final.fit.contrast[:, -1], question)
+    evidence = _evidence(splits, np.isin(splits.number, batch.middle), p_value, tests.counting[estimable], len(rows))
+    found = {name: values[choice.region] for name, values in evidence.items()} | {
+        "odds_ratio": np.exp(final.effect.clip(-_LARGEST_EFFECT, _LARGEST_EFFECT)),
+        "effect": final.guarded_effect,
+        "standard_error": final.standard_error,
+    }
+    return assemble(rows, question, choice, (reference, target), found)
+
+
+def _evidence(
+    splits: Splits, middle: np.ndarray, p_value: np.ndarray, counting: np.ndarray, regions: int
+) -> dict[str, np.ndarray]:
+    """By region: the columns that `weighted` turns into the final p-value."""
+    region, weight = splits.region, splits.weight * ~middle
+    plausible, z_score = (np.bincount(region, weight * x, regions) for x in (1, np.sqrt(splits.mixing / counting)))
+    return {
+        "p_value": combine(region, weight, p_value, regions),
+        "p_middle": combine(region, splits.weight * middle, p_value, regions),
+        "weight": plausible * power_weight(z_score / plausible.clip(1e-9)),
+    }
+
+
+def weighted(tests: pd.DataFrame) -> pd.DataFrame:
+    """All of a contrast's calibrated tests, with their final p-values."""
+    evidence = tests.reindex(columns=["p_value", "p_middle", "weight"]).to_numpy(float)
+    p_value, weight = region_p_values(*evidence.T)
+    return tests.assign(p_value=p_value, weight=weight).drop(columns="p_middle", errors="ignore")
+
+
+def assemble(
+    rows: pd.DataFrame,
+    question: Question,
+    choice: Choice,
+    side_usage: tuple[np.ndarray, np.ndarray],
+    found: dict[str, np.ndarray],
+) -> Findings:
+    """Join what a test found to the opening rows. A region that was to be tested and has no choice is not estimable."""
+    region = choice.region
+    reference, target, usage = _as_shares(choice, np.maximum(*side_usage), *side_usage, choice.usage.T)
+    shares = {"usage_reference": reference, "usage_target": target, "delta_usage": target - reference}
+    tests = rows.join(choice.columns.assign(**shares, **found).set_axis(region))
+    tests["status"] = tests["status"].mask((tests["status"] == TESTED) & tests["p_value"].isna(), "not_estimable")
+    size, chosen = len(question.libraries), question.libraries
+    sample_usage = pd.DataFrame(
+        {
+            "order": np.repeat(rows["order"].to_numpy()[region], size),
+            "region_id": rows["region_id"].array.take(np.repeat(region, size)),
+            "sample": pd.array(question.contrast.samples, "str").take(np.tile(np.arange(size), len(region))),
+            "level": pd.array(question.contrast.levels, "str").take(np.tile(np.arange(size), len(region))),
+            "reads_proximal": choice.proximal[:, chosen].round(1).ravel(),
+            "reads_distal": choice.distal[:, chosen].round(1).ravel(),
+            "usage": usage.T[:, chosen].ravel(),
+        }
+    )
+    isoforms = _two_isoforms(tests.loc[region]) if choice.isoforms is None else _in_step(choice.isoforms, tests)
+    names = rows[REGION_NAMES].iloc[isoforms["region"]].reset_index(drop=True)
+    names["isoform"] = isoforms.groupby("region").cumcount().to_numpy() + 1
+    return Findings(tests, sample_usage, names.join(isoforms.drop(columns="region").reset_index(drop=True)))
+
+
+def _two_isoforms(tests: pd.DataFrame) -> pd.DataFrame:
+    shares = tests[["usage_reference", "usage_target"]].set_axis(["share_reference", "share_target"], axis=1)
+    shorter, longer = (1 - shares).join(tests[["site", "site_low", "site_high"]]), shares.assign(site=tests["end_used"])
+    return pd.concat([shorter, longer]).sort_index(kind="stable").reset_index(names="region")[ISOFORM_COLUMNS]
+
+
+def _in_step(isoforms: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """Scale the shares of the isoforms that reach past a region's site to its usage, and the others to the rest."""
+    own = tests.loc[isoforms["region"]]
+    beyond = (isoforms["site"].to_numpy() - own["site"].to_numpy()) * np.where(own["strand"] == "+", 1, -1) > 0
+    group, scaled = 2 * isoforms["region"].to_numpy(int) + beyond, {}
+    for side in ("reference", "target"):
+        share, usage = isoforms[f"share_{side}"].to_numpy() + 1e-9, own[f"usage_{side}"].to_numpy()
+        scaled[f"share_{side}"] = (share / np.bincount(group, share)[group] * np.where(beyond, usage, 1 - usage)).round(
+            6
+        )
+    return isoforms.assign(**scaled)
+
+
+def blind_usage(batch: TandemRegions | Untested, samples: Sequence[str]) -> pd.DataFrame:
+    """Rows of `usage.tsv`. Sample columns are numbered, since a sample may have any name."""
+    rows = batch.rows[REGION_NAMES].assign(site=np.nan, site_probability=np.nan)
+    usage = np.full((len(rows), len(samples)), np.nan)
+    if not isinstance(batch, Untested):
+        choice = batch.blind_choice
+        region = choice.region
+        for column in ("site", "site_probability"):
+            rows.loc[region, column] = choice.columns[column].to_numpy()
+        enough = choice.distal + choice.proximal >= FEWEST_READS_FOR_USAGE
+        usage[region] = np.where(enough, blind_shares(choice).clip(0, 1), np.nan)
+    return rows.join(pd.DataFrame(usage, columns=[str(number) for number in range(len(samples))]))
+
+
+def blind_shares(choice: Choice) -> np.ndarray:
+    """Usage with room left above the typical library, and not yet cut off at 1."""
+    reads = choice.distal + choice.proximal
+    usage, weight = np.nan_to_num(choice.usage), reads / (reads + 100)
+    mean = (weight * usage).sum(1) / weight.sum(1).clip(1e-9)
+    scatter = np.sqrt((weight * (usage - mean[:, None]) ** 2).sum(1) / weight.sum(1).clip(1e-9))
+    top = np.minimum(mean + scatter, usage.max(1, initial=0))
+    return _undo_decay(choice.usage.T * _scale(top, choice.usage_error), choice.gain).T
+
+
+def _side_usage(
+    usage: np.ndarray, weight: np.ndarray, contrast: np.ndarray, question: Question
+) -> tuple[np.ndarray, np.ndarray]:
+    """The two sides' mean usage, with their difference taken from the model, so that blocking is allowed for."""
+    usage = np.nan_to_num(usage)
+    sides = [weight * (question.side == side) for side in (-1, 1)]
+    reference, target = ((side * usage).sum(1) / side.sum(1).clip(1e-300) for side in sides)
+    middle = (reference + target) / 2
+    change = (contrast * usage).sum(1) / (2 if question.contrast.kind == "interaction" else 1)
+    return (middle - change / 2).clip(0), (middle + change / 2).clip(0)
+
+
+def _as_shares(choice: Choice, top: np.ndarray, *ratios: np.ndarray) -> list[np.ndarray]:
+    scale = _scale(top, choice.usage_error)
+    return [_undo_decay(ratio * scale, choice.gain).clip(0, 1).round(12) for ratio in ratios]
+
+
+def _scale(top: np.ndarray, error: np.ndarray) -> np.ndarray:
+    """Bumps make the common scale of usage unsure, but no share is above 1. This is its median, given that."""
+    error, log_top = error.clip(1e-4), np.log(top.clip(1e-9))
+    return np.exp(error * special.ndtri_exp(special.log_ndtr(-log_top / error) - np.log(2)))
+
+
+def _undo_decay(ratio: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    return np.where(ratio < 1, ratio * gain / (1 + ratio.clip(max=1) * (gain - 1)), ratio)
