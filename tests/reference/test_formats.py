@@ -2,7 +2,7 @@ import gzip
 from dataclasses import replace
 
 import pytest
-from annotation import gene_models as models
+from reference import gene_models as models
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference.gene_models import annotations, regions_from, regions_of, transcript

@@ -21,6 +21,7 @@ class Option:
     minimum: float | None = None
     maximum: float | None = None
     aliases: tuple[str, ...] = ()
+    by_group: bool = False  # one value, or one each for the reference and the target
 
 
 def option(default: Any, help: str, **details: Any) -> Any:

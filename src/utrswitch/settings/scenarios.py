@@ -22,6 +22,9 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     "dna": {"dna": (1.0, 20.0)},
     "neighbours": {"neighbours": 0.08, "library_type": "unstranded"},
     "hidden_neighbours": {"hidden_neighbours": 0.6, "library_type": "unstranded"},
+    "facing": {"facing_neighbours": 0.2, "library_type": "unstranded"},
+    "silenced": {"silenced": 0.1},
+    "hidden_batch": {"hidden_batch": 0.25},
     "fade": {"fade": (40.0, 150.0)},
     "gc": {"gc_effect": (0.0, 3.0)},
     "outlier": {"outlier": 4.0},
@@ -33,6 +36,7 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     "unequal_variation": {**_UNEQUAL, "variation": (0.8, 0.2)},
     "insert_sizes": {"single_end": True, "library_type": "unstranded", "insert": (180.0, 300.0)},
     "three_sites": {"one_site": 0.1, "three_sites": 0.45},
+    "close_sites": {"close_sites": 0.5},
     "middle_sites": {"middle_switches": 1.0},
     "events": {
         "switching": 0.3,

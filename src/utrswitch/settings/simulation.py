@@ -10,6 +10,7 @@ from utrswitch.settings.scenarios import SCENARIOS
 
 MOST_FRAGMENTS = 500_000_000
 STRUCTURES = ("last_exons", "utr_introns", "intronic_sites", "retained_introns", "promoter_changes", "skipped_exons")
+NEIGHBOURS = ("neighbours", "hidden_neighbours", "close_neighbours", "facing_neighbours")
 
 
 def _share(default: float, help: str) -> Any:
@@ -22,7 +23,7 @@ def _size(default: float, help: str, maximum: float = 5) -> Any:
 
 def _by_group(default: float, help: str, minimum: float = 0, maximum: float = 5) -> Any:
     text = f"{help} One value, or two: reference,target."
-    return option((default,), text, minimum=minimum, maximum=maximum)
+    return option((default,), text, minimum=minimum, maximum=maximum, by_group=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class GeneSettings(Group):
     max_change: float = option(0.5, "Largest change in usage of a switch.", minimum=0.001, maximum=0.8)
     one_site: float = _share(0.3, "Share of steady genes with one poly(A) site.")
     three_sites: float = _share(0.15, "Share of genes with three poly(A) sites.")
+    close_sites: float = _share(0.0, "Share of genes in which two poly(A) sites lie 80 to 250 nt apart.")
     middle_switches: float = _share(0.0, "Share of tandem switches that leave the longest isoform as it is.")
     last_exons: float = _share(0.0, "Share of genes with two alternative last exons.")
     utr_introns: float = _share(0.0, "Share of genes with a site before an intron in the 3'UTR.")
@@ -51,6 +53,8 @@ class GeneSettings(Group):
     neighbours: float = _share(0.0, "Share of genes whose 3' end an annotated antisense gene overlaps.")
     hidden_neighbours: float = _share(0.0, "Share of genes whose 3' end an unannotated antisense RNA runs into.")
     close_neighbours: float = _share(0.0, "Share of genes with an annotated gene just after them on the same strand.")
+    facing_neighbours: float = _share(0.0, "Share of genes into which a facing gene runs, past its annotated end.")
+    silenced: float = _share(0.0, "Share of steady genes that go off in one group, but for a repeat in the 3'UTR.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +63,9 @@ class SampleSettings(Group):
     conditions: int = option(2, "Number of conditions. Effects grow evenly from first to last.", minimum=2, maximum=20)
     variation: tuple[float, ...] = _by_group(0.28, "Biological spread of log odds of usage in the typical gene.")
     donor_effect: float = _size(0.0, "Spread of log odds between donors. Above 0, samples are paired by donor.")
+    hidden_batch: float = _share(0.0, "Share of genes whose usage moves with a batch that the groups share unevenly.")
+    batch_effect: float = _size(1.2, "Mean change that the batch makes in those genes' log odds.")
+    batch_shortening: float = _share(0.5, "Share of those genes that the batch shortens.")
     bumps: float = _size(1.0, "Size of the bumps in coverage that all libraries share. 0 is flat.", maximum=3)
     library_effect: float = _size(0.05, "Spread between libraries of log odds between halves of a 1 kb window.", 1)
     decay: tuple[float, ...] = _by_group(0.0, "Fall of log coverage over the first kb from each isoform's 3' end.")
@@ -121,7 +128,7 @@ class SimulationSettings(ReadSettings, SampleSettings, GeneSettings, SeedSetting
             if getattr(self, name) == defaults[name]:
                 object.__setattr__(self, name, value)
         for setting in fields(self):
-            if "reference,target" in setting.metadata["option"].help and len(getattr(self, setting.name)) not in (1, 2):
+            if setting.metadata["option"].by_group and len(getattr(self, setting.name)) not in (1, 2):
                 raise UsageError(f"{flag(setting.name)} takes one value, or two: reference,target.")
         self._check_combinations()
 
@@ -129,7 +136,7 @@ class SimulationSettings(ReadSettings, SampleSettings, GeneSettings, SeedSetting
         for rivals in (
             STRUCTURES,
             ("long_ends", "short_ends"),
-            ("neighbours", "hidden_neighbours", "close_neighbours"),
+            NEIGHBOURS,
         ):
             if (total := sum(getattr(self, name) for name in rivals)) > 1 + 1e-9:
                 raise UsageError(f"{', '.join(map(flag, rivals))} add up to {total:g}. Lower them to 1 or less.")

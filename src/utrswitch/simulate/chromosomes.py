@@ -87,7 +87,22 @@ def abundances(chromosome: Chromosome, sample: SimulatedSample, settings: Simula
     noise[is_mrna] += settings.donor_effect * donor.standard_normal(is_mrna.sum())
     # Log odds are a difference of two isoforms, so each gets half of the variance.
     weight = chromosome.reference ** (1 - sample.dose) * chromosome.target**sample.dose * np.exp(noise / np.sqrt(2))
+    if sample.in_batch and settings.hidden_batch:
+        weight[is_mrna] *= np.exp(_batch_effects(chromosome, settings))
     share = weight / np.bincount(gene, weight * is_mrna)[gene]
     dna = sample.dna / 1000 / (2 if settings.library_type == "unstranded" else 1)
     background = np.where(source == DNA, dna, (level * unspliced)[gene] * sample.unspliced)
     return np.where(is_mrna, level[gene] * share, background)
+
+
+def _batch_effects(chromosome: Chromosome, settings: SimulationSettings) -> np.ndarray:
+    """For each isoform, the change in its log weight. The batch acts on those that reach the gene's far end."""
+    moved, way, size = array_stream(settings.seed, "batch", chromosome.name).random((3, len(chromosome.genes)))
+    effects = (moved < settings.hidden_batch) * np.sign(way - settings.batch_shortening) * (0.6 + 0.8 * size)
+    return settings.batch_effect * np.array(
+        [
+            effect * (isoform.end == gene.end)
+            for gene, effect in zip(chromosome.genes, effects, strict=True)
+            for isoform in gene.isoforms
+        ]
+    )

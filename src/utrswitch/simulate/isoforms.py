@@ -35,6 +35,9 @@ def _tandem(gene: SimulatedGene, change: float, settings: SimulationSettings, rn
     draw = rng.random()
     wanted = 3 if draw < settings.three_sites else 1 if draw > 1 - settings.one_site and not change else 2
     ends = _sites(gene, rng.choice((3, 4)) if middle else wanted, rng)
+    if settings.close_sites and len(ends) > 1 and rng.random() < settings.close_sites:
+        moved = rng.randrange(len(ends) - 1)
+        ends[moved] = ends[moved + 1] - rng.randint(80, SITE_SPACING)
     if len(ends) == 1:
         gene.isoforms = [Isoform(gene.exons, 1.0, 1.0)]
         return

@@ -13,6 +13,7 @@ class SimulatedSample:
     condition: str  # as the sheet gives it
     dose: float  # the truth: 0 in the reference, 1 in the target
     donor: int
+    in_batch: bool
     size: float
     variation: float
     library_effect: float
@@ -57,6 +58,7 @@ def _sample(
         label,
         dose,
         donor=replicate,
+        in_batch=replicate <= round(settings.replicates[-1 if dose else 0] * (1 + dose) / 3),
         size=rng.uniform(0.8, 1.2),
         variation=noise * level(settings.variation),
         library_effect=noise * settings.library_effect,

@@ -3,13 +3,14 @@
 import math
 import random
 
-from utrswitch.settings.simulation import SimulationSettings
+from utrswitch.settings.simulation import NEIGHBOURS, SimulationSettings
 from utrswitch.simulate.gene import Isoform, SimulatedGene, ending_at
 from utrswitch.simulate.isoforms import add_isoforms
 from utrswitch.simulate.streams import scalar_stream
 
 TOO_FAR = 3000
 TOO_SHORT = 2000
+ANNOTATED_GAP = 300  # between a gene and the annotated end of the one that faces it
 
 
 def build_transcriptome(genes: list[SimulatedGene], settings: SimulationSettings) -> list[SimulatedGene]:
@@ -21,7 +22,8 @@ def build_transcriptome(genes: list[SimulatedGene], settings: SimulationSettings
         _add_priming(gene, settings, streams["priming"])
     _express(genes, settings, streams["expression"])
     neighbours = (_neighbour(gene, settings, streams["neighbours"]) for gene in genes)
-    return genes + [neighbour for neighbour in neighbours if neighbour]
+    repeats = (_silence(gene, settings, scalar_stream(settings.seed, "silenced", gene.gene_id)) for gene in genes)
+    return genes + [other for other in (*neighbours, *repeats) if other]
 
 
 def _express(genes: list[SimulatedGene], settings: SimulationSettings, rng: random.Random) -> None:
@@ -58,11 +60,9 @@ def _add_priming(gene: SimulatedGene, settings: SimulationSettings, rng: random.
 
 def _neighbour(gene: SimulatedGene, settings: SimulationSettings, rng: random.Random) -> SimulatedGene | None:
     """A two-exon gene at the 3' end of `gene`, whose expression differs between the groups."""
-    shares = settings.neighbours, settings.hidden_neighbours, settings.close_neighbours
-    kind = rng.choices((None, "neighbour", "hidden_neighbour", "close_neighbour"), (max(0, 1 - sum(shares)), *shares))[
-        0
-    ]
-    if kind is None:
+    shares = [getattr(settings, name) for name in NEIGHBOURS]
+    kind = rng.choices(("", *NEIGHBOURS), (max(0, 1 - sum(shares)), *shares))[0].removesuffix("s")
+    if not kind:
         return None
     if kind == "close_neighbour":
         strand, first, length = gene.strand, gene.end + rng.randint(100, 1000), rng.randint(2000, 3500)
@@ -71,7 +71,7 @@ def _neighbour(gene: SimulatedGene, settings: SimulationSettings, rng: random.Ra
         overlap = int(rng.uniform(0.2, 0.6) * (gene.end - gene.exons[-1][0]))
         strand, first, length = "-" if gene.strand == "+" else "+", gene.end + beyond, beyond + overlap
     exons = ((0, 400), (800, length))
-    return SimulatedGene(
+    neighbour = SimulatedGene(
         f"{gene.gene_id}N",
         f"{gene.name}N",
         gene.chrom,
@@ -85,3 +85,32 @@ def _neighbour(gene: SimulatedGene, settings: SimulationSettings, rng: random.Ra
         density=gene.density * rng.lognormvariate(-1.0, 0.7),
         log_fold_change=rng.gauss(0, 1),
     )
+    if kind == "facing_neighbour":
+        neighbour.annotated = [ending_at(exons, first - gene.end - ANNOTATED_GAP)]
+        neighbour.log_fold_change = math.copysign(math.log(rng.uniform(2, 4)), neighbour.log_fold_change)
+    return neighbour
+
+
+def _silence(gene: SimulatedGene, settings: SimulationSettings, rng: random.Random) -> SimulatedGene | None:
+    """Perhaps turn a steady gene off in one group. Returns the repeat in its 3'UTR, whose reads stay in both."""
+    if rng.random() >= settings.silenced or gene.site is not None:
+        return None
+    start, length = gene.exons[-1][0], rng.randint(400, 650)
+    first = start + int(rng.uniform(0.2, 1) * max(gene.end - start - length, 0))
+    exons = ((0, length),)
+    repeat = SimulatedGene(
+        f"{gene.gene_id}R",
+        f"{gene.name}R",
+        gene.chrom,
+        gene.strand,
+        gene.position(first),
+        exons,
+        None,
+        "repeat_neighbour",
+        [Isoform(exons, 1.0, 1.0)],
+        density=gene.density * rng.lognormvariate(-1.0, 0.7),
+    )
+    fall = math.log(rng.uniform(30, 1000))
+    gene.kind, gene.log_fold_change = "silenced", rng.choice((-fall, fall))
+    gene.density *= math.exp(-fall / 2)
+    return repeat

@@ -134,6 +134,8 @@ def _sheet_lines(samples: list[SimulatedSample], settings: SimulationSettings) -
         columns["bam" if settings.format == "bam" else "coverage"] = [_file_of(each, settings) for each in samples]
     if settings.donor_effect:
         columns["donor"] = [f"donor{each.donor}" for each in samples]
+    if settings.hidden_batch:
+        columns["batch"] = ["b" if each.in_batch else "a" for each in samples]
     if settings.conditions > 2:
         columns["dose"] = [f"{each.dose:g}" for each in samples]
     return map(",".join, [list(columns), *zip(*columns.values(), strict=True)])
