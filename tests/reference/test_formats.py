@@ -2,9 +2,9 @@ import gzip
 from dataclasses import replace
 
 import pytest
-from reference import gene_models as models
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference import gene_models as models
 from reference.gene_models import annotations, regions_from, regions_of, transcript
 
 from utrswitch.commands.main import main
