@@ -30,6 +30,7 @@ class Choice:
     usage_error: np.ndarray  # of the log of its common scale
     gain: np.ndarray  # how much decay favours the shorter isoform at the site
     isoforms: pd.DataFrame | None = None  # where there may be more than two: ISOFORM_COLUMNS, 5' to 3'
+    refusal: np.ndarray | None = None  # the status of a region whose change cannot be a switch; "" for the others
 
 
 class Batch(Protocol):
