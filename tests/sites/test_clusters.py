@@ -99,9 +99,10 @@ def test_tails_split_piles_that_overlap():
     assert list(pile_sites(PooledEnds(tally(ends), tally(tails)), 20, 230, False)[0].position) == [1000, 1080]
 
 
-def test_a_site_must_be_in_all_of_one_small_condition_or_most_of_a_large_one():
-    counts = np.array([[1, 1, 0, 0], [9, 0, 9, 0], [0, 0, 1, 2]])
-    assert list(replicated(counts, ["a", "a", "b", "b"])) == [True, False, True]
+def test_a_site_must_be_in_as_many_libraries_as_a_condition_has_whichever_they_are():
+    counts = np.array([[1, 1, 0, 0], [9, 0, 9, 0], [0, 0, 0, 2], [90, 0, 1, 0]])
+    assert list(replicated(counts, ["a", "a", "b", "b"])) == [True, True, False, False]
+    assert list(replicated(counts, ["a", "b", "a", "b"])) == [True, True, False, False]
     assert [libraries_needed(size) for size in (1, 3, 4, 5, 8, 100)] == [1, 3, 4, 4, 6, 75]
 
 

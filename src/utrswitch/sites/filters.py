@@ -1,6 +1,7 @@
 """Which candidates have the reads to be called sites."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from utrswitch.sites.ends import EndCounts
 
 SMALL_GROUP = 4  # up to this many libraries, all must show a site
 LARGE_GROUP_SHARE = 0.75
+DEEP = 10  # mean reads of a site at which a library with one read has a stray, not the site
 
 
 def libraries_needed(size: int) -> int:
@@ -16,13 +18,12 @@ def libraries_needed(size: int) -> int:
 
 
 def replicated(counts: np.ndarray, conditions: Sequence[str]) -> np.ndarray:
-    """Whether each row is seen in every library of some condition, or in most of a large one."""
-    labels = np.array(conditions, dtype=object)
-    kept = np.zeros(len(counts), bool)
-    for condition in set(conditions):
-        members = labels == condition
-        kept |= np.count_nonzero(counts[:, members], axis=1) >= libraries_needed(int(members.sum()))
-    return kept
+    """Whether each row is seen in as many libraries as the smallest condition has, or most of a large one.
+
+    Which libraries those are must not matter: asking for one condition's would keep the rows that differ by chance.
+    """
+    strays = counts.mean(axis=1, keepdims=True) > DEEP
+    return np.count_nonzero(counts > strays, axis=1) >= libraries_needed(min(Counter(conditions).values()))
 
 
 def gene_shares(position: np.ndarray, reads: np.ndarray, gene: np.ndarray, neighbourhood: int) -> np.ndarray:

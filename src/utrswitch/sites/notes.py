@@ -58,7 +58,7 @@ def _loss_warnings(caller: Caller, table: pd.DataFrame, facts: Counter[str], lib
     if (share := facts["reads:not_replicated"] / total) > NOTABLE_SHARE:
         smallest = int(np.argmin(library_reads))
         warnings.append(
-            f"{share:.0%} of the reads are at sites that no condition's libraries agree on, which were dropped. The "
+            f"{share:.0%} of the reads are at sites that too few libraries show, which were dropped. The "
             f"smallest library is {caller.libraries[smallest].name!r}, with {library_reads[smallest]:,} reads; "
             "leave it out if it failed."
         )

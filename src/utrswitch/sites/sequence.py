@@ -26,6 +26,11 @@ def inspect_sequences(
     """`position` is genomic. A site that `is_placed` is known to the base; others are the edges of piles."""
     start = position - (BEFORE - 1 if strand == "+" else AFTER)
     text = b"".join(genome.fetch(chrom, at, at + BEFORE + AFTER, strand) for at in start.tolist())
+    return judge_sequences(text, is_placed, is_annotated)
+
+
+def judge_sequences(text: bytes, is_placed: np.ndarray, is_annotated: np.ndarray) -> SiteSequences:
+    """`text` has BEFORE + AFTER bases for each site, in the transcript's sense."""
     bases = np.frombuffer(text, np.uint8).reshape(-1, BEFORE + AFTER)
     signal = _best_signals(bases)
     is_primed = primed(bases == ord("A"), is_placed, is_annotated | (signal < STRONG_SIGNALS))
@@ -46,7 +51,7 @@ def primed(is_a: np.ndarray, is_placed: np.ndarray, is_vouched: np.ndarray) -> n
         return (part[:, width:] - part[:, :-width]).max(axis=1) >= count
 
     long_tract = has(10, 10, -NEAR, NEAR) | has(12, 14, -NEAR, NEAR) | has(9, 10, 1, 10)
-    short_tract = has(7, 10, 1, 10) | has(6, 6, -6, 10) | has(8, 10, -10, NEAR)
+    short_tract = has(5, 5, 1, 5) | has(7, 10, 1, 10) | has(6, 6, -6, 10) | has(8, 10, -10, NEAR)
     near_edge = has(9, 11, -EDGE_DOUBT, EDGE_DOUBT) | has(11, 13, -EDGE_DOUBT, AFTER)
     return long_tract | (np.where(is_placed, short_tract, near_edge) & ~is_vouched)
 
