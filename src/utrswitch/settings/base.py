@@ -22,6 +22,7 @@ class Option:
     maximum: float | None = None
     aliases: tuple[str, ...] = ()
     by_group: bool = False  # one value, or one each for the reference and the target
+    folder: bool = False  # the path is an earlier run's results, not a file
 
 
 def option(default: Any, help: str, **details: Any) -> Any:
