@@ -39,7 +39,7 @@ def run_in_process(name, folder, **parameters):
     """The HTML that a notebook's cells show, without the cost of a kernel."""
     names, shown = {}, []
     for cell in nbformat.read(notebook_path(name), 4).cells:
-        if cell.source.startswith("sections."):
+        if cell.source.startswith("report."):
             shown.append(eval(cell.source, names)._repr_html_())
         elif cell.cell_type == "code":
             exec(cell.source, names)

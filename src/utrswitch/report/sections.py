@@ -7,7 +7,7 @@ from markupsafe import Markup
 from utrswitch.errors import InputError
 from utrswitch.report import expression_section, sample_section, set_sections, switch_sections
 from utrswitch.report.html import Section, bullets, paragraph, table, tag
-from utrswitch.report.methods import methods as _methods
+from utrswitch.report.methods_section import methods as _methods
 from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.reader import Results
 from utrswitch.results.summary import summarise
