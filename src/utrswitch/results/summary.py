@@ -10,6 +10,7 @@ from utrswitch.design.plan import Contrast
 from utrswitch.errors import counted
 from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.reader import SET_ASIDE, SWITCHES, Results
+from utrswitch.results.wording import status_words
 
 FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
 TOP_GENES = 3
@@ -18,40 +19,6 @@ MIN_FOR_SHIFT = 20  # tested regions; the mean of fewer says nothing about the t
 _UTR = "3'UTR"
 _EVENTS = {"tandem": "within a last exon", "last_exon": "between last exons", "intronic": "at an end in an intron"}
 _ASSAYS = {"rnaseq": "RNA-seq", "3prime": "3'-end reads", "counts": "a count table"}
-
-# For each status: words that follow a number, and what to try if most regions were lost to it.
-_LOSSES = {
-    "too_few_reads": (
-        "with too few reads",
-        "That is expected if the samples hold only part of the genome. Otherwise check that the annotation is of their "
-        "assembly and that any strandedness in the sheet is right, or lower --min-reads.",
-    ),
-    "no_site_found": (
-        "with no sign of their site in an intron",
-        "An annotated end in an intron is tested only where coverage falls at it, and most such ends are unused.",
-    ),
-    "too_short": ("too short", "Use an annotation that has 3'UTRs."),
-    "at_splice_site": (
-        "changing at a splice site",
-        "The annotation splices an isoform there, so the change is no sign of a poly(A) site.",
-    ),
-    "overlaps_neighbour": (
-        "overlapped by a neighbour",
-        "Stranded libraries, or an annotation without read-through and predicted genes, would free many of them.",
-    ),
-    "chromosome_not_in_alignments": (
-        "on chromosomes that the samples lack",
-        "If the samples name those chromosomes otherwise, pair the names with --chrom-aliases.",
-    ),
-    "single_site": (
-        "with one poly(A) site",
-        "A switch needs two sites in a gene: check the gene and position columns, or the filters on sites.",
-    ),
-    "not_estimable": (
-        "without reads in enough samples for the design",
-        "Block on fewer columns, or leave out libraries that failed.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -196,8 +163,7 @@ def _lost(table: pd.DataFrame) -> list[tuple[str, int]]:
 
 
 def _losses(table: pd.DataFrame) -> str:
-    words = {status: loss[0] for status, loss in _LOSSES.items()}
-    return ", ".join(f"{count:,} {words.get(status, status.replace('_', ' '))}" for status, count in _lost(table))
+    return ", ".join(f"{count:,} {status_words(status).phrase}" for status, count in _lost(table))
 
 
 def _few_tested(name: str, table: pd.DataFrame) -> list[str]:
@@ -209,6 +175,6 @@ def _few_tested(name: str, table: pd.DataFrame) -> list[str]:
     if tested >= FEW_TESTED * len(table):
         return []
     lost = _lost(table)
-    advice = [_LOSSES[status][1] for status, count in lost if status in _LOSSES and 4 * count >= lost[0][1]]
+    advice = [status_words(status).advice for status, count in lost if 4 * count >= lost[0][1]]
     head = f"In {name}, {f'only {tested:,}' if tested else 'none'} of {counted(len(table), 'region')} could be tested"
-    return [" ".join([f"{head}. Lost: {_losses(table)}.", *advice])]
+    return [" ".join([f"{head}. Lost: {_losses(table)}.", *filter(None, advice)])]

@@ -1,0 +1,63 @@
+"""The words for each status of a region, for the summary and the report alike."""
+
+from typing import NamedTuple
+
+
+class StatusWords(NamedTuple):
+    phrase: str  # follows a number of regions
+    why: str = ""
+    advice: str = ""  # what to try if most regions were lost to it
+
+    @property
+    def label(self) -> str:
+        bare = self.phrase.removeprefix("with ")
+        return bare[0].upper() + bare[1:]
+
+
+_STATUSES = {
+    "too_few_reads": StatusWords(
+        "with too few reads",
+        "The gene is silent, or too weakly expressed on one side of the contrast.",
+        "That is expected if the samples hold only part of the genome. Otherwise check that the annotation is of their "
+        "assembly and that any strandedness in the sheet is right, or lower --min-reads.",
+    ),
+    "no_site_found": StatusWords(
+        "with no sign of their site in an intron",
+        "The annotation has an end in this intron, and the reads show none.",
+        "An annotated end in an intron is tested only where coverage falls at it, and most such ends are unused.",
+    ),
+    "too_short": StatusWords(
+        "too short",
+        "There is no room for two poly(A) sites that reads could tell apart.",
+        "Use an annotation that has 3'UTRs.",
+    ),
+    "at_splice_site": StatusWords(
+        "changing at a splice site",
+        "Its reads change where an isoform is spliced, not cleaved.",
+        "Check that the annotation has exons, or 3'UTRs alone, and not whole genes.",
+    ),
+    "overlaps_neighbour": StatusWords(
+        "overlapped by a neighbour",
+        "Its reads cannot be told from those of another gene.",
+        "Stranded libraries, or an annotation without read-through and predicted genes, would free many of them.",
+    ),
+    "chromosome_not_in_alignments": StatusWords(
+        "on chromosomes that the samples lack",
+        "No sample has this chromosome.",
+        "If the samples name those chromosomes otherwise, pair the names with --chrom-aliases.",
+    ),
+    "single_site": StatusWords(
+        "with one poly(A) site",
+        "A switch needs two.",
+        "A switch needs two sites in a gene: check the gene and position columns, or the filters on sites.",
+    ),
+    "not_estimable": StatusWords(
+        "without reads in enough samples for the design",
+        "The samples with reads here cannot answer this contrast's question.",
+        "Block on fewer columns, or leave out libraries that failed.",
+    ),
+}
+
+
+def status_words(status: str) -> StatusWords:
+    return _STATUSES.get(status) or StatusWords(status.replace("_", " "))
