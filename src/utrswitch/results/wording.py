@@ -1,4 +1,4 @@
-"""The words for each status of a region, for the summary and the report alike."""
+"""The words for each status of a region and each kind of switch, for the summary and the report alike."""
 
 from typing import NamedTuple
 
@@ -61,3 +61,46 @@ _STATUSES = {
 
 def status_words(status: str) -> StatusWords:
     return _STATUSES.get(status) or StatusWords(status.replace("_", " "))
+
+
+class KindWords(NamedTuple):
+    label: str
+    noun: str  # one tested region; its plural adds an s
+    shortened: str  # each follows a number of those
+    lengthened: str
+    meaning: str
+
+    def call(self, call: str) -> str:
+        return {"shortened": self.shortened, "lengthened": self.lengthened}.get(call, call)
+
+
+KINDS = {
+    "tandem": KindWords(
+        "Tandem 3'UTR",
+        "3'UTR",
+        "shortened",
+        "lengthened",
+        "A switch between poly(A) sites of one last exon. It changes the length of the 3'UTR, and not the protein.",
+    ),
+    "last_exon": KindWords(
+        "Last exon",
+        "gene",
+        "moved to an earlier last exon",
+        "moved to a later last exon",
+        "A switch between last exons. It replaces the 3'UTR, and often the end of the protein.",
+    ),
+    "intronic": KindWords(
+        "Intronic",
+        "intronic site",
+        "used more",
+        "used less",
+        "A change in the use of a poly(A) site before the last exon, most often in an intron. It cuts the RNA short.",
+    ),
+    "unclassified": KindWords(
+        "Unclassified",
+        "gene",
+        "moved to an earlier poly(A) site",
+        "moved to a later poly(A) site",
+        "A switch between any of a gene's sites. With no annotation, they need not lie in one 3'UTR.",
+    ),
+}
