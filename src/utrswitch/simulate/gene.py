@@ -36,6 +36,7 @@ class SimulatedGene:
     priming: int | None = None  # the start of an A-rich stretch
     density: float = 1.0  # fragments per base
     log_fold_change: float = 0.0
+    unspliced: float = 1.0  # its unspliced RNA, relative to the typical gene's
 
     @property
     def end(self) -> int:

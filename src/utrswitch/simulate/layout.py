@@ -4,19 +4,20 @@ import math
 import random
 
 from utrswitch.reference.region import Blocks, Region
-from utrswitch.settings.simulation import STRUCTURES, SimulationSettings
+from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate.gene import SimulatedGene
 from utrswitch.simulate.streams import scalar_stream
 
 GENES_PER_CHROMOSOME = 250
 MARGIN = 6000  # free bases on each side of a gene, which hold its neighbours and its read-through
-KINDS = dict(
-    zip(
-        STRUCTURES,
-        ("last_exon", "utr_intron", "intronic", "retained_intron", "promoter_change", "skipped_exon"),
-        strict=True,
-    )
-)
+KINDS = {  # by the option that gives their share
+    "last_exons": "last_exon",
+    "utr_introns": "utr_intron",
+    "intronic_sites": "intronic",
+    "retained_introns": "retained_intron",
+    "promoter_changes": "promoter_change",
+    "skipped_exons": "skipped_exon",
+}
 
 
 def made_up_genes(settings: SimulationSettings) -> list[SimulatedGene]:
