@@ -53,9 +53,37 @@ def test_one_file_cannot_be_two_samples(plan_of, tmp_path, make_link):
         plan_of(SHEET + "x,treated,link.bam")
 
 
-def test_a_copy_of_a_file_is_pointed_out(plan_of, tmp_path):
-    (tmp_path / "copy.bam").write_text("a")
-    assert "identical files" in plan_of(SHEET + "x,control,copy.bam").warnings[0]
+def test_a_copy_of_a_file_stops_the_run(plan_of, tmp_path):
+    (tmp_path / "copy.bam").write_text("b")
+    with pytest.raises(InputError, match=r"copy.bam of sample 'x' is an identical copy of .*b.bam of 'NA'"):
+        plan_of(SHEET + "x,control,copy.bam")
+
+
+def test_tracks_keep_their_strands_and_may_be_alike_on_one(plan_of, tmp_path):
+    (tmp_path / "d.bam").write_text("a")
+    text = "sample,condition,coverage_plus,coverage_minus\nx,WT,b.bam,a.bam\ny,KO,c.bam,d.bam\n"
+    plan = plan_of(text)
+    assert [
+        (file[-5], strand) for file, strand in zip(plan.samples[0].files, plan.samples[0].strands, strict=True)
+    ] == [
+        ("a", "-"),
+        ("b", "+"),
+    ]
+    assert not plan.warnings
+    for wrong, message in ("", "one strand only"), ("c.bam", "both strands"):
+        with pytest.raises(InputError, match=message):
+            plan_of(text.replace("d.bam", wrong))
+
+
+def test_paths_may_start_from_the_launch_folder_but_the_sheets_comes_first(plan_of, tmp_path, monkeypatch):
+    (launch := tmp_path / "launch").mkdir()
+    monkeypatch.chdir(launch)
+    for name in "axy":
+        (launch / f"{name}.bam").write_text(name)
+    assert plan_of(SHEET).samples[0].files == (str(tmp_path / "a.bam"),)
+    assert plan_of(SHEET.replace("a.b", "x.b").replace("b.b", "y.b")).samples[0].files == (str(launch / "x.bam"),)
+    with pytest.raises(InputError, match="No such file"):  # never some from each
+        plan_of(SHEET.replace("b.b", "y.b"))
 
 
 @pytest.mark.parametrize(

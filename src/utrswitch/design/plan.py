@@ -7,10 +7,11 @@ from dataclasses import dataclass
 class Sample:
     name: str
     file_name: str  # safe in a path and a shell, and unique whatever the letter case; no suffix
-    files: tuple[str, ...]  # alignments, a track or a per-sample file; empty with a count table
+    files: tuple[str, ...]  # alignments, tracks, a per-sample file or a file of counts; empty with a count table
     strandedness: str  # "auto", "forward", "reverse" or "unstranded"
     condition: str  # the level of the main variable
     covariates: dict[str, str]  # the sheet's other columns
+    strands: tuple[str, ...] = ()  # "+" or "-" for each of `files` where they are tracks by strand, else empty
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ class Contrast:
 
 @dataclass(frozen=True)
 class Plan:
-    assay: str  # "rnaseq", "3prime" or "counts"
+    assay: str  # "rnaseq", "3prime" or "counts", which may be one table or a file for each sample
     samples: tuple[Sample, ...]  # sorted by name, so the sheet's row order cannot matter
     contrasts: tuple[Contrast, ...]  # empty for a sheet with one condition
     shards: int  # set by the number of samples, never by the thread count
     warnings: tuple[str, ...] = ()  # about how the sheet and the design were read
+    assay_given: bool = True  # or else `assay` is a guess, which the libraries will settle

@@ -21,7 +21,7 @@ def read_plan(path: Path) -> Plan:
         samples = tuple(Sample(**_frozen(sample)) for sample in content["samples"])
         contrasts = tuple(Contrast(**_frozen(contrast)) for contrast in content["contrasts"])
         check_names(path, [sample.file_name for sample in samples] + [contrast.id for contrast in contrasts])
-        return Plan(content["assay"], samples, contrasts, content["shards"], tuple(content["warnings"]))
+        return Plan(**_frozen(content | {"samples": samples, "contrasts": contrasts}))
     except (KeyError, TypeError, AttributeError):
         raise InputError(f"{path}: this is not a plan. Give the file that `utrswitch plan` wrote.") from None
 

@@ -1,7 +1,5 @@
 """The sample sheet: which samples there are, their files, and the columns that a design may use."""
 
-import filecmp
-import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -12,14 +10,20 @@ from pathlib import Path
 import numpy as np
 
 from utrswitch.errors import InputError, listed
-from utrswitch.files.text import check_readable
 from utrswitch.files.user_tables import UserTable, read_user_table
 
 MAX_ROWS = 100_000
 _NO_SHEET = re.compile(r"\.(bam|cram|sam|bw|bigwig|bedgraph|gtf|gff3?|fastq|fq)(\.gz)?$", re.IGNORECASE)
 
 SAMPLE_COLUMNS = ("sample", "sample_id", "sample_name")
-FILE_COLUMNS = ("bam", "genome_bam", "cram", "coverage", "bigwig", "bedgraph")
+READ_COLUMNS = ("bam", "genome_bam", "cram", "coverage", "bigwig", "bedgraph")
+STRAND_COLUMNS = {
+    f"{kind}_{word}": strand
+    for kind in ("coverage", "bigwig", "bedgraph")
+    for word, strand in (("plus", "+"), ("minus", "-"))
+}
+QUANT_COLUMNS = ("quant", "quant_file", "salmon", "kallisto", "rsem", "counts", "bed", "sites")
+FILE_COLUMNS = (*READ_COLUMNS, *STRAND_COLUMNS, QUANT_COLUMNS[0])
 STRANDEDNESS = ("auto", "forward", "reverse", "unstranded")
 
 # Tables with a column a sample have these columns too.
@@ -118,68 +122,3 @@ def read_sheet(path: Path) -> Sheet:
 
 def is_remote(location: str) -> bool:
     return bool(_URL.match(location))
-
-
-def locate_files(sheet: Sheet, base: str, look: bool) -> dict[str, tuple[str, ...]]:
-    """Each sample's files as absolute paths or URLs. Local ones are checked if `look`; URLs are never opened."""
-    columns = [column for name in FILE_COLUMNS if (column := sheet.table.find(name))]
-    if not columns:
-        raise InputError(
-            f"{sheet.path}: there is no column 'bam' or 'coverage', only {listed(sheet.cells)}. "
-            "Add one, or give a count table with --counts."
-        )
-    owners: dict[object, str] = {}
-    files: dict[str, list[str]] = {sample: [] for sample in sheet.lines}
-    for sample in sheet.lines:
-        for location in sorted(_absolute(entry, base) for entry in _entries(sheet, columns, sample)):
-            identity = _identity(sheet, sample, location) if look and not is_remote(location) else location
-            if identity not in owners:
-                owners[identity] = sample
-                files[sample].append(location)
-            elif owners[identity] != sample:
-                raise sheet.error(
-                    sample,
-                    f"{location} is listed for both {owners[identity]!r} and {sample!r}. Give each its own file.",
-                )
-    return {sample: tuple(locations) for sample, locations in files.items()}
-
-
-def _entries(sheet: Sheet, columns: list[str], sample: str) -> list[str]:
-    used = [column for column in columns if sheet.entries(column, sample)]
-    if len(used) > 1:
-        raise sheet.error(sample, f"sample {sample!r} has files in the columns {listed(used)}. Keep one of them.")
-    entries = [part.strip() for column in used for cell in sheet.entries(column, sample) for part in cell.split(";")]
-    if not any(entries):
-        raise sheet.error(sample, f"sample {sample!r} has no file in {columns[0]!r}. Fill it in, or remove the row.")
-    return [entry for entry in entries if entry]
-
-
-def _absolute(entry: str, base: str) -> str:
-    entry = os.path.expanduser(entry.removeprefix("file://"))  # noqa: PTH111 (Path raises on an unknown ~user)
-    if is_remote(entry):
-        return entry
-    base = base.removeprefix("file://")
-    if is_remote(base) and not entry.startswith("/"):
-        return f"{base.rstrip('/')}/{Path(entry)}"
-    return str(Path(base, entry).absolute())
-
-
-def _identity(sheet: Sheet, sample: str, location: str) -> object:
-    try:
-        check_readable(Path(location))
-    except InputError as error:
-        raise sheet.error(sample, f"{error} Relative paths start from the sheet's folder.") from None
-    status = Path(location).stat()
-    return (status.st_dev, status.st_ino) if status.st_ino else Path(location).resolve()
-
-
-def find_copies(files: dict[str, tuple[str, ...]]) -> list[tuple[str, str]]:
-    """Pairs of samples whose local files hold the same bytes. Only files of one size are compared."""
-    by_size: dict[int, tuple[str, str]] = {}
-    copies = []
-    for sample, locations in files.items():
-        for location in (location for location in locations if not is_remote(location)):
-            other, other_location = by_size.setdefault(Path(location).stat().st_size, (sample, location))
-            if other != sample and filecmp.cmp(location, other_location, shallow=False):
-                copies.append((other, sample))
-    return copies

@@ -13,7 +13,9 @@ _ONE_COMPARISON = ("reference", "target", "all_levels", "interaction", "interact
 class DesignSettings(MethodSettings):
     counts: Path | None = option(None, "Count table to test in place of alignments: a row a site, a column a sample.")
     assay: str = option(
-        "rnaseq", "What the alignments are: RNA-seq, or 3'-end or long reads.", choices=("rnaseq", "3prime")
+        "auto",
+        "What the alignments are: RNA-seq, or 3'-end or long reads. Default: found from the data.",
+        choices=("auto", "rnaseq", "3prime"),
     )
     variable: str = option("condition", "Column of the sheet to test. A column of measurements is tested for a trend.")
     reference: str | None = option(

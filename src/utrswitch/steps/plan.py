@@ -9,7 +9,8 @@ from utrswitch.design.contrasts import read_requests
 from utrswitch.design.matrix import resolve_contrasts
 from utrswitch.design.plan import Plan, Sample
 from utrswitch.design.plan_file import write_plan
-from utrswitch.design.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, Sheet, find_copies, locate_files, read_sheet
+from utrswitch.design.sample_files import SampleFile, file_columns, locate_files
+from utrswitch.design.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, Sheet, read_sheet
 from utrswitch.errors import listed
 from utrswitch.files.names import distinct_names
 from utrswitch.settings.design import DesignSettings, PlanSettings
@@ -32,36 +33,40 @@ def make_plan(path: Path, settings: DesignSettings) -> Plan:
     sheet = read_sheet(path)
     requests, warnings = read_requests(path, settings)
     columns = Columns(sheet, settings, warnings)
-    files = {} if settings.counts else _files(sheet, settings, warnings)
+    named, are_counts = ({}, True) if settings.counts else file_columns(sheet)
+    files = _files(sheet, settings, warnings) if named else {}
     contrasts = resolve_contrasts(requests, columns)
     main = sheet.table.find(settings.variable) or contrasts[0].variable
     return Plan(
-        assay="counts" if settings.counts else settings.assay,
-        samples=_samples(sheet, main, files),
+        assay="counts" if are_counts else "rnaseq" if settings.assay == "auto" else settings.assay,
+        assay_given=are_counts or settings.assay != "auto",
+        samples=_samples(sheet, {main, *named}, main, files),
         contrasts=contrasts,
         shards=math.ceil(len(sheet.lines) / SAMPLES_PER_SHARD),
         warnings=tuple(dict.fromkeys(warnings)),
     )
 
 
-def _files(sheet: Sheet, settings: DesignSettings, warnings: list[str]) -> dict[str, tuple[str, ...]]:
+def _files(sheet: Sheet, settings: DesignSettings, warnings: list[str]) -> dict[str, list[SampleFile]]:
     staging = settings if isinstance(settings, PlanSettings) else PlanSettings()
-    files = locate_files(sheet, staging.base_dir or str(sheet.path.parent), look=not staging.skip_file_check)
-    if merged := [sample for sample, locations in files.items() if len(locations) > 1]:
-        warnings.append(f"These samples have several files, whose reads are added up: {listed(merged)}.")
-    for first, second in [] if staging.skip_file_check else find_copies(files):
-        warnings.append(f"Samples {first!r} and {second!r} have identical files, so they are not replicates.")
+    files = locate_files(sheet, staging.base_dir, look=not staging.skip_file_check)
+    if merged := [sample for sample, own in files.items() if len(own) > len({file.strand for file in own})]:
+        warnings.append(
+            f"These samples have several files, whose reads are added up: {listed(merged)}. "
+            "What to do: nothing, if they are lanes of one library. Give replicates different names."
+        )
     return files
 
 
-def _samples(sheet: Sheet, main: str, files: dict[str, tuple[str, ...]]) -> tuple[Sample, ...]:
-    own = {main, sheet.table.find(*SAMPLE_COLUMNS), *map(sheet.table.find, (*FILE_COLUMNS, "strandedness"))}
+def _samples(sheet: Sheet, used: set[str], main: str, files: dict[str, list[SampleFile]]) -> tuple[Sample, ...]:
+    own = {*used, sheet.table.find(*SAMPLE_COLUMNS), *map(sheet.table.find, (*FILE_COLUMNS, "strandedness"))}
     others = sorted(set(sheet.cells) - own)
     return tuple(
         Sample(
             name=name,
             file_name=file_name,
-            files=files.get(name, ()),
+            files=tuple(file.location for file in files.get(name, ())),
+            strands=tuple(file.strand for file in files.get(name, ()) if file.strand),
             strandedness=sheet.strandedness(name),
             condition=sheet.value(main, name),
             covariates={column: ";".join(sheet.entries(column, name)) for column in others},
