@@ -71,22 +71,22 @@ def test_sites_are_counted_and_seldom_invented(clean, given, least_right):
 @pytest.mark.parametrize(
     ("scenario", "least_found", "warning"),
     [
-        ("null", 0, ""),
+        ("null", 0, None),
         ("degraded", 0.3, "3' bias"),
-        ("single_end", 0.15, ""),
+        ("single_end", 0.15, None),
         ("one_v_one", 0, "no replicates"),
         ("long_ends_unspliced", 0.25, "unspliced"),
-        ("short_ends", 0.25, ""),
+        ("short_ends", 0.25, None),
         ("dna", 0.2, "genomic DNA"),
-        ("neighbours", 0.25, ""),
-        ("hidden_neighbours", 0.12, ""),
+        ("neighbours", 0.25, None),
+        ("hidden_neighbours", 0.12, None),
         ("fade", 0.25, "fade"),
         ("gc", 0, "gene bodies"),
         ("outlier", 0.2, "'treated_3' is far noisier"),
         ("swapped", 0, "swapped labels"),
         ("duplicates", 0.1, "duplicate"),
         ("curved_decay", 0.2, "3' bias"),
-        ("insert_sizes", 0.2, ""),
+        ("insert_sizes", 0.2, None),
     ],
 )
 def test_artefacts_give_no_false_calls_and_are_named(experiment, scenario, least_found, warning):
@@ -95,7 +95,8 @@ def test_artefacts_give_no_false_calls_and_are_named(experiment, scenario, least
     found = score(results.switches(), data.truth)
     assert_few_false(found)
     assert found.true_calls >= least_found * found.switching
-    assert warning in warnings_of(results)
+    assert (results.switches()["status"] == "tested").sum() > 500
+    assert warning in warnings_of(results) if warning else not warnings_of(results)
 
 
 def test_tracks_at_any_scale_find_most_of_what_reads_find(experiment):

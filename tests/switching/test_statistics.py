@@ -8,6 +8,7 @@ from scipy import optimize, stats
 
 from utrswitch.stats.fdr import benjamini_hochberg
 from utrswitch.stats.linear import Design, nonnegative_fit, weighted_fit
+from utrswitch.stats.moderation import Scatter, moderated_p_values
 from utrswitch.switching.counting.log_odds import log_odds
 from utrswitch.switching.counting.sums import part_sums, run_sums
 from utrswitch.switching.cuts import staircase
@@ -217,3 +218,19 @@ def test_swapped_labels_are_named_and_right_ones_are_not():
     strata, swapped = np.zeros(8, int), group[[7, 1, 2, 3, 4, 5, 6, 0]]
     assert not likely_swaps(reads, group, strata).any()
     assert list(np.flatnonzero(likely_swaps(reads, swapped, strata))) == [0, 7]
+
+
+@given(seeds, st.integers(1, 4))
+def test_the_moderated_p_value_is_the_plain_average_over_the_posterior(seed, directions):
+    rng, factors, spreads = np.random.default_rng(seed), np.geomspace(0.1, 30, 12), ((1, 0.9), (5, 0.1))
+    prior, variances = rng.dirichlet(np.ones(12)), rng.lognormal(size=(1, directions, 3))
+    squared, df, squares, share = rng.chisquare(3, (1, directions)), [3, 2], rng.chisquare(3, 2), rng.random(2)
+    scales = 1 + np.outer(factors - 1, share)
+    chances = prior * stats.chi2.pdf(squares / scales, df).prod(1) / scales.prod(1)
+    expected = sum(
+        chance * weight * stats.chi2.sf((squared[0] / (variances[0] @ [1, factor, spread])).sum(), directions)
+        for factor, chance in zip(factors, chances / chances.sum(), strict=True)
+        for spread, weight in spreads
+    )
+    posterior = Scatter(np.array([df]), squares[None], share[None]).posterior(factors, prior)
+    assert moderated_p_values(squared, variances, factors, posterior, spreads)[0] == pytest.approx(expected, rel=2e-3)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import erfc
 
 from utrswitch.mbeta.design import TwoGroups, deviance, pearson
+from utrswitch.stats.moderation import Scatter, moderated_p_values
 
 MOST_FEATURES = 20_000
 STRATUM_FEATURES = 600
@@ -21,7 +21,6 @@ EM_ROUNDS = 200
 SMOOTHING = 4.0  # strata
 # What is assumed before the data speak, and so nearly all that a handful of features has to go on.
 PRIOR_MEDIAN, PRIOR_LOG_SD, PRIOR_FEATURES = 0.08, 1.6, 4.0
-SMALLEST_P = 1e-300
 
 
 class Residuals(NamedTuple):
@@ -32,6 +31,9 @@ class Residuals(NamedTuple):
     guarded: np.ndarray  # the same, or more where the smaller group's replicates disagree much more than the rest
     df: np.ndarray
     counting: np.ndarray  # the part of the working variance that is counting noise
+
+    def scatter(self, squares: np.ndarray) -> Scatter:
+        return Scatter(self.df[:, None], squares[:, None], 1 - self.counting[:, None])
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,10 @@ class DispersionModel:
         residuals = _residuals(counts, self.design, dispersion, self.library_noise)
         null = self.design.null_means(counts, dispersion)
         ratio = discount * np.maximum(deviance(counts, null, dispersion).sum(axis=0) - residuals.deviance, 0)
-        relative = self.grid[:, None]
-        posterior = _likelihood(residuals._replace(total=residuals.guarded), relative) * self.prior[:, strata]
+        posterior = residuals.scatter(residuals.guarded).posterior(self.grid, self.prior.T[strata])
         counting = _counting_part_of_contrast(null, dispersion, self.design.target)
-        tails = erfc(np.sqrt(ratio / (2 * (counting + (1 - counting) * relative))))
-        p_values = (posterior * tails).sum(axis=0) / posterior.sum(axis=0)
-        return np.asarray(np.clip(p_values, SMALLEST_P, 1))
+        variances = np.column_stack([counting, 1 - counting, 0 * counting])
+        return moderated_p_values(ratio[:, None], variances[:, None], self.grid, posterior)
 
     def simulate(self, counts: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Features with the abundance and block effects of `counts`, a fresh dispersion, and no change."""
@@ -100,7 +100,7 @@ def fit_dispersions(counts: np.ndarray, design: TwoGroups) -> DispersionModel:
 
     step = min(0.35, np.sqrt(2 / max(residuals.df.max(), 1)))  # finer than any feature can resolve
     grid = np.exp(step * np.arange(round(np.log(LOWEST_RATIO) / step), np.log(HIGHEST / working.min()) / step))
-    likelihood = _likelihood(residuals, grid[:, None])
+    likelihood = residuals.scatter(residuals.total).likelihood(grid).T
     prior = _fit_prior([likelihood[:, chosen] for chosen in members], np.outer(grid, working))
     return DispersionModel(design, noise, edges, working, grid, prior)
 
@@ -130,13 +130,6 @@ def _counting_part_of_contrast(means: np.ndarray, dispersion: np.ndarray, target
     totals = [weights[side].sum(axis=0) + 1e-12 for side in (~target, target)]
     parts = [(weights * counting)[side].sum(axis=0) for side in (~target, target)]
     return np.asarray((parts[0] / totals[0] ** 2 + parts[1] / totals[1] ** 2) / (1 / totals[0] + 1 / totals[1]))
-
-
-def _likelihood(residuals: Residuals, relative: np.ndarray) -> np.ndarray:
-    """Grid by features, scaled so that each feature's highest is 1."""
-    variance = residuals.counting + (1 - residuals.counting) * relative
-    logs = -0.5 * (residuals.df * np.log(variance) + residuals.total / variance)
-    return np.asarray(np.exp(np.maximum(logs - logs.max(axis=0), -600)))
 
 
 def _typical_ratio(residuals: Residuals, chosen: np.ndarray) -> float:

@@ -9,6 +9,8 @@ from itertools import product
 
 import numpy as np
 
+from utrswitch.stats.moderation import Scatter
+
 _LOG_SCALES = np.arange(-3.6, 3.6, 0.15)
 _QUIET_FALL, _QUIET_SPREAD = 2.5, 0.8
 _RULED_OUT = 12  # in log likelihood
@@ -52,13 +54,8 @@ def log_factor_grid(df: int) -> np.ndarray:
     return np.arange(-5, 9, min(0.4, 1.6 / np.sqrt(max(df, 1))))
 
 
-def from_residuals(
-    df: np.ndarray, squares: np.ndarray, share: np.ndarray, log_factors: np.ndarray, rows_a_region: float
-) -> np.ndarray:
-    """The arguments are as `variation.residual_summary` gives them."""
-    scale = 1 + share[:, :, None] * np.expm1(log_factors)
-    logs = -(df[:, :, None] * np.log(scale) + squares[:, :, None] / scale).sum(1) / 2
-    likelihood = np.exp(logs - logs.max(1, keepdims=True))
+def from_residuals(scatter: Scatter, log_factors: np.ndarray, rows_a_region: float) -> np.ndarray:
+    likelihood = scatter.likelihood(np.exp(log_factors))
 
     def fit(priors: np.ndarray, rows: slice) -> np.ndarray:
         return np.log(priors @ likelihood[rows].T + 1e-300).sum(1) / rows_a_region

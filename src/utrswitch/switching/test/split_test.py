@@ -1,20 +1,18 @@
 """The calibrated test: a moderated test at every split, combined into one p-value a region."""
 
 from dataclasses import dataclass
-from math import erfc, exp, log, pi, sqrt
 
 import numpy as np
 from scipy import special
 
-from utrswitch.stats.jit import kernel
 from utrswitch.stats.linear import Design, Fit
+from utrswitch.stats.moderation import SMALLEST_P, moderated_p_values
 from utrswitch.switching.test.splits import Splits
 from utrswitch.switching.test.systematic import systematic_variance
 from utrswitch.switching.test.variation import Variation, finite, residual_summary
 
-SMALLEST_P = 1e-300
-# Systematic error is larger in some regions than in others: in this share of them, by this factor in variance.
-_BAD_SHARE, _BAD_FACTOR = 0.06, 4.0
+# Systematic error is larger in some regions than in others: factors in variance, with their shares.
+_SPREADS = ((1.0, 0.94), (4.0, 0.06))
 
 
 @dataclass(frozen=True)
@@ -50,9 +48,11 @@ def assess_splits(splits: Splits, design: Design, variation: Variation, reported
     between = fit.variance_of(variation.extra_between_sides(splits, fit))
     variances = np.stack([fit.variance_of(finite(counting)), between, systematic], axis=2)
     directions = slice(-1, None) if reported_only else slice(None)
-    shown, variances = (np.ascontiguousarray(values[:, directions]) for values in (guarded, variances))
-    p_value = _moderated(shown, variances, *residual_summary(fit, extra), variation.factors, np.log(variation.prior))
-    return SplitTests(p_value.clip(SMALLEST_P, 1), effect[:, -1], guarded[:, -1], variances[:, -1, 0], fit)
+    posterior = residual_summary(fit, extra).posterior(variation.factors, variation.prior)
+    p_value = moderated_p_values(
+        guarded[:, directions] ** 2, variances[:, directions], variation.factors, posterior, _SPREADS
+    )
+    return SplitTests(p_value, effect[:, -1], guarded[:, -1], variances[:, -1, 0], fit)
 
 
 def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> np.ndarray:
@@ -76,67 +76,3 @@ def combine(region: np.ndarray, weight: np.ndarray, p_value: np.ndarray, regions
     """One p-value for the splits of each region; NaN where it has none."""
     score, total = (np.bincount(region, values, regions) for values in (weight * cauchy_score(p_value), weight))
     return np.where(total > 0, (np.arctan2(total, score) / np.pi).clip(SMALLEST_P), np.nan)
-
-
-@kernel
-def _chi_square_tail(statistic: float, df: int) -> float:
-    half = statistic / 2
-    if df % 2:
-        tail, term, order = erfc(sqrt(half)), 2 * sqrt(half / pi), 1.5
-    else:
-        tail, term, order = 0.0, 1.0, 1.0
-    if df > 1:
-        term *= exp(-half)
-        for _ in range(df // 2):
-            tail += term
-            term *= half / order
-            order += 1
-    return tail
-
-
-@kernel
-def _moderated(
-    effect: np.ndarray,
-    variances: np.ndarray,
-    residual_df: np.ndarray,
-    squares: np.ndarray,
-    extra_share: np.ndarray,
-    factors: np.ndarray,
-    log_prior: np.ndarray,
-) -> np.ndarray:
-    """Average each row's tail probability over the posterior of its variance factor.
-
-    `variances` is rows by directions by (counting, extra, systematic).
-    """
-    rows, directions = effect.shape
-    p_value = np.full(rows, np.nan)
-    posterior = np.empty(len(factors))
-    for row in range(rows):
-        parts = variances[row]
-        if parts[-1, 0] == 0:
-            continue
-        peak = -np.inf
-        for k in range(len(factors)):
-            posterior[k] = log_prior[k]
-            for part in range(2):
-                scale = 1 + extra_share[row, part] * (factors[k] - 1)
-                posterior[k] -= (residual_df[row, part] * log(scale) + squares[row, part] / scale) / 2
-            peak = max(peak, posterior[k])
-        tail = total = 0.0
-        for k in range(len(factors) - 1, -1, -1):  # from the widest, which decide the far tail
-            chance = exp(posterior[k] - peak)
-            total += chance
-            if chance < 1e-4 * tail:
-                continue
-            usual = bad = 0.0
-            estimable = 0
-            for j in range(directions):
-                if parts[j, 0] > 0:
-                    variance = parts[j, 0] + factors[k] * parts[j, 1]
-                    usual += effect[row, j] ** 2 / (variance + parts[j, 2])
-                    bad += effect[row, j] ** 2 / (variance + _BAD_FACTOR * parts[j, 2])
-                    estimable += 1
-            tail += chance * (1 - _BAD_SHARE) * _chi_square_tail(usual, estimable)
-            tail += chance * _BAD_SHARE * _chi_square_tail(bad, estimable)
-        p_value[row] = tail / total
-    return p_value

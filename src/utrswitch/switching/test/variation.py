@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from utrswitch.stats.linear import OUTLIER_CAP, Design, Fit, nonnegative_fit, weighted_fit
+from utrswitch.stats.moderation import Scatter
 from utrswitch.switching.test import factor_prior
 from utrswitch.switching.test.splits import Splits
 from utrswitch.switching.test.systematic import fit_systematic, systematic_variance
@@ -151,22 +152,19 @@ def _with_prior(variation: Variation, splits: Splits, design: Design) -> Variati
 
     if design.df or not design.tested:
         summary = residual_summary(variation.fit(splits, design), variation.extra(splits))
-        prior = factor_prior.from_residuals(*summary, log_factors, rows_a_region)
+        prior = factor_prior.from_residuals(summary, log_factors, rows_a_region)
     else:
         trials = (replace(variation, terms=PRIOR_TERMS * np.repeat(balance, (3, 1))) for balance in _BALANCES)
         prior, _, variation = max(map(unreplicated, trials), key=lambda found: found[1])
     return replace(variation, factors=np.exp(log_factors[prior > 1e-14]), prior=prior[prior > 1e-14])
 
 
-def residual_summary(fit: Fit, extra: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Residual degrees of freedom, the sum of squares, and the share of that which is expected from `extra`.
-
-    Each is rows by two: the libraries whose share is high, which say most about a region's factor, and the rest.
-    """
+def residual_summary(fit: Fit, extra: np.ndarray) -> Scatter:
+    """In two groups: the libraries whose share of `extra` is high, which say most about the factor, and the rest."""
     share = fit.weight * extra
     high = share > (share * fit.freedom).sum(1, keepdims=True) / fit.freedom.sum(1, keepdims=True).clip(1e-9)
     df, squares, shares = (
         np.column_stack([upper := (values * high).sum(1), values.sum(1) - upper])
         for values in (fit.freedom, fit.weight * fit.residual**2, share * fit.freedom)
     )
-    return df, squares, (shares / df.clip(1e-9)).clip(0, 1)
+    return Scatter(df, squares, (shares / df.clip(1e-9)).clip(0, 1))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from utrswitch.switching.test.split_test import SMALLEST_P, cauchy_score
+from utrswitch.stats.moderation import SMALLEST_P
+from utrswitch.switching.test.split_test import cauchy_score
 
 MOST_WEIGHT = 2.5
 _TELLING = 1.5  # the z-score that a unit change in the logit of usage gets from counts that earn half the weight
