@@ -1,6 +1,5 @@
 """Gene sets in GMT format: a line a set, holding its name, a description and then its genes."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from utrswitch.errors import InputError
 from utrswitch.files.text import read_lines
+from utrswitch.files.user_tables import ragged_separator, split_line
 
 MAX_CHARACTERS = 200_000_000
 MAX_SETS = 1_000_000
@@ -36,8 +36,8 @@ def read_gene_sets(paths: Sequence[Path]) -> list[GeneSet]:
 
 def _read_gmt(path: Path) -> list[GeneSet]:
     lines = [(number, line) for number, line in _lines(path) if line.strip() and not line.startswith("#")]
-    separator = _separator([line for _, line in lines])
-    rows = [(number, _cells(path, number, line, separator)) for number, line in lines]
+    separator = ragged_separator([line for _, line in lines])
+    rows = [(number, split_line(line, separator)) for number, line in lines]
     rows = [(number, cells) for number, cells in rows if any(cells)]
     margin = min((next(index for index, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
     sets: list[GeneSet] = []
@@ -80,21 +80,3 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
             limit = f"{MAX_SETS:,} sets or {MAX_CHARACTERS:,} characters"
             raise InputError(f"{path}: it has more than the limit of {limit}. Is it the right file?")
         yield number, line.rstrip("\n")
-
-
-def _separator(lines: list[str]) -> str:
-    """Tabs, unless a spreadsheet has saved the file as CSV."""
-    if any("\t" in line.strip() for line in lines):
-        return "\t"
-    return max(",;", key=lambda mark: sum(line.count(mark) for line in lines))
-
-
-def _cells(path: Path, number: int, line: str, separator: str) -> list[str]:
-    """Lines are parsed one by one, so that a stray quote cannot swallow the sets that follow."""
-    try:
-        cells = next(csv.reader([line], delimiter=separator, strict=True, skipinitialspace=True))
-    except csv.Error as error:
-        if separator != "\t":
-            raise InputError(f"{path}, line {number}: {error}. {_FORMAT}") from None
-        cells = line.split("\t")  # GMT itself has no quoting
-    return [cell.strip() for cell in cells]

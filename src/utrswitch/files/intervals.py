@@ -1,5 +1,6 @@
 """What BED-like tables of sites and features have in common."""
 
+from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -7,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError, listed
-from utrswitch.files.bed_lines import LOOSELY_SPACED, REMARK
+from utrswitch.files.bed_lines import REMARK
 from utrswitch.files.text import read_lines
-from utrswitch.files.user_tables import HEAD_LINES, UserTable, parse_table
+from utrswitch.files.user_tables import HEAD_LINES, UserTable, parse_table, ragged_separator, split_line
 
 _WHOLE_NUMBER = r"[0-9]{1,15}"
-_LIST = rf"(?:{_WHOLE_NUMBER},)*{_WHOLE_NUMBER},?"
 
 
 def read_intervals(path: Path) -> UserTable:
@@ -20,8 +20,8 @@ def read_intervals(path: Path) -> UserTable:
     lines = read_lines(path)
     head = list(islice(lines, HEAD_LINES))
     lines = chain(head, lines)
-    if any(map(LOOSELY_SPACED.match, head)):
-        lines = ("\t".join(line.split()) + "\n" for line in lines)
+    if (separator := ragged_separator(head, positions=True)) != "\t":
+        lines = ("\t".join(split_line(line, separator)) + "\n" for line in lines)
     return parse_table(path, lines, header=False)
 
 
@@ -57,15 +57,24 @@ def bed_spans(table: UserTable, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndar
     return start, end
 
 
-def bed_blocks(table: UserTable, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The row, start and end of each block. Unless the file is BED12, each row is one."""
-    start, end = bed_spans(table, rows)
-    if rows.shape[1] >= 12 and all(rows.iloc[:, column].str.fullmatch(_LIST).all() for column in (10, 11)):
-        sizes, offsets = (rows.iloc[:, column].str.rstrip(",").str.split(",").explode() for column in (10, 11))
-        if sizes.index.equals(offsets.index):
-            row = rows.index.get_indexer(sizes.index)
-            first = start[row] + offsets.to_numpy(np.int64)
-            last = first + sizes.to_numpy(np.int64)
-            if (last[np.diff(row, append=-1) != 0] == end).all():  # or else these are other numbers
-                return row, first, last
-    return np.arange(len(rows)), start, end
+def bed12_blocks(cells: Sequence[str]) -> list[tuple[int, int]]:
+    """The blocks of one row. ValueError says why its last columns are not those of BED12."""
+    origin, sizes, starts = integer(cells[1]), integers(cells[10], cells[9]), integers(cells[11], cells[9])
+    blocks = [(origin + start, origin + start + size) for start, size in zip(starts, sizes, strict=True)]
+    if max(end for _, end in blocks) != integer(cells[2]):
+        raise ValueError("the last block does not end where the transcript ends")
+    return blocks
+
+
+def integer(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise ValueError(f"{text[:20]!r} is not a whole number") from None
+
+
+def integers(text: str, count: str) -> list[int]:
+    values = list(map(integer, text.rstrip(",").split(",")))
+    if len(values) != integer(count):
+        raise ValueError(f"{len(values)} exons are listed where {count} are announced")
+    return values

@@ -5,7 +5,8 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -28,6 +29,11 @@ HEAD_LINES = 100  # the header must lie among these
 _HEAD_CHARACTERS = 500_000  # a few lines of a wide table say enough
 _SEPARATORS = "\t,; "  # the first wins a tie
 _BETWEEN = "\x1f"  # joins the cells of a row on their way to Arrow
+_FIRST_MARK = re.compile(r'(?:"[^"]*"|[^,;]*)([,;])')
+# BED and genePred allow any run of spaces and tabs between columns. Only with single tabs may a name hold a space.
+_LOOSELY_SPACED = re.compile(
+    r"(?![^\t]*\t *\d+ *\t *\d+ *(?:\t|$))[^\s#,;]+(?:(?: +\S+){1,2} +[-+.])?\s+\d+\s+\d+(?:\s|$)"
+)
 _EMPTY_ROW = re.compile(r"[\s\x1f]*")
 _REMARK = re.compile(r"\s*(#[^\x1f]*|```\w*)[\s\x1f]*")
 
@@ -143,7 +149,7 @@ def _head(lines: Iterator[str]) -> list[str]:
 
 def _layout(head: list[str], expected: set[str]) -> tuple[str, int]:
     """Choose the separator, and the index of the header among the lines."""
-    splits = {mark: [_split(line, mark) for line in head] for mark in _SEPARATORS}
+    splits = {mark: [split_line(line, mark) for line in head] for mark in _SEPARATORS}
     matches = {
         (mark, index): (len(expected.intersection(map(name_key, cells))), len(cells) > 1 and mark != " ")
         for index, line in enumerate(zip(*splits.values(), strict=True))
@@ -169,13 +175,25 @@ def _width(cells: list[str], separator: str) -> int:
     return 0 if cells and cells[0].startswith("#") and (len(cells) == 1 or separator == " ") else len(cells)
 
 
-def _split(line: str, separator: str) -> list[str]:
-    """The cells of one line, up to the last that holds anything."""
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return []
-    while cells and not cells[-1].strip():
+def ragged_separator(head: Sequence[str], *, positions: bool = False) -> str:
+    """The separator of rows whose lengths say nothing, or whose cells hold lists. Spaces serve with `positions`."""
+    if positions and any(map(_LOOSELY_SPACED.match, head)):
+        return " "
+    if any("\t" in line.strip() for line in head):
+        return "\t"
+    firsts = Counter(found[1] for line in head if line[:1] != "#" and (found := _FIRST_MARK.match(line)))
+    return max(firsts, key=firsts.__getitem__, default=" " if positions else "\t")
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """The trimmed cells of one line, up to the last that holds anything. A stray quote is left as it is."""
+    line = " ".join(line.split()) if separator == " " else line
+    cells = line.split(separator)
+    if '"' in line:
+        with suppress(csv.Error):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
         cells.pop()
     return cells
 

@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError, UsageError, listed
-from utrswitch.files.intervals import bed_blocks, check_strands, data_rows, read_intervals
+from utrswitch.files.intervals import bed12_blocks, bed_spans, check_strands, data_rows, read_intervals
 from utrswitch.files.text import read_lines
 from utrswitch.files.user_tables import name_key, read_user_table
 from utrswitch.motifs.targets import IUPAC, FeatureSet, Motif
@@ -66,7 +68,10 @@ def read_features(path: Path) -> list[FeatureSet]:
     """One set for each name. A file whose features have no names, or mostly their own, is one set."""
     table = read_intervals(path)
     rows = data_rows(table)
-    row, start, end = bed_blocks(table, rows)
+    row, (start, end) = np.arange(len(rows)), bed_spans(table, rows)
+    with suppress(ValueError, IndexError, OverflowError):  # unless the file is BED12, each row is one block
+        blocks = [(at, *one) for at, cells in enumerate(rows.itertuples(False, None)) for one in bed12_blocks(cells)]
+        row, start, end = np.array(blocks, np.int64).T
     strands = rows.iloc[:, 5].replace("", ".") if rows.shape[1] > 5 else pd.Series(".", rows.index)
     check_strands(table, strands, ("+", "-", "."))
     names = rows.iloc[:, 3].replace({"": path.name, ".": path.name}) if rows.shape[1] > 3 else None

@@ -1,13 +1,14 @@
 """Formats with one transcript a line: BED12, BED6, genePred and refFlat."""
 
-import csv
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from utrswitch.errors import InputError
-from utrswitch.files.bed_lines import LOOSELY_SPACED, REMARK
+from utrswitch.files.bed_lines import REMARK
+from utrswitch.files.intervals import bed12_blocks, integer, integers
+from utrswitch.files.user_tables import split_line
 from utrswitch.reference.annotation.lines import MAX_POSITION
 from utrswitch.reference.blocks import merge
 from utrswitch.reference.transcripts import Annotation, Transcript
@@ -20,17 +21,6 @@ class Layout:
     format: str
     columns: int
     parse: Callable[[list[str]], Transcript]
-
-
-def split_cells(line: str) -> list[str]:
-    """Split a line of a BED or genePred file, which may have been typed, or saved from a spreadsheet."""
-    cells = line.split("\t" if "\t" in line and not LOOSELY_SPACED.match(line) else None)
-    if "\t" not in line and len(cells) < 6:
-        cells = next(csv.reader([line[:100_000]], delimiter=";" if line.count(";") >= 5 else ","))
-    cells = [cell.strip(' "\n') for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
 
 
 def find_layout(cells: list[str]) -> Layout | None:
@@ -60,10 +50,10 @@ def _has_blocks(cells: list[str]) -> bool:
     return all(cell.replace(",", "").isdecimal() for cell in cells[10:12])
 
 
-def read_gene_table(path: Path, layout: Layout, lines: Iterable[tuple[int, str]]) -> Annotation:
+def read_gene_table(path: Path, layout: Layout, separator: str, lines: Iterable[tuple[int, str]]) -> Annotation:
     annotation = Annotation(layout.format)
     for number, line in lines:
-        cells = split_cells(line)
+        cells = split_line(line, separator)
         if not cells or REMARK.match(line):
             continue
         try:
@@ -98,44 +88,25 @@ def _checked(layout: Layout, cells: list[str]) -> Transcript:
 def _bed6(cells: list[str]) -> Transcript:
     if _has_blocks(cells):
         raise ValueError("a whole gene in 12 columns stands among the 3'UTRs")
-    return Transcript(cells[3], "", "", cells[0], cells[5], ((_integer(cells[1]), _integer(cells[2])),))
+    return Transcript(cells[3], "", "", cells[0], cells[5], ((integer(cells[1]), integer(cells[2])),))
 
 
 def _bed12(cells: list[str]) -> Transcript:
-    origin = _integer(cells[1])
-    sizes, starts = _integers(cells[10], cells[9]), _integers(cells[11], cells[9])
-    exons = tuple((origin + start, origin + start + size) for start, size in zip(starts, sizes, strict=True))
-    if max(end for _, end in exons) != _integer(cells[2]):
-        raise ValueError("the last block does not end where the transcript ends")
-    return Transcript(cells[3], "", "", cells[0], cells[5], exons, _cds(cells[6], cells[7]))
+    return Transcript(cells[3], "", "", cells[0], cells[5], tuple(bed12_blocks(cells)), _cds(cells[6], cells[7]))
 
 
 def _gene_pred(shift: int, gene_column: int | None, cells: list[str]) -> Transcript:
     name, chrom, strand, _, end, cds_start, cds_end, count, starts, ends = cells[shift : shift + 10]
     gene = "" if gene_column is None or cells[gene_column] == name else cells[gene_column]
-    exons = tuple(zip(_integers(starts, count), _integers(ends, count), strict=True))
-    if max(last for _, last in exons) != _integer(end):
+    exons = tuple(zip(integers(starts, count), integers(ends, count), strict=True))
+    if max(last for _, last in exons) != integer(end):
         raise ValueError("the last exon does not end where the transcript ends")
     return Transcript(name, gene, "", chrom, strand, exons, _cds(cds_start, cds_end))
 
 
 def _cds(start: str, end: str) -> tuple[int, int] | None:
-    span = _integer(start), _integer(end)
+    span = integer(start), integer(end)
     return span if span[0] < span[1] else None
-
-
-def _integer(text: str) -> int:
-    try:
-        return int(text)
-    except ValueError:
-        raise ValueError(f"{text[:20]!r} is not a whole number") from None
-
-
-def _integers(text: str, count: str) -> list[int]:
-    values = list(map(_integer, text.rstrip(",").split(",")))
-    if len(values) != _integer(count):
-        raise ValueError(f"{len(values)} exons are listed where {count} are announced")
-    return values
 
 
 def _ucsc_bin(start: int, end: int) -> int:

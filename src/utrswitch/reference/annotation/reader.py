@@ -6,10 +6,11 @@ from itertools import chain
 from pathlib import Path
 
 from utrswitch.errors import InputError
+from utrswitch.files.user_tables import ragged_separator, split_line
 from utrswitch.reference.annotation.features import Features, read_features
-from utrswitch.reference.annotation.gene_tables import find_layout, read_gene_table, split_cells
+from utrswitch.reference.annotation.gene_tables import find_layout, read_gene_table
 from utrswitch.reference.annotation.gff import read_gff
-from utrswitch.reference.annotation.lines import is_feature_line, line_blocks
+from utrswitch.reference.annotation.lines import LineBlock, is_feature_line, line_blocks
 from utrswitch.reference.blocks import total_length
 from utrswitch.reference.region import Blocks
 from utrswitch.reference.transcripts import Annotation
@@ -52,9 +53,9 @@ def _read(path: Path) -> Annotation:
             rest = chain([block.from_line(number)], blocks)
             if is_feature_line(line):
                 return read_gff(path, _ahead(read_features(path, block) for block in rest))
-            cells = split_cells(line)
+            cells = split_line(line, separator := ragged_separator([line], positions=True))
             if layout := find_layout(cells):
-                return read_gene_table(path, layout, chain.from_iterable(block.numbered() for block in rest))
+                return read_gene_table(path, layout, separator, chain.from_iterable(map(LineBlock.numbered, rest)))
             if len(cells) >= 6 and {"+", "-"}.intersection(cells):  # a gene's line, which must not pass for a title
                 first_text = number, line
                 break
