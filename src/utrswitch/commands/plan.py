@@ -10,10 +10,10 @@ from utrswitch.settings.design import PlanSettings
 
 
 @click.command("plan")
-@path_option("--input", "sheet", help="Sample sheet: sample, condition, and bam or coverage.")
+@path_option("--input", "sheet", required=False, help="Sample sheet: sample, condition, and bam, coverage or quant.")
 @path_option("--output", help="The plan to write, as JSON.")
 @settings_options(PlanSettings)
-def command(sheet: Path, output: Path, settings: PlanSettings) -> None:
+def command(sheet: Path | None, output: Path, settings: PlanSettings) -> None:
     """Check a sample sheet and a design.
 
     Resolves the contrasts, refuses any that cannot be estimated, gives each sample a safe file name and sets the

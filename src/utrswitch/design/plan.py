@@ -45,3 +45,4 @@ class Plan:
     shards: int  # set by the number of samples, never by the thread count
     warnings: tuple[str, ...] = ()  # about how the sheet and the design were read
     assay_given: bool = True  # or else `assay` is a guess, which the libraries will settle
+    cells: bool = False  # whether the samples are libraries of single cells, whose sums get a plan of their own

@@ -7,7 +7,18 @@ from collections.abc import Sequence
 
 _LONGEST = 100  # bytes, which leaves room for a suffix and a scratch prefix
 _RESULT_FOLDERS = frozenset(
-    {"apaeval", "comparison", "coverage", "multiqc", "notes", "pipeline_info", "qc", "report_files", "set_aside"}
+    {
+        "apaeval",
+        "cells",
+        "comparison",
+        "coverage",
+        "multiqc",
+        "notes",
+        "pipeline_info",
+        "qc",
+        "report_files",
+        "set_aside",
+    }
 )
 
 
@@ -29,5 +40,5 @@ def distinct_names(names: Sequence[str], *, ascii_only: bool = False) -> list[st
 def is_taken(folder: str) -> bool:
     """Whether a contrast's folder of this name could be in the way of other results."""
     return folder.casefold() in _RESULT_FOLDERS or folder.casefold().endswith(
-        (".tsv", ".json", ".html", ".pdf", ".ipynb")
+        (".tsv", ".json", ".html", ".pdf", ".ipynb", ".h5ad")
     )

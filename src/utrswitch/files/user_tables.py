@@ -117,6 +117,13 @@ def read_user_table(
     return parse_table(path, read_lines(path), expect, header=header, max_rows=max_rows)
 
 
+def table_of(frame: pd.DataFrame, source: Path) -> UserTable:
+    """The frame's columns as if read from a file, with the header on line 1. Its index is left out."""
+    text = frame.astype("string[pyarrow]").fillna("").apply(lambda column: column.str.strip())
+    text.columns = pd.Index([str(name).strip() for name in frame.columns], dtype=object)
+    return UserTable(source, "\t", text.set_axis(range(2, len(text) + 2)))
+
+
 def parse_table(
     path: Path, lines: Iterator[str], expect: Collection[str] = (), *, header: bool = True, max_rows: int = MAX_ROWS
 ) -> UserTable:

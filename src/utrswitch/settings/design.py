@@ -6,12 +6,16 @@ from pathlib import Path
 from utrswitch.errors import UsageError
 from utrswitch.settings.base import MethodSettings, flag, option
 
+_HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 _ONE_COMPARISON = ("reference", "target", "all_levels", "interaction", "interaction_reference", "interaction_target")
 
 
 @dataclass(frozen=True, kw_only=True)
 class DesignSettings(MethodSettings):
     counts: Path | None = option(None, "Count table to test in place of alignments: a row a site, a column a sample.")
+    cells: Path | None = option(
+        None, "Table of single cells, or an .h5ad: barcode, sample and cell type. It implies 3'-end reads."
+    )
     assay: str = option(
         "auto",
         "What the alignments are: RNA-seq, or 3'-end or long reads. Default: found from the data.",
@@ -40,6 +44,15 @@ class DesignSettings(MethodSettings):
                 raise UsageError(f"{flag(name)} does not go with --contrasts. Put it in the contrasts file.")
         if both := {name.casefold() for name in self.numeric} & {name.casefold() for name in self.factors}:
             raise UsageError(f"{min(both)!r} is given to both --numeric and --factors. Choose one.")
+
+    @property
+    def has_cells(self) -> bool:
+        if self.cells or not self.counts:
+            return bool(self.cells)
+        if not self.counts.is_file():
+            return self.counts.suffix.lower() == ".h5ad"
+        with self.counts.open("rb") as file:
+            return file.read(len(_HDF5_MAGIC)) == _HDF5_MAGIC
 
 
 @dataclass(frozen=True, kw_only=True)

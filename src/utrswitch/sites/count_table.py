@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError, listed
-from utrswitch.files.user_tables import UserTable, read_user_table
+from utrswitch.files.user_tables import UserTable, read_user_table, table_of
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +70,12 @@ def read_counts(path: Path, samples: Sequence[str]) -> CountTable:
     if _ends_in_totals(table.cells[id_column], counts):
         table, counts = replace(table, cells=table.cells.iloc[:-1]), counts[:-1]
     return CountTable(_features(replace(table, cells=table.cells[annotation]), id_column), counts)
+
+
+def site_features(frame: pd.DataFrame, source: Path) -> pd.DataFrame:
+    """The `features` of a count table with these columns, of which the first holds the IDs."""
+    table = table_of(frame, source)
+    return _features(table, table.cells.columns[0])
 
 
 def _sample_columns(table: UserTable, samples: Sequence[str]) -> list[str]:

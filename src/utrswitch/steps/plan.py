@@ -11,7 +11,7 @@ from utrswitch.design.plan import Plan, Sample
 from utrswitch.design.plan_file import write_plan
 from utrswitch.design.sample_files import SampleFile, file_columns, locate_files
 from utrswitch.design.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, Sheet, read_sheet
-from utrswitch.errors import listed
+from utrswitch.errors import UsageError, listed
 from utrswitch.files.names import distinct_names
 from utrswitch.settings.design import DesignSettings, PlanSettings
 
@@ -20,7 +20,7 @@ SAMPLES_PER_SHARD = 12  # so a shard's samples-by-regions never outgrow those of
 log = logging.getLogger(__name__)
 
 
-def plan_run(sheet: Path, output: Path, settings: DesignSettings) -> Plan:
+def plan_run(sheet: Path | None, output: Path, settings: DesignSettings) -> Plan:
     """Write the samples, contrasts and shards of a run to `output`."""
     plan = make_plan(sheet, settings)
     write_plan(plan, output)
@@ -29,21 +29,27 @@ def plan_run(sheet: Path, output: Path, settings: DesignSettings) -> Plan:
     return plan
 
 
-def make_plan(path: Path, settings: DesignSettings) -> Plan:
+def make_plan(path: Path | None, settings: DesignSettings) -> Plan:
+    cells = settings.has_cells
+    if path is None:
+        if not (cells and settings.counts):
+            raise UsageError("Give a sample sheet with --input. Only a matrix of cells, as --counts, needs none.")
+        return Plan(assay="counts", samples=(), contrasts=(), shards=1, cells=True)
     sheet = read_sheet(path)
-    requests, warnings = read_requests(path, settings)
-    columns = Columns(sheet, settings, warnings)
+    requests, warnings = ([], []) if cells else read_requests(path, settings)
     named, are_counts = ({}, True) if settings.counts else file_columns(sheet)
     files = _files(sheet, settings, warnings) if named else {}
-    contrasts = resolve_contrasts(requests, columns)
-    main = sheet.table.find(settings.variable) or contrasts[0].variable
+    contrasts = () if cells else resolve_contrasts(requests, Columns(sheet, settings, warnings))
+    main = sheet.table.find("condition") if cells else sheet.table.find(settings.variable) or contrasts[0].variable
+    assay = "counts" if are_counts else "3prime" if cells else settings.assay
     return Plan(
-        assay="counts" if are_counts else "rnaseq" if settings.assay == "auto" else settings.assay,
-        assay_given=are_counts or settings.assay != "auto",
-        samples=_samples(sheet, {main, *named}, main, files),
+        assay="rnaseq" if assay == "auto" else assay,
+        samples=_samples(sheet, set(named), main, files),
         contrasts=contrasts,
         shards=math.ceil(len(sheet.lines) / SAMPLES_PER_SHARD),
         warnings=tuple(dict.fromkeys(warnings)),
+        assay_given=assay != "auto",
+        cells=cells,
     )
 
 
@@ -58,8 +64,8 @@ def _files(sheet: Sheet, settings: DesignSettings, warnings: list[str]) -> dict[
     return files
 
 
-def _samples(sheet: Sheet, used: set[str], main: str, files: dict[str, list[SampleFile]]) -> tuple[Sample, ...]:
-    own = {*used, sheet.table.find(*SAMPLE_COLUMNS), *map(sheet.table.find, (*FILE_COLUMNS, "strandedness"))}
+def _samples(sheet: Sheet, used: set[str], main: str | None, files: dict[str, list[SampleFile]]) -> tuple[Sample, ...]:
+    own = {*used, main, sheet.table.find(*SAMPLE_COLUMNS), *map(sheet.table.find, (*FILE_COLUMNS, "strandedness"))}
     others = sorted(set(sheet.cells) - own)
     return tuple(
         Sample(
@@ -68,7 +74,7 @@ def _samples(sheet: Sheet, used: set[str], main: str, files: dict[str, list[Samp
             files=tuple(file.location for file in files.get(name, ())),
             strands=tuple(file.strand for file in files.get(name, ()) if file.strand),
             strandedness=sheet.strandedness(name),
-            condition=sheet.value(main, name),
+            condition=sheet.value(main, name) if main else "",
             covariates={column: ";".join(sheet.entries(column, name)) for column in others},
         )
         for name, file_name in zip(sheet.lines, distinct_names(list(sheet.lines), ascii_only=True), strict=True)
