@@ -15,7 +15,7 @@ _RESULT_FOLDERS = frozenset(
         "multiqc",
         "notes",
         "pipeline_info",
-        "qc",
+        "qc", "qtl",
         "report_files",
         "set_aside",
     }

@@ -156,3 +156,10 @@ class GenomeSettings(AliasSettings):
 @dataclass(frozen=True, kw_only=True)
 class AtlasSettings(AliasSettings):
     polya_sites: Path | None = option(None, "Known poly(A) sites: BED, PolyASite, PolyA_DB or GENCODE polyA.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedSiteSettings(Group):
+    sites_from: Path | None = option(
+        None, "Results of an earlier run: measure these samples at its sites, and on its scale.", folder=True
+    )

@@ -4,14 +4,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from utrswitch.errors import UsageError
-from utrswitch.settings.base import MethodSettings, flag, option
+from utrswitch.settings.base import Group, MethodSettings, flag, option
 
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 _ONE_COMPARISON = ("reference", "target", "all_levels", "interaction", "interaction_reference", "interaction_target")
 
 
 @dataclass(frozen=True, kw_only=True)
-class DesignSettings(MethodSettings):
+class ColumnSettings(Group):
+    numeric: tuple[str, ...] = option((), "Columns that are measurements, each to be fitted as a slope.")
+    factors: tuple[str, ...] = option((), "Columns that are labels, although they look like numbers.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if both := {name.casefold() for name in self.numeric} & {name.casefold() for name in self.factors}:
+            raise UsageError(f"{min(both)!r} is given to both --numeric and --factors. Choose one.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DesignSettings(ColumnSettings, MethodSettings):
     counts: Path | None = option(None, "Count table to test in place of alignments: a row a site, a column a sample.")
     cells: Path | None = option(
         None, "Table of single cells, or an .h5ad: barcode, sample and cell type. It implies 3'-end reads."
@@ -34,16 +45,12 @@ class DesignSettings(MethodSettings):
     interaction: str | None = option(None, "Second column: test whether the change differs between its levels.")
     interaction_reference: str | None = option(None, "Reference level of the --interaction column.")
     interaction_target: str | None = option(None, "Target level of the --interaction column.")
-    numeric: tuple[str, ...] = option((), "Columns that are measurements, each to be fitted as a slope.")
-    factors: tuple[str, ...] = option((), "Columns that are labels, although they look like numbers.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in _ONE_COMPARISON:
             if self.contrasts and getattr(self, name):
                 raise UsageError(f"{flag(name)} does not go with --contrasts. Put it in the contrasts file.")
-        if both := {name.casefold() for name in self.numeric} & {name.casefold() for name in self.factors}:
-            raise UsageError(f"{min(both)!r} is given to both --numeric and --factors. Choose one.")
 
     @property
     def has_cells(self) -> bool:

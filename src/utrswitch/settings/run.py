@@ -5,6 +5,7 @@ from pathlib import Path
 
 from utrswitch.errors import UsageError
 from utrswitch.settings.base import ThreadSettings, is_list, option, value_type
+from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings, LibrarySettings
 from utrswitch.settings.design import DesignSettings
 from utrswitch.settings.mbeta import MbetaSettings
@@ -29,6 +30,7 @@ class RunSettings(
     EnrichSettings,
     MotifSettings,
     ExportSettings,
+    PhenotypeSettings,
     CoverageSettings,
     LibrarySettings,
     ReportSettings,
@@ -37,6 +39,7 @@ class RunSettings(
     annotation: Path | None = option(
         None, "Gene models: GTF, GFF3, BED12, genePred or a BED6 of 3'UTRs. RNA-seq needs them.", aliases=("gtf",)
     )
+    phenotypes: bool = option(False, "Also write usage as phenotypes for mapping QTLs, in qtl/.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

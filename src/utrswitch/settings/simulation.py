@@ -60,6 +60,9 @@ class GeneSettings(Group):
 @dataclass(frozen=True, kw_only=True)
 class SampleSettings(Group):
     replicates: tuple[int, ...] = _by_group(3, "Libraries in each condition.", minimum=1, maximum=2000)
+    genotypes: Path | None = option(
+        None, "Indexed VCF. Its people are the samples, and each switch follows a nearby variant, not the condition."
+    )
     conditions: int = option(2, "Number of conditions. Effects grow evenly from first to last.", minimum=2, maximum=20)
     variation: tuple[float, ...] = _by_group(0.28, "Biological spread of log odds of usage in the typical gene.")
     donor_effect: float = _size(0.0, "Spread of log odds between donors. Above 0, samples are paired by donor.")

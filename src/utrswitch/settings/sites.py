@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from utrswitch.settings.base import AtlasSettings, GenomeSettings, MethodSettings, option
+from utrswitch.settings.base import AtlasSettings, FixedSiteSettings, GenomeSettings, MethodSettings, option
 from utrswitch.settings.coverage import LibrarySettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class SiteSettings(MethodSettings, GenomeSettings, AtlasSettings, LibrarySettings):
+class SiteSettings(MethodSettings, GenomeSettings, AtlasSettings, FixedSiteSettings, LibrarySettings):
     cluster_radius: int = option(
         20, "Read ends this close to a poly(A) site count as that site, in nt.", minimum=0, maximum=500
     )

@@ -3,14 +3,21 @@
 from dataclasses import dataclass
 
 from utrswitch.errors import UsageError
-from utrswitch.settings.base import AlphaSettings, AtlasSettings, GenomeSettings, MethodSettings, option
+from utrswitch.settings.base import (
+    AlphaSettings,
+    AtlasSettings,
+    FixedSiteSettings,
+    GenomeSettings,
+    MethodSettings,
+    option,
+)
 from utrswitch.settings.coverage import LibrarySettings
 
 USUAL_ODDS_RATIO = {"calibrated": 1.05, "published": 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, LibrarySettings):
+class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, FixedSiteSettings, LibrarySettings):
     events: tuple[str, ...] = option(
         ("tandem",),
         "Kinds of switch to test, separated by commas.",

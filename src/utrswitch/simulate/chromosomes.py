@@ -78,7 +78,9 @@ def abundances(chromosome: Chromosome, sample: SimulatedSample, settings: Simula
     own = array_stream(settings.seed, "biology", chromosome.name, sample.name)
     donor = array_stream(settings.seed, "donor", chromosome.name, sample.donor)
     variability, unspliced = np.exp(fixed.normal(0, (0.4, 0.3), (len(genes), 2))).T
-    log_level = np.array([each.log_fold_change for each in genes]) * (sample.dose - 0.5)
+    otherwise = (0.0, 0.0) if sample.alleles else (sample.dose, sample.dose)
+    usage_dose, level_dose = np.array([sample.alleles.get(each.gene_id, otherwise) for each in genes]).T
+    log_level = np.array([each.log_fold_change for each in genes]) * (level_dose - 0.5)
     log_level += 0.2 * own.standard_normal(len(genes)) + 0.3 * settings.donor_effect * donor.standard_normal(len(genes))
     level = np.array([each.density for each in genes]) * np.exp(log_level) * sample.size
     is_mrna = source == MRNA
@@ -86,7 +88,8 @@ def abundances(chromosome: Chromosome, sample: SimulatedSample, settings: Simula
     noise[is_mrna] = sample.variation * variability[gene[is_mrna]] * own.standard_normal(is_mrna.sum())
     noise[is_mrna] += settings.donor_effect * donor.standard_normal(is_mrna.sum())
     # Log odds are a difference of two isoforms, so each gets half of the variance.
-    weight = chromosome.reference ** (1 - sample.dose) * chromosome.target**sample.dose * np.exp(noise / np.sqrt(2))
+    dose = usage_dose[gene]
+    weight = chromosome.reference ** (1 - dose) * chromosome.target**dose * np.exp(noise / np.sqrt(2))
     if sample.in_batch and settings.hidden_batch:
         weight[is_mrna] *= np.exp(_batch_effects(chromosome, settings))
     share = weight / np.bincount(gene, weight * is_mrna)[gene]

@@ -1,7 +1,7 @@
 """The simulated libraries: who they come from and how each was made."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate.streams import scalar_stream
@@ -25,6 +25,7 @@ class SimulatedSample:
     copies: float
     insert: float
     track_scale: float
+    alleles: dict[str, tuple[float, float]] = field(default_factory=dict)  # by gene: doses for usage and expression
 
 
 def make_samples(settings: SimulationSettings) -> list[SimulatedSample]:

@@ -147,6 +147,10 @@ def _interpret(plan: Plan, results: Path, settings: RunSettings) -> None:
         from utrswitch.steps.motifs import motifs
 
         motifs(results, results, settings)
+    if settings.phenotypes:
+        from utrswitch.steps.phenotypes import phenotypes
+
+        phenotypes([results], results / "qtl", settings)
     export(results, results, settings)
 
 

@@ -5,6 +5,7 @@ import logging
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from utrswitch import __version__
@@ -17,6 +18,7 @@ from utrswitch.simulate.bam import write_bam
 from utrswitch.simulate.chromosomes import Chromosome, make_chromosomes
 from utrswitch.simulate.ends import write_ends
 from utrswitch.simulate.gene import SimulatedGene
+from utrswitch.simulate.genotypes import draw_variants
 from utrswitch.simulate.landscape import Landscape, make_landscape
 from utrswitch.simulate.layout import annotated_genes, made_up_genes
 from utrswitch.simulate.reads import is_paired, simulate_reads
@@ -36,10 +38,18 @@ def simulate(outdir: Path, settings: SimulationSettings) -> None:
     genes = build_transcriptome(_bare_genes(settings), settings)
     chromosomes, landscape = make_chromosomes(genes, settings), make_landscape(settings)
     samples = make_samples(settings)
+    table = truth.truth_table(genes, settings)
+    if settings.genotypes:
+        genotypes = draw_variants(settings.genotypes, genes, len(samples), settings.seed)
+        samples = [
+            replace(sample, name=name, condition="cohort", alleles=genotypes.doses(number))
+            for number, (sample, name) in enumerate(zip(samples, genotypes.people, strict=True))
+        ]
+        table["variant"] = table["gene_id"].map({gene: usage.name for gene, (usage, _) in genotypes.variants.items()})
     files = _files(samples, settings)
     _make_room(outdir, files)
     write_json(outdir / RECORD, _record(settings) | {"files": files}, FORMAT_VERSION)
-    write_table(truth.truth_table(genes, settings), outdir / "truth.tsv")
+    write_table(table, outdir / "truth.tsv")
     write_table(truth.site_table(genes), outdir / "true_sites.tsv")
     _write_references(outdir, chromosomes, landscape, settings)
     if settings.format == "counts":

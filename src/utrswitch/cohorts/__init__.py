@@ -1,0 +1,1 @@
+"""Usage across a cohort, as phenotypes and covariates for mapping QTLs."""
