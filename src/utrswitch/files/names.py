@@ -15,7 +15,8 @@ _RESULT_FOLDERS = frozenset(
         "multiqc",
         "notes",
         "pipeline_info",
-        "qc", "qtl",
+        "qc",
+        "qtl",
         "report_files",
         "set_aside",
     }

@@ -9,7 +9,18 @@ from utrswitch.settings.base import Group, SeedSettings, ThreadSettings, flag, o
 from utrswitch.settings.scenarios import SCENARIOS
 
 MOST_FRAGMENTS = 500_000_000
-STRUCTURES = ("last_exons", "utr_introns", "intronic_sites", "retained_introns", "promoter_changes", "skipped_exons")
+STRUCTURES = (
+    "last_exons",
+    "utr_introns",
+    "intronic_sites",
+    "retained_introns",
+    "promoter_changes",
+    "skipped_exons",
+    "hidden_last_exons",
+    "spliced_utrs",
+    "donor_changes",
+    "hidden_exons",
+)
 NEIGHBOURS = ("neighbours", "hidden_neighbours", "close_neighbours", "facing_neighbours")
 
 
@@ -47,6 +58,11 @@ class GeneSettings(Group):
     retained_introns: float = _share(0.0, "Share of genes in which the retention of an intron changes.")
     promoter_changes: float = _share(0.0, "Share of genes in which the use of an inner promoter changes.")
     skipped_exons: float = _share(0.0, "Share of genes in which the skipping of an exon changes.")
+    hidden_last_exons: float = _share(0.0, "Share of genes with a last exon that the annotation lacks.")
+    spliced_utrs: float = _share(0.0, "Share of genes in which unannotated splicing within the 3'UTR changes.")
+    donor_changes: float = _share(0.0, "Share of genes in which the use of a splice donor inside an intron changes.")
+    hidden_exons: float = _share(0.0, "Share of genes in which the use of an unannotated inner exon changes.")
+    varied_genes: bool = option(False, "Draw exons, introns and unspliced RNA over the wide ranges of real genes.")
     annotated_sites: float = _share(0.0, "Share of proximal tandem sites that the annotation holds.")
     long_ends: float = _share(0.0, "Share of genes whose annotated end is 3 kb too far.")
     short_ends: float = _share(0.0, "Share of genes whose annotated end is cut short, by up to 2 kb.")

@@ -78,6 +78,7 @@ def abundances(chromosome: Chromosome, sample: SimulatedSample, settings: Simula
     own = array_stream(settings.seed, "biology", chromosome.name, sample.name)
     donor = array_stream(settings.seed, "donor", chromosome.name, sample.donor)
     variability, unspliced = np.exp(fixed.normal(0, (0.4, 0.3), (len(genes), 2))).T
+    unspliced = unspliced * [each.unspliced for each in genes]
     otherwise = (0.0, 0.0) if sample.alleles else (sample.dose, sample.dose)
     usage_dose, level_dose = np.array([sample.alleles.get(each.gene_id, otherwise) for each in genes]).T
     log_level = np.array([each.log_fold_change for each in genes]) * (level_dose - 0.5)
