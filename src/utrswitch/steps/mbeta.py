@@ -60,11 +60,11 @@ def mbeta(
     if not skip_unsupported:
         _refuse(counts, obstacles)
 
-    notes = Notes(
-        _table_warnings(sites, samples), _settings_facts(settings) | {"has_sites": sites.has_sites, "contrasts": {}}
-    )
     site_counts = np.ascontiguousarray(sites.counts.T)
-    scaled = _scaled(site_counts, settings)
+    factors = _factors(site_counts, settings)
+    scaled = site_counts / factors[:, None]
+    facts = {"has_sites": sites.has_sites, "library_factors": dict(zip(samples, factors.tolist(), strict=True))}
+    notes = Notes(_table_warnings(sites, samples), _settings_facts(settings) | facts | {"contrasts": {}})
     for contrast in plan.contrasts:
         chosen, folder = libraries[contrast.id], outdir / contrast.id
         results = _results(contrast, table.features, table.counts.T[chosen], obstacles[contrast.id], settings, notes)
@@ -130,10 +130,10 @@ def _refuse(path: Path, obstacles: dict[str, Obstacle | None]) -> None:
             raise InputError(f"{path}: mBeta cannot test {name}: {obstacle.reason}")
 
 
-def _scaled(counts: np.ndarray, settings: MbetaSettings) -> np.ndarray:
+def _factors(counts: np.ndarray, settings: MbetaSettings) -> np.ndarray:
     if settings.normalisation == "none":
-        return counts
-    return np.asarray(counts / library_factors(counts, robust=settings.normalisation == "robust")[:, None])
+        return np.ones(len(counts))
+    return library_factors(counts, robust=settings.normalisation == "robust")
 
 
 def _results(
@@ -148,7 +148,7 @@ def _results(
     if obstacle:
         notes.warnings.append(f"mBeta was skipped for {contrast.id}: {obstacle.reason}")
         notes.facts["contrasts"][contrast.id] = {"status": obstacle.status, "reason": obstacle.reason}
-        return untested_table(features, _scaled(counts, settings), side, obstacle.status)
+        return untested_table(features, counts / _factors(counts, settings)[:, None], side, obstacle.status)
 
     test = prepare_test(counts, _design(contrast), settings)
     result = test.run(counts)

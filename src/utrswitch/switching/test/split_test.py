@@ -22,8 +22,21 @@ class SplitTests:
     p_value: np.ndarray
     effect: np.ndarray  # log odds ratio, target over reference
     guarded_effect: np.ndarray  # the effect nearest 0 that the rival offsets allow
-    counting: np.ndarray  # the variance of the effect from counting noise alone
+    variances: np.ndarray  # of the effect, a column each: from counting, between samples, and systematic
+    factors: np.ndarray  # that may scale the second of those
+    posterior: np.ndarray  # splits by factors
     fit: Fit
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Half the width of the effect's 95% interval."""
+        margin = 2 * np.sqrt(self.variances.sum(1))
+        for _ in range(6):
+            tail = moderated_p_values(
+                margin[:, None] ** 2, self.variances[:, None], self.factors, self.posterior, _SPREADS
+            )
+            margin *= special.ndtri(0.025) / special.ndtri(tail / 2)
+        return margin
 
     @property
     def standard_error(self) -> np.ndarray:
@@ -52,16 +65,16 @@ def assess_splits(splits: Splits, design: Design, variation: Variation, reported
     p_value = moderated_p_values(
         guarded[:, directions] ** 2, variances[:, directions], variation.factors, posterior, _SPREADS
     )
-    return SplitTests(p_value, effect[:, -1], guarded[:, -1], variances[:, -1, 0], fit)
+    return SplitTests(p_value, effect[:, -1], guarded[:, -1], variances[:, -1], variation.factors, posterior, fit)
 
 
 def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> np.ndarray:
     """Raise each p-value to what its weakest check allows. `checked` is the row of `tests` that each check is for.
 
-    A check is one-sided and needs less than the test: 0.05 allows 0.003, about where calls end, and 0.01 allows 0.0001.
+    A check is one-sided. The largest p-value of a test and its checks is valid whichever of them is null.
     """
     agrees = np.sign(checks.effect) == np.sign(tests.effect[checked])
-    allowed = np.where(agrees & ~np.isnan(checks.p_value), 1.2 * (checks.p_value / 2) ** 2, 1)
+    allowed = np.nan_to_num(np.where(agrees, checks.p_value / 2, 1 - checks.p_value / 2), nan=1)
     p_value = tests.p_value.copy()
     np.maximum.at(p_value, checked, allowed)
     return p_value
