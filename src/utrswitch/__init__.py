@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         make_regions,
         run,
         simulate_data,
+        write_phenotypes,
     )
 
 __version__ = "0.1.0"
@@ -33,6 +34,7 @@ __all__ = [
     "make_regions",
     "run",
     "simulate_data",
+    "write_phenotypes",
 ]
 
 

@@ -14,6 +14,7 @@ from utrswitch.errors import InputError, UsageError
 from utrswitch.files.result_tables import read_table
 from utrswitch.results.reader import Results
 from utrswitch.settings.base import Group, as_path
+from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings
 from utrswitch.settings.design import PlanSettings
 from utrswitch.settings.run import DemoSettings, RunSettings
@@ -93,6 +94,18 @@ def call_switches(results: Results | Location, outdir: Location, **options: Any)
     tests = [earlier.folder / name / "tests.parquet" for name in names]
     mdfdr(tests, as_path(outdir), _settings(CallSettings, options))
     return {name: read_table(as_path(outdir) / name / "switches.tsv") for name in names}
+
+
+def write_phenotypes(
+    results: Results | Location | Sequence[Results | Location], outdir: Location, **options: Any
+) -> Path:
+    """Write the usage of one run, or of several at the same sites, for tensorQTL and QTLtools."""
+    from utrswitch.steps.phenotypes import phenotypes
+
+    runs = [results] if isinstance(results, Results | str | os.PathLike) else results
+    folders = [run.folder if isinstance(run, Results) else as_path(run) for run in runs]
+    phenotypes(folders, as_path(outdir), _settings(PhenotypeSettings, options))
+    return as_path(outdir)
 
 
 def _settings(group: type[Settings], options: dict[str, Any]) -> Settings:

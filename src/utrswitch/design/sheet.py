@@ -105,6 +105,10 @@ def read_sheet(path: Path) -> Sheet:
     if _NO_SHEET.search(path.name):
         raise InputError(f"{path}: --input takes a table that lists the samples. `utrswitch sheet` starts one.")
     table = read_user_table(path, (*SAMPLE_COLUMNS, *FILE_COLUMNS, "condition", "strandedness"), max_rows=MAX_ROWS)
+    return sheet_of(table)
+
+
+def sheet_of(table: UserTable) -> Sheet:
     cells = {column: dict(zip(values.index, values.tolist(), strict=True)) for column, values in table.cells.items()}
     lines = defaultdict(list)
     for line, name in cells[table.require(*SAMPLE_COLUMNS)].items():
@@ -116,7 +120,7 @@ def read_sheet(path: Path) -> Sheet:
             raise table.error(line, f"{name!r} cannot head a column of the results. Rename the sample.")
         lines[name].append(line)
     if not lines:
-        raise InputError(f"{path}: the sheet has no samples. Add a row for each under the header.")
+        raise InputError(f"{table.path}: the sheet has no samples. Add a row for each under the header.")
     return Sheet(table, dict(sorted(lines.items())), cells)
 
 

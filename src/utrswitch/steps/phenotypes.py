@@ -14,10 +14,11 @@ from utrswitch.cohorts.layouts import by_gene, one_word, write_covariates, write
 from utrswitch.cohorts.normalise import hidden_factors, imputed, normal_scores
 from utrswitch.cohorts.usage import CohortUsage, read_usage
 from utrswitch.design.columns import Columns
-from utrswitch.design.sheet import read_sheet
+from utrswitch.design.sheet import Sheet, read_sheet, sheet_of
 from utrswitch.errors import InputError, counted, listed
 from utrswitch.files.notes import Notes, write_notes
 from utrswitch.files.result_tables import write_table
+from utrswitch.files.user_tables import table_of
 from utrswitch.results.reader import Results
 from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.design import DesignSettings
@@ -35,7 +36,7 @@ def phenotypes(results: Sequence[Path], outdir: Path, settings: PhenotypeSetting
     runs, notes = [Results(folder) for folder in results], Notes()
     usage = _usable(read_usage(runs), settings, notes, results[0])
     kinds = DesignSettings(numeric=settings.numeric, factors=settings.factors)
-    columns = Columns(read_sheet(sheet or _own_sheet(runs)), kinds, notes.warnings)
+    columns = Columns(read_sheet(sheet) if sheet else _own_sheet(runs), kinds, notes.warnings)
     people = _people(columns, usage.samples, settings.genotype_id)
     sites = by_gene(usage.sites, settings.genotype_chroms)
     values = usage.values[usage.sites.index.get_indexer(sites.index)]
@@ -94,13 +95,13 @@ def _varies(values: np.ndarray) -> bool:
     return len(values) > 1 and np.unique(values, return_counts=True)[1].max() <= MOST_TIED * len(values)
 
 
-def _own_sheet(runs: Sequence[Results]) -> pd.DataFrame:
+def _own_sheet(runs: Sequence[Results]) -> Sheet:
     rows = [
         {_main_column(run): sample.condition, **sample.covariates, "sample": sample.name}
         for run in runs
         for sample in run.plan.samples
     ]
-    return pd.DataFrame(rows).fillna("")
+    return sheet_of(table_of(pd.DataFrame(rows), runs[0].folder / "plan.json"))
 
 
 def _main_column(run: Results) -> str:
