@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.reader import SWITCHES, gene_columns, tested_rows
 
 
@@ -13,6 +14,14 @@ class Background:
     genes: np.ndarray  # the tested genes, as ascending row numbers among all genes
     lists: dict[str, np.ndarray]  # for each list, which of the tested genes are in it
     covariates: np.ndarray | None  # tested genes by columns; None if nothing is known about them
+
+
+def switch_backgrounds(switches: pd.DataFrame, genes: pd.DataFrame) -> dict[str, Background]:
+    """By kind, since each has its own tested genes and its own FDR. Tandem and unclassified switches go under ""."""
+    tested = tested_rows(switches)
+    kind = tested["event"].where(tested["event"].isin(SPLICED_EVENTS), "")
+    kinds = ["", *(event for event in SPLICED_EVENTS if (kind == event).any())]
+    return {name: switch_background(tested[kind == name], genes) for name in kinds}
 
 
 def switch_background(switches: pd.DataFrame, genes: pd.DataFrame) -> Background:

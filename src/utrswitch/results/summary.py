@@ -7,17 +7,15 @@ from typing import Any
 import pandas as pd
 
 from utrswitch.design.plan import Contrast
-from utrswitch.errors import counted
+from utrswitch.errors import counted, listed
 from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.reader import SET_ASIDE, SWITCHES, Results
-from utrswitch.results.wording import status_words
+from utrswitch.results.wording import KINDS, KindWords, status_words
 
 FEW_TESTED = 0.1  # of the regions; most genes of an annotation are silent in any one tissue
 TOP_GENES = 3
 MIN_FOR_SHIFT = 20  # tested regions; the mean of fewer says nothing about the transcriptome
 
-_UTR = "3'UTR"
-_EVENTS = {"tandem": "within a last exon", "last_exon": "between last exons", "intronic": "at an end in an intron"}
 _ASSAYS = {"rnaseq": "RNA-seq", "3prime": "3'-end reads", "counts": "a count table"}
 
 
@@ -68,7 +66,7 @@ def _contrast(run: Results, contrast: Contrast) -> list[str]:
     sentences = [_design(contrast)]
     if (switches := run.switch_tables.get(contrast.id)) is not None and _has_genes(run):
         sentences += _switches(switches, contrast, run.facts("mdfdr"))
-        if (switches["status"] == "tested").sum() >= MIN_FOR_SHIFT:
+        if ((switches["status"] == "tested") & ~switches["event"].isin(SPLICED_EVENTS)).sum() >= MIN_FOR_SHIFT:
             sentences += _shift(run.shift(contrast.id))
     mbeta = run.facts("mbeta").get("contrasts", {}).get(contrast.id, {})
     if mbeta.get("status") == "tested":
@@ -110,41 +108,47 @@ def _wanted(table: pd.DataFrame) -> pd.DataFrame:
 def _switches(table: pd.DataFrame, contrast: Contrast, calls: dict[str, Any]) -> list[str]:
     alpha, direction = calls.get("alpha"), calls.get("direction", "both")
     table = _wanted(table)
-    tested = int((table["status"] == "tested").sum())
-    lost = f" ({_losses(table)})" if tested < len(table) else ""
-    sentences = [f"Tested {tested:,} of {counted(len(table), 'region')}{lost}."]
-    if not tested:
+    tested = table[table["status"] == "tested"]
+    kinds = [event for event in KINDS if (tested["event"] == event).any()]
+    lost = f" ({_losses(table)})" if len(tested) < len(table) else ""
+    sentences = [f"Tested {len(tested):,} of {counted(len(table), 'region')}{lost}."]
+    if not kinds:
         return sentences
+    if len(kinds) > 1:
+        counts = ", ".join(f"{(tested['event'] == event).sum():,} {event.replace('_', ' ')}" for event in kinds)
+        sentences.append(f"Tests by kind, each with its own false discovery rate: {counts}.")
     level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
     if direction != "both":
         sentences.append(f"Only {direction} was looked for.")
     called = table[table["call"].isin(SWITCHES)]
     if called.empty:
         return [*sentences, f"No switch was called{level}.", f"The smallest q-value is {table['q_value'].min():.3g}."]
-    shortened = int((called["call"] == "shortened").sum())
-    found = f"{counted(shortened, _UTR)} shortened and {len(called) - shortened:,} lengthened"
-    if direction != "both":
-        found = f"{counted(len(called), _UTR)} {called['call'].iloc[0]}"
     where = {
         "numeric": f"as {contrast.variable} rises",
         "interaction": f"in the change within {''.join(contrast.interaction[2:])}, relative to the other",
     }.get(contrast.kind, f"in {contrast.target}")
+    for event in kinds:
+        if len(own := called[called["event"] == event]):
+            sentences += _calls_of_kind(own, KINDS[event], direction, f"{where}{level and ',' + level}")
+    return sentences + _capped(called)
+
+
+def _calls_of_kind(called: pd.DataFrame, kind: KindWords, direction: str, setting: str) -> list[str]:
+    shortened = int((called["call"] == "shortened").sum())
+    found = f"{counted(shortened, kind.noun)} {kind.shortened} and {len(called) - shortened:,} {kind.lengthened}"
+    if direction != "both":
+        found = f"{counted(len(called), kind.noun)} {kind.call(called['call'].iloc[0])}"
     top = called.sort_values(["p_value", "region_id"]).drop_duplicates("gene_id").head(TOP_GENES)
-    surest = ", ".join(f"{name} ({call})" for name, call in zip(top["gene_name"], top["call"], strict=True))
-    return [
-        *sentences,
-        f"Called {found} {where}{level and ',' + level}.",
-        *_by_event(called),
-        f"Surest: {surest}.",
-    ]
+    surest = ", ".join(f"{name} ({kind.call(call)})" for name, call in zip(top["gene_name"], top["call"], strict=True))
+    return [f"Called {found} {setting}.", f"Surest: {surest}."]
 
 
-def _by_event(called: pd.DataFrame) -> list[str]:
-    counts = called["event"].value_counts()
-    if not set(SPLICED_EVENTS) & set(counts.index):
+def _capped(called: pd.DataFrame) -> list[str]:
+    basis = called.reindex(columns=["end_basis"])["end_basis"]  # older results lack it
+    genes = called.loc[basis == "max_extension", "gene_name"].unique().tolist()
+    if not genes:
         return []
-    kinds = ", ".join(f"{counts[event]:,} {words}" for event, words in _EVENTS.items() if event in counts)
-    return [f"By kind: {kinds}; in {counted(called['gene_id'].nunique(), 'gene')}."]
+    return [f"In {listed(genes)}, coverage goes on past end_used, where --max-extension stopped the search."]
 
 
 def _shift(facts: dict[str, float]) -> list[str]:
@@ -170,11 +174,12 @@ def _few_tested(name: str, table: pd.DataFrame) -> list[str]:
     tested = int((table["status"] == "tested").sum())
     if table.empty:
         return [
-            f"In {name}, there was no region to test. Check --events, and that the sites lie in the annotation's genes."
+            f"In {name}, there was no region to test. "
+            "What to do: check --events, and that the sites lie in the annotation's genes."
         ]
     if tested >= FEW_TESTED * len(table):
         return []
     lost = _lost(table)
     advice = [status_words(status).advice for status, count in lost if 4 * count >= lost[0][1]]
     head = f"In {name}, {f'only {tested:,}' if tested else 'none'} of {counted(len(table), 'region')} could be tested"
-    return [" ".join([f"{head}. Lost: {_losses(table)}.", *filter(None, advice)])]
+    return [" ".join([f"{head}. Lost: {_losses(table)}.", *["What to do:"] * any(advice), *filter(None, advice)])]

@@ -13,15 +13,14 @@ from utrswitch.settings.base import (
 )
 from utrswitch.settings.coverage import LibrarySettings
 
+EVENTS = ("tandem", "last_exon", "intronic")
 USUAL_ODDS_RATIO = {"calibrated": 1.05, "published": 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, FixedSiteSettings, LibrarySettings):
     events: tuple[str, ...] = option(
-        ("tandem",),
-        "Kinds of switch to test, separated by commas.",
-        choices=("tandem", "last_exon", "intronic"),
+        EVENTS, "Kinds of switch to test, separated by commas. Each has its own false discovery rate.", choices=EVENTS
     )
     min_reads: int = option(20, "Fewest fragments that a region needs on each side of a contrast.", minimum=1)
     max_extension: int = option(
@@ -32,6 +31,8 @@ class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, FixedSi
         super().__post_init__()
         if not self.events:
             raise UsageError("--events is empty: choose from tandem, last_exon and intronic.")
+        if self.method == "published" and set(self.events) == set(EVENTS):  # all the kinds that it has
+            object.__setattr__(self, "events", ("tandem",))
         if self.method == "published" and set(self.events) != {"tandem"}:
             raise UsageError("--method published tests tandem sites only: leave out --events, or --method.")
 

@@ -37,6 +37,7 @@ class Inputs:
     libraries_file: Path | None = None
     counts: Path | None = None
     warnings: list[str] = field(default_factory=list)
+    facts: dict[str, object] = field(default_factory=dict)
 
     @cached_property
     def plan(self) -> Plan:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from utrswitch.enrichment.background import Background, expression_background, switch_background
+from utrswitch.enrichment.background import Background, expression_background, switch_backgrounds
 from utrswitch.enrichment.collection import Collection
 from utrswitch.enrichment.gene_lists import read_gene_list
 from utrswitch.enrichment.gene_sets import GeneSet, read_gene_sets
@@ -16,6 +16,7 @@ from utrswitch.files.result_tables import write_table
 from utrswitch.reference.gene_index import GeneIndex
 from utrswitch.results.reader import Results
 from utrswitch.settings.report import EnrichSettings
+from utrswitch.steps.compare import compare
 
 log = logging.getLogger(__name__)
 
@@ -23,23 +24,28 @@ DIGITS = 12  # so that p-values can be checked against another program's
 
 
 def enrich(results: Path, outdir: Path, settings: EnrichSettings) -> Notes:
-    """Write CONTRAST/enrichment.tsv for the switches, and CONTRAST/mbeta_enrichment.tsv for mBeta's calls."""
+    """Write CONTRAST/enrichment.tsv for 3'UTR switches, and one KIND_enrichment.tsv for each other kind and for mBeta.
+
+    A comparison of contrasts that is already in `outdir` is renewed, so that it never holds other gene sets.
+    """
     run = Results(results)
     collection = Collection(_gene_sets(settings), run.genes["gene_name"].tolist(), run.gene_index, settings)
     notes = Notes(collection.warnings(), {**collection.facts(), "contrasts": {}})
     for contrast in run.plan.contrasts:
-        for name, change, table, background_of in (
-            ("enrichment", "switching", run.switches(contrast.id), switch_background),
-            ("mbeta_enrichment", "expression", run.mbeta(contrast.id), expression_background),
-        ):
-            if table is None:
-                continue
-            background = background_of(table, run.genes)
+        switches, mbeta = run.switches(contrast.id), run.mbeta(contrast.id)
+        backgrounds = {} if switches is None else switch_backgrounds(switches, run.genes)
+        if mbeta is not None:
+            backgrounds["mbeta"] = expression_background(mbeta, run.genes)
+        for kind, background in backgrounds.items():
+            name = f"{kind}_enrichment".removeprefix("_")
             write_table(collection.test(background), outdir / contrast.id / f"{name}.tsv", DIGITS)
             tested, matched = len(background.genes), collection.matched(background.genes)
             notes.facts["contrasts"].setdefault(contrast.id, {})[name] = {"tested": tested, "in_a_set": matched}
+            change = "expression" if kind == "mbeta" else f"{kind.replace('_', '-')} switching".strip()
             log.info("%s: %d of %d genes tested for %s are in a gene set.", contrast.id, matched, tested, change)
     write_notes(outdir, "enrich", notes)
+    if (outdir / "comparison" / "overlap.tsv").is_file() and len(run.switch_tables) > 1:
+        compare(results, outdir, settings)
     return notes
 
 

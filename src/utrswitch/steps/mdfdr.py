@@ -10,6 +10,7 @@ import pandas as pd
 from utrswitch.errors import InputError
 from utrswitch.files.notes import Notes, write_notes
 from utrswitch.files.result_tables import write_table
+from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.switching import USUAL_ODDS_RATIO, CallSettings
 from utrswitch.stats.fdr import benjamini_hochberg
@@ -35,6 +36,12 @@ def mdfdr(tests: Sequence[Path], outdir: Path, settings: CallSettings) -> Notes:
 
 
 def call_switches(tests: pd.DataFrame, method: str, settings: CallSettings) -> pd.DataFrame:
+    """Each kind of event is a family of its own, so that the calls of one do not depend on which others were tested."""
+    kinds = [_call_kind(own, method, settings) for _, own in tests.groupby("event")]
+    return pd.concat(kinds).sort_index() if kinds else tests.reindex(columns=SWITCH_COLUMNS)
+
+
+def _call_kind(tests: pd.DataFrame, method: str, settings: CallSettings) -> pd.DataFrame:
     switches = tests.reindex(columns=SWITCH_COLUMNS)
     p_value, shorter = switches["p_value"].to_numpy(float), switches["odds_ratio"].to_numpy(float) < 1
     switches["q_value"] = q_value = benjamini_hochberg(p_value)
@@ -67,18 +74,20 @@ def _fisher(tests: pd.DataFrame, shorter: np.ndarray, odds_ratio: float) -> np.n
 
 
 def summarise_genes(switches: pd.DataFrame) -> pd.DataFrame:
-    """A row for each gene with a test. Its p-value is Simes's over its regions."""
+    """A row for each gene with a test. Its p-value is Simes's over its regions of every kind, and its calls go by kind."""
     tested = switches[switches["p_value"].notna()].sort_values("p_value", kind="stable")
     by_gene = tested.groupby("gene_id")
     tested = tested.assign(simes=tested["p_value"] * by_gene["gene_id"].transform("size") / (by_gene.cumcount() + 1))
     genes = tested.groupby("gene_id").agg(
         gene_name=("gene_name", "first"), regions_tested=("simes", "size"), p_value=("simes", "min")
     )
+    genes["q_value"] = benjamini_hochberg(genes["p_value"].to_numpy(float))
     called = tested[tested["call"] != "none"].sort_values("event")
-    events, ways = (
-        called.drop_duplicates(["gene_id", column]).groupby("gene_id")[column] for column in ("event", "call")
-    )
-    genes["events_called"] = events.agg(";".join)
-    genes["call"] = ways.first().mask(ways.size() > 1, "mixed").reindex(genes.index, fill_value="none")
-    columns = ["gene_id", "gene_name", "regions_tested", "events_called", "p_value", "call"]
+    genes["events_called"] = called.drop_duplicates(["gene_id", "event"]).groupby("gene_id")["event"].agg(";".join)
+    calls = {"call": ~called["event"].isin(SPLICED_EVENTS)}
+    calls |= {f"call_{event}": called["event"] == event for event in SPLICED_EVENTS}
+    for column, own in calls.items():
+        ways = called[own].drop_duplicates(["gene_id", "call"]).groupby("gene_id")["call"]
+        genes[column] = ways.first().mask(ways.size() > 1, "mixed").reindex(genes.index, fill_value="none")
+    columns = ["gene_id", "gene_name", "regions_tested", "events_called", "p_value", *calls, "q_value"]
     return genes.reset_index().sort_values(["p_value", "gene_id"])[columns]

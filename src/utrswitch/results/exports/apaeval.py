@@ -55,11 +55,13 @@ def _counted_sites(table: pd.DataFrame, counts: np.ndarray) -> tuple[pd.DataFram
 
 
 def _estimated_sites(run: Results, usage: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-    """Two sites a region: the one chosen blind to the labels, and the region's end."""
+    """Two sites a last exon: the one chosen blind to the labels, and the region's end."""
+    tandem = usage["region_id"].isin([name for name, region in run.regions.items() if region.event == "tandem"])
     ends = {name: region.end if region.strand == "+" else region.start + 1 for name, region in run.regions.items()}
     for switches in run.switch_tables.values():
         used = switches.dropna(subset="end_used")
         ends.update(zip(used["region_id"].tolist(), used["end_used"].tolist(), strict=True))
+    distal, usage = run.sample_values(usage[tandem]), usage[tandem]
     both = [
         usage[["chrom", "strand"]].assign(position=position, name=usage["region_id"] + f"|{kind}")
         for kind, position in (("proximal", usage["site"]), ("distal", usage["region_id"].map(ends)))
@@ -67,5 +69,4 @@ def _estimated_sites(run: Results, usage: pd.DataFrame) -> tuple[pd.DataFrame, n
     sites = pd.concat(both, ignore_index=True)
     clash = (sites["position"].isna() | sites.duplicated(_PLACE)).to_numpy().reshape(2, -1).any(axis=0)
     sites = sites[np.tile(~clash, 2)].sort_values(_PLACE)  # a site is listed once, and a region's shares sum to 1
-    distal = run.sample_values("usage.tsv")
     return sites, np.concatenate([1 - distal, distal])[sites.index]

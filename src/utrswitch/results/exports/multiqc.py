@@ -9,9 +9,11 @@ import pandas as pd
 
 from utrswitch.files.writing import write_lines
 from utrswitch.results.exports.tracks import one_word
+from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.palette import CALL_COLOURS, GREY, SLATE
 from utrswitch.results.reader import SET_ASIDE, SWITCHES, Results
 from utrswitch.results.sample_qc import read_fates, sample_table
+from utrswitch.results.wording import KINDS
 
 _PARENT = {
     "parent_id": "utrswitch",
@@ -42,17 +44,22 @@ def write_multiqc(run: Results, folder: Path) -> None:
 
 
 def _sections(run: Results) -> Iterator[tuple[str, str, str, str, pd.DataFrame, dict[str, Any]]]:
-    outcomes = {
-        contrast: table["call"]
-        .where(table["status"] == "tested", "untested")[~table["status"].isin(SET_ASIDE)]
-        .value_counts()
-        for contrast, table in run.switch_tables.items()
-    }
-    categories = {call: {"name": call.capitalize(), "color": CALL_COLOURS[call]} for call in SWITCHES}
-    categories |= {"none": {"name": "No call", "color": SLATE}, "untested": {"name": "Not tested", "color": GREY}}
-    calls = pd.DataFrame(outcomes).reindex(list(categories)).fillna(0).astype(int).T
-    about = "Regions whose 3'UTR is shorter or longer in the target of each contrast."
-    yield "calls", "3'UTR switches", about, "bargraph", calls, {"categories": categories}
+    for event, kind in KINDS.items():
+        outcomes = {
+            contrast: table["call"]
+            .where(table["status"] == "tested", "untested")[
+                ~table["status"].isin(SET_ASIDE) & (table["event"] == event)
+            ]
+            .value_counts()
+            for contrast, table in run.switch_tables.items()
+        }
+        categories = {call: {"name": kind.call(call).capitalize(), "color": CALL_COLOURS[call]} for call in SWITCHES}
+        categories |= {"none": {"name": "No call", "color": SLATE}, "untested": {"name": "Not tested", "color": GREY}}
+        calls = pd.DataFrame(outcomes).reindex(list(categories)).fillna(0).astype(int).T
+        if calls.any(axis=None):
+            name = f"{event}_calls" if event in SPLICED_EVENTS else "calls"
+            about = f"{kind.meaning} Calls are for the target of each contrast."
+            yield name, f"{kind.label} switches", about, "bargraph", calls, {"categories": categories}
 
     samples = sample_table(run)
     for name in samples.select_dtypes(exclude="number"):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from utrswitch.switching.events.candidate import Candidate, Comparison, Window
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible, region_rows
 from utrswitch.switching.test.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
 from utrswitch.switching.test.question import Question
-from utrswitch.switching.test.splits import Splits
+from utrswitch.switching.test.splits import Splits, best_rows
 
 _DECAY_DOUBT = 0.3  # above that of tandem sites, as each window's distance from its end is only an average
 _USAGE_ERROR = 0.25
@@ -83,7 +84,17 @@ class EventBatch:
         )
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
-        best, first, last = best_and_plausible(splits, p_value)
+        return self._choice(*best_and_plausible(splits, p_value))
+
+    @cached_property
+    def blind_choice(self) -> Choice:
+        share = self._raw.sum(2).min(1) / self._raw.sum((1, 2)).clip(1e-9)
+        best = best_rows(self.splits.region, self.splits.weight * share)
+        choice = self._choice(best, best, best)[1]
+        choice.columns["site_probability"] = np.bincount(self.splits.region, self.splits.weight).clip(max=1)
+        return choice
+
+    def _choice(self, best: np.ndarray, first: np.ndarray, last: np.ndarray) -> tuple[Splits, Choice]:
         chosen = self.splits.rows(best)
         places = np.array([(cut.site, cut.low, cut.high) for cut in self._cuts], int).reshape(-1, 3)
         regions = [self._regions[number] for number in chosen.region]

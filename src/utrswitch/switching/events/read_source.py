@@ -1,6 +1,7 @@
 """RNA-seq libraries over an annotation's regions, as batches."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -17,8 +18,9 @@ from utrswitch.switching.cuts.outlines import learn_texture
 from utrswitch.switching.events.batch import EventBatch, count_windows
 from utrswitch.switching.events.search import find_candidates, genes_of
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
+from utrswitch.switching.events.splicing import without_splicing
 from utrswitch.switching.events.tandem import TandemBatch
-from utrswitch.switching.test.batch import Batch, TandemRegions, Untested, region_rows, untested_reasons
+from utrswitch.switching.test.batch import TandemRegions, Untested, region_rows, untested_reasons
 from utrswitch.switching.test.controls import control_splits
 from utrswitch.switching.test.splits import Splits
 
@@ -59,8 +61,10 @@ class ReadSource:
 
     def shard(self, model: ReadModel | None, shard: int) -> Work:
         assert model
-        if self._only_shard:
-            return self._only_shard
+        work = self._only_shard or self._counted_shard(model, shard)
+        return replace(work, review=lambda found, question: without_splicing(found, self._regions))
+
+    def _counted_shard(self, model: ReadModel, shard: int) -> Work:
         # Every shard opens every library, so no more of them are filled than memory calls for.
         bases = np.where(self._deep(model.survey), model.survey.extent + 1000, 10)
         numbers = shard_numbers(bases, min(self._plan.shards, 1 + bases.sum() * len(self._libraries) // _SHARD_BASES))
@@ -93,9 +97,9 @@ class ReadSource:
 
         return [partial(make, chosen) for chosen in binned.batches()]
 
-    def _others(self, model: ReadModel, index: np.ndarray) -> list[Callable[[], Batch]]:
+    def _others(self, model: ReadModel, index: np.ndarray) -> list[Callable[[], TandemRegions]]:
         """The other events of the genes that have one of these regions."""
-        if set(self._settings.events) <= {"tandem"} or not self._plan.contrasts:
+        if set(self._settings.events) <= {"tandem"}:
             return []
         chosen = set(index.tolist())
         genes = [gene for gene in self._genes if not chosen.isdisjoint(gene)]

@@ -9,7 +9,9 @@ import numpy as np
 from utrswitch.switching.bias.biases import Biases
 from utrswitch.switching.counting.survey import RegionSurvey, spread
 from utrswitch.switching.cuts.outlines import Texture
-from utrswitch.switching.test.batch import Batch, TandemRegions, Untested
+from utrswitch.switching.test.batch import TandemRegions, Untested
+from utrswitch.switching.test.findings import Findings
+from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits
 
 _MOST_LEARNT, _FEWEST_LEARNT = 3000, 250  # regions
@@ -28,8 +30,10 @@ class Work:
     """A batch is made by the thread that uses it, and let go soon after."""
 
     tandem: list[Callable[[], TandemRegions]]
-    others: list[Callable[[], Batch]]  # the other events that were asked for
+    others: list[Callable[[], TandemRegions]]  # the other events that were asked for
     untested: Untested | None = None
+    # What the source has to say of a contrast's tandem findings.
+    review: Callable[[Findings, Question], Findings] = lambda found, question: found
 
 
 class BatchSource(Protocol):
