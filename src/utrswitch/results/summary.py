@@ -44,8 +44,16 @@ def _has_genes(run: Results) -> bool:
     return run.plan.assay != "3prime" or annotated or any(map(len, run.switch_tables.values()))
 
 
+def _unit(run: Results) -> str:
+    return "sum" if run.facts("cells") else "sample"
+
+
 def _overview(run: Results) -> list[str]:
-    sentences = [f"Analysed {counted(len(run.plan.samples), 'sample')} from {_ASSAYS[run.plan.assay]}."]
+    samples = counted(len(run.plan.samples), _unit(run))
+    if cells := run.facts("cells"):
+        sentences = [f"Analysed {cells['cells']:,} cells of {counted(cells['donors'], 'donor')}, in {samples}."]
+    else:
+        sentences = [f"Analysed {samples} from {_ASSAYS[run.plan.assay]}."]
     has_usage = (run.folder / "usage.tsv").is_file() and _has_genes(run)
     if not run.plan.contrasts:
         written = " usage.tsv has each sample's distal usage." if has_usage else ""
@@ -63,7 +71,7 @@ def _overview(run: Results) -> list[str]:
 
 
 def _contrast(run: Results, contrast: Contrast) -> list[str]:
-    sentences = [_design(contrast)]
+    sentences = [_design(contrast, _unit(run))]
     if (switches := run.switch_tables.get(contrast.id)) is not None and _has_genes(run):
         sentences += _switches(switches, contrast, run.facts("mdfdr"))
         if ((switches["status"] == "tested") & ~switches["event"].isin(SPLICED_EVENTS)).sum() >= MIN_FOR_SHIFT:
@@ -77,26 +85,26 @@ def _contrast(run: Results, contrast: Contrast) -> list[str]:
     return sentences
 
 
-def _design(contrast: Contrast) -> str:
+def _design(contrast: Contrast, unit: str) -> str:
     total, adjusted = (
         len(contrast.samples),
         f", adjusted for {', '.join(contrast.blocking)}" if contrast.blocking else "",
     )
     if contrast.kind == "numeric":
-        return f"Tested a trend with {contrast.variable} over {total} samples{adjusted}."
+        return f"Tested a trend with {contrast.variable} over {total} {unit}s{adjusted}."
     if contrast.kind == "all_levels":
         return (
-            f"Tested all {len(set(contrast.levels))} levels of {contrast.variable} over {total} samples{adjusted}. "
+            f"Tested all {len(set(contrast.levels))} levels of {contrast.variable} over {total} {unit}s{adjusted}. "
             f"Directions are those of {contrast.target} against {contrast.reference}."
         )
     if contrast.kind == "interaction":
         column, reference, target = contrast.interaction
         return (
             f"Tested whether the change from {contrast.reference} to {contrast.target} differs between {column} "
-            f"{target} and {reference}, over {total} samples{adjusted}."
+            f"{target} and {reference}, over {total} {unit}s{adjusted}."
         )
     return (
-        f"Compared {contrast.target} ({counted(contrast.side.count(1), 'sample')}) "
+        f"Compared {contrast.target} ({counted(contrast.side.count(1), unit)}) "
         f"with {contrast.reference} ({contrast.side.count(-1):,}){adjusted}."
     )
 

@@ -51,6 +51,11 @@ _STATUSES = {
         "A switch needs two.",
         "A switch needs two sites in a gene: check the gene and position columns, or the filters on sites.",
     ),
+    "not_one_gene": StatusWords(
+        "with sites too far apart for one gene",
+        "The table gives this name to sites on several chromosomes or strands, or megabases apart.",
+        "Check the gene column, and leave it empty for sites that lie in no gene, or give --annotation.",
+    ),
     "not_estimable": StatusWords(
         "without reads in enough samples for the design",
         "The samples with reads here cannot answer this contrast's question.",

@@ -8,7 +8,7 @@ from utrswitch.coverage.checks.library_set import load_libraries
 from utrswitch.coverage.library import Library
 from utrswitch.design.plan import Plan
 from utrswitch.design.plan_file import read_plan
-from utrswitch.errors import InputError, UsageError
+from utrswitch.errors import InputError, UsageError, listed
 from utrswitch.reference.atlas import read_atlas
 from utrswitch.reference.contigs import require_contigs
 from utrswitch.reference.genome import Genome
@@ -20,7 +20,7 @@ from utrswitch.switching.counting.projection import kept_in_memory
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.events.read_source import ReadSource
 from utrswitch.switching.events.site_counts import SiteSource
-from utrswitch.switching.events.site_groups import sites_by_event, sites_by_gene
+from utrswitch.switching.events.site_groups import scattered_genes, sites_by_event, sites_by_gene
 
 
 @dataclass
@@ -75,11 +75,18 @@ class Inputs:
         if not table.has_sites:
             raise InputError(f"{self.counts}: switching needs the columns gene_id, strand and position. Add them.")
         if not self.regions_file:
+            if scattered := scattered_genes(table):
+                self.warnings.append(
+                    f"{self.counts.name}: the sites of {listed(scattered)} lie on several chromosomes or strands, or "
+                    "megabases apart, so they were not tested as one gene. What to do: if they are genes, give each "
+                    "locus its own name, or give --annotation."
+                )
             return SiteSource(self.plan, sites_by_gene(table), [], settings.min_reads)
         named, used = dict.fromkeys(region.chrom for region in self.regions), table.features["chrom"].unique()
         chroms = require_contigs(named, used, settings.chrom_aliases, str(self.counts)) if len(used) else {}
         ours = {theirs: name for name, theirs in chroms.items()}
-        groups = sites_by_event(table, ours, self.regions, settings.max_extension)
+        # Called sites were given their genes by --max-downstream, and keep them.
+        groups = sites_by_event(table, ours, self.regions, settings.max_extension if self.plan.assay == "counts" else 0)
         others = [groups[event] for event in ("last_exon", "intronic") if event in settings.events]
         return SiteSource(self.plan, groups["tandem"], others, settings.min_reads)
 

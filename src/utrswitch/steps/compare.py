@@ -74,7 +74,7 @@ class _CallMatrix:
 
 
 def _in_both(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """For each pair of contrasts, the genes that are marked in the earlier one's `first` and the later one's `second`."""
+    """For each pair of contrasts, the genes in the earlier one's row of `first` and the later one's of `second`."""
     counts = first.astype(np.float32) @ second.astype(np.float32).T  # exact up to 16 million genes
     return counts[np.triu_indices(len(first), 1)].astype(int)
 

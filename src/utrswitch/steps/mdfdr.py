@@ -74,7 +74,7 @@ def _fisher(tests: pd.DataFrame, shorter: np.ndarray, odds_ratio: float) -> np.n
 
 
 def summarise_genes(switches: pd.DataFrame) -> pd.DataFrame:
-    """A row for each gene with a test. Its p-value is Simes's over its regions of every kind, and its calls go by kind."""
+    """A row for each gene with a test. Its p-value is Simes's over all its regions, and its calls go by kind."""
     tested = switches[switches["p_value"].notna()].sort_values("p_value", kind="stable")
     by_gene = tested.groupby("gene_id")
     tested = tested.assign(simes=tested["p_value"] * by_gene["gene_id"].transform("size") / (by_gene.cumcount() + 1))

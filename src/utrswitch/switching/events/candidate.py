@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from utrswitch.reference.region import Region
 from utrswitch.switching.counting.geometry import Piece
 
+SILENT = "gene_not_expressed"
+LEAST_EXPRESSED = 0.2
+
 
 @dataclass(frozen=True, eq=False)
 class Window:

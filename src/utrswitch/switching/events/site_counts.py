@@ -9,6 +9,7 @@ import pandas as pd
 
 from utrswitch.design.plan import Plan
 from utrswitch.sites.assign import END_SLACK
+from utrswitch.switching.events.candidate import LEAST_EXPRESSED, SILENT
 from utrswitch.switching.events.site_groups import SiteGroups
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible
@@ -23,6 +24,7 @@ class SiteSource:
     def __init__(self, plan: Plan, tandem: SiteGroups, others: Sequence[SiteGroups], min_reads: int) -> None:
         self.tandem, self._others, self._libraries, self._min_reads = tandem, others, len(plan.samples), min_reads
         self.shards = shard_numbers(tandem.sizes + 1, plan.shards)
+        self._library_sizes = tandem.counts.sum(0)
 
     def learn(self) -> tuple[None, None, Work]:
         def learnt(groups: SiteGroups) -> np.ndarray:
@@ -36,7 +38,7 @@ class SiteSource:
 
     def _work(self, choose: Callable[[SiteGroups], np.ndarray]) -> Work:
         def make(groups: SiteGroups, chosen: np.ndarray) -> SiteBatch:
-            return SiteBatch(groups.take(chosen))
+            return SiteBatch(groups.take(chosen), self._library_sizes)
 
         def makers(groups: SiteGroups) -> list[partial["SiteBatch"]]:
             index = choose(groups)
@@ -47,31 +49,30 @@ class SiteSource:
 
 
 class SiteBatch:
-    checks, middle = None, np.empty(0, int)
+    """A site in an intron is compared with the last exons alone, and any other cut with all that lies past it."""
 
-    def __init__(self, groups: SiteGroups) -> None:
-        self.groups = groups
+    middle = np.empty(0, int)
+
+    def __init__(self, groups: SiteGroups, library_sizes: np.ndarray) -> None:
+        self.groups, self._library_sizes = groups, library_sizes
         self.reads = groups.region_sums(groups.counts)
         running = np.cumsum(groups.counts, axis=0)
         before = (np.cumsum(self.reads, axis=0) - self.reads)[groups.region]
         proximal = (running - before).round(6).clip(0)
         distal = (self.reads[groups.region] - proximal).round(6).clip(0)
-        self._site = np.flatnonzero(np.minimum(proximal.sum(1), distal.sum(1)) >= _FEWEST_READS)
-        proximal, distal = proximal[self._site], distal[self._site]
-        share, zeros = distal.sum(1) / (distal + proximal).sum(1), np.zeros(len(self._site))
-        region, balance = groups.region[self._site], np.sqrt(share * (1 - share))
-        self.splits = Splits(
-            region=region,
-            number=np.arange(len(self._site)),
-            weight=balance / np.bincount(region, balance)[region],
-            distal=distal,
-            proximal=proximal,
-            offset=np.zeros(distal.shape),
-            sensitivity=np.ones(distal.shape),
-            roughness=zeros,
-            distance=zeros,
-            usage=zeros,
-            mixing=zeros + 1,
+        self._intronic = (groups.rows["event"] == "intronic").to_numpy()
+        last = (np.cumsum(groups.sizes) - 1)[groups.region]
+        alone = self._intronic[groups.region] & (np.arange(len(last)) < last)
+        proximal[alone], distal[alone] = groups.counts[alone], groups.counts[last[alone]]
+        wanted = (groups.rows["status"] == TESTED).to_numpy()[groups.region]
+        site = self._site = np.flatnonzero(wanted & (np.minimum(proximal.sum(1), distal.sum(1)) >= _FEWEST_READS))
+        region, proximal, distal = groups.region[site], proximal[site], distal[site]
+        self.splits = _counted_splits(region, np.arange(len(site)), proximal, distal)
+        # Unspliced RNA is primed at many places in a gene's introns, and they all move together.
+        others = (self.reads[region] - proximal - distal).round(6).clip(0)
+        crowded = np.flatnonzero(alone[site] & (groups.sizes[region] > 3) & (2 * others.sum(1) > proximal.sum(1)))
+        self.checks = (
+            _counted_splits(region[crowded], crowded, proximal[crowded], others[crowded]) if len(crowded) else None
         )
 
     @cached_property
@@ -93,13 +94,25 @@ class SiteBatch:
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
         best, first, last = best_and_plausible(splits, p_value)
-        choice = self._choice(best, first, last)
-        return self.splits.rows(best), replace(choice, isoforms=self._isoforms(question, choice.region))
+        chosen, choice = self.splits.rows(best), self._choice(best, first, last)
+        if self._intronic.any():
+            return chosen, replace(choice, refusal=np.where(self._goes_off(chosen, question), SILENT, ""))
+        return chosen, replace(choice, isoforms=self._isoforms(question, choice.region))
+
+    def _goes_off(self, splits: Splits, question: Question) -> np.ndarray:
+        """Whether the last exons go off and the site gains nothing: it may then be a repeat, or a gene of its own."""
+        sizes = np.array(question.side_sums(self._library_sizes)).clip(1)[:, None]
+        site, ends = ((np.array(question.side_sums(reads)) + 1) / sizes for reads in (splits.proximal, splits.distal))
+        off, rows = ends.argmin(0), np.arange(len(splits.region))
+        gene = site + ends
+        return (gene[off, rows] < LEAST_EXPRESSED * gene[1 - off, rows]) & (site[off, rows] > ends[off, rows])
 
     def _choice(self, best: np.ndarray, first: np.ndarray, last: np.ndarray) -> Choice:
         """Report the splits numbered `best`, with intervals from `first` to `last`."""
         splits, position = self.splits.rows(best), self.groups.position[self._site]
-        low, high = np.sort([position[first], position[last]], axis=0)
+        # Past an intron, a neighbouring cut is another event, and no doubt about where this one lies.
+        apart = self.groups.rows["event"].isin(["last_exon", "intronic"]).to_numpy()[splits.region]
+        low, high = np.sort(np.where(apart, position[best], [position[first], position[last]]), axis=0)
         columns = pd.DataFrame({"site": position[best], "site_low": low - END_SLACK, "site_high": high + END_SLACK})
         reads = splits.distal + splits.proximal
         usage = splits.distal / np.where(reads > 0, reads, np.nan)
@@ -120,3 +133,21 @@ class SiteBatch:
             "site_high": position + END_SLACK,
         }
         return pd.DataFrame(sites | {"share_reference": reference, "share_target": target})
+
+
+def _counted_splits(region: np.ndarray, number: np.ndarray, proximal: np.ndarray, distal: np.ndarray) -> Splits:
+    share, zeros = distal.sum(1) / (distal + proximal).sum(1), np.zeros(len(region))
+    balance = np.sqrt(share * (1 - share))
+    return Splits(
+        region=region,
+        number=number,
+        weight=balance / np.bincount(region, balance)[region],
+        distal=distal,
+        proximal=proximal,
+        offset=np.zeros(distal.shape),
+        sensitivity=np.ones(distal.shape),
+        roughness=zeros,
+        distance=zeros,
+        usage=zeros,
+        mixing=zeros + 1,
+    )

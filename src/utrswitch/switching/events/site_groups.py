@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from utrswitch.reference.region import Region
+from utrswitch.reference.region import MAX_ROOM, Region
 from utrswitch.sites.assign import assign_sites, in_last_exon
 from utrswitch.sites.count_table import CountTable
 from utrswitch.switching.test.batch import TESTED, region_rows
 from utrswitch.switching.test.splits import best_rows
+
+_WIDEST_GENE = 2_000_000  # nt between its first and last site
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,28 @@ def group_sites(rows: pd.DataFrame, region: np.ndarray, position: np.ndarray, co
     return SiteGroups(rows, region[starts], position[starts] + 1, summed)
 
 
+def scattered_genes(table: CountTable) -> list[str]:
+    """Names that cannot be of one gene, such as the word "intergenic"."""
+    genes = table.features.groupby("gene_id")
+    scattered = (genes[list(table.features.filter(["chrom", "strand"]))].nunique() > 1).any(axis=1)
+    if "position" in table.features:
+        scattered |= (genes["position"].max() - genes["position"].min()).fillna(0) >= _WIDEST_GENE
+    return list(scattered.index[scattered])
+
+
+def each_site_against_its_gene(table: CountTable) -> SiteGroups:
+    """A region for each row that has a gene, in the table's order: the gene's other reads, then the row's own."""
+    in_gene = table.features["gene_id"].notna().to_numpy()
+    genes, counts = table.features["gene_id"][in_gene].reset_index(drop=True), table.counts[in_gene]
+    others = pd.DataFrame(counts).groupby(genes).transform("sum").to_numpy() - counts
+    order = np.arange(len(genes))
+    status = np.where(genes.isin(scattered_genes(table)), "not_one_gene", TESTED)
+    rows = pd.DataFrame({"order": order, "region_id": order.astype(str), "gene_id": genes, "gene_name": genes})
+    rows = rows.assign(chrom="", start=1, end=2, strand="+", event="unclassified", status=status)
+    both = np.stack([others.clip(0), counts], axis=1).reshape(-1, counts.shape[1])
+    return SiteGroups(rows, order.repeat(2), np.tile([1, 2], len(order)), both)
+
+
 def sites_by_gene(table: CountTable) -> SiteGroups:
     """With no annotation, all of a gene's sites are one region."""
     features = table.features[table.features["gene_id"].notna()]
@@ -55,7 +79,8 @@ def sites_by_gene(table: CountTable) -> SiteGroups:
     rows = genes.agg(gene_name=("gene_name", "min"), start=("position", "min"), end=("position", "max")).reset_index()
     rows[["start", "end"]] += 1
     rows["region_id"] = rows["gene_id"] + ":" + (rows.groupby("gene_id").cumcount() + 1).astype(str)
-    rows = rows.assign(event="unclassified", status=TESTED, order=rows.sort_values(["chrom", "start"]).index.argsort())
+    rows = rows.assign(event="unclassified", order=rows.sort_values(["chrom", "start"]).index.argsort())
+    rows["status"] = np.where(rows["gene_id"].isin(scattered_genes(table)), "not_one_gene", TESTED)
     region = rows["order"].to_numpy()[genes.ngroup().to_numpy()]
     rows = rows.sort_values("order", ignore_index=True)
     return group_sites(
@@ -69,10 +94,13 @@ def sites_by_event(
     """With an annotation, only the sites of one last exon are tandem. `chroms` gives the regions' names.
 
     For the other events a gene is one region, in which each last exon, or all of them together, counts as one site.
+    A site counts up to `downstream` nt past an end, or further where the table itself gives it to that gene.
     """
     features, rows = table.features, region_rows(regions, np.arange(len(regions)))
     position = features["position"].to_numpy(int)
-    index, _ = assign_sites(features["chrom"].map(chroms).fillna(""), features["strand"], position, regions, downstream)
+    places = features["chrom"].map(chroms).fillna(""), features["strand"], position
+    near, far = (assign_sites(*places, regions, reach)[0] for reach in (downstream, MAX_ROOM))
+    index = np.where(np.append(rows["gene_id"], "")[far] == features["gene_id"].fillna("").to_numpy(), far, near)
     position, counts, index = position[index >= 0], table.counts[index >= 0], index[index >= 0]
     tandem = (rows["event"] == "tandem").to_numpy()
     last = in_last_exon(position, index, regions) & tandem[index]
