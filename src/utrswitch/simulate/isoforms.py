@@ -1,7 +1,9 @@
 """Each gene's isoforms, and their shares in the two groups."""
 
 import random
+from collections.abc import Callable
 
+from utrswitch.reference.blocks import merge, subtract
 from utrswitch.reference.region import Blocks
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.simulate.gene import Isoform, SimulatedGene, ending_at
@@ -17,10 +19,13 @@ def add_isoforms(gene: SimulatedGene, settings: SimulationSettings, rng: random.
     gene.annotated = [gene.exons]
     if gene.kind == "tandem":
         _tandem(gene, change if switches else 0.0, settings, rng)
-    elif gene.kind in ("last_exon", "utr_intron", "intronic"):
-        _upstream_site(gene, change if switches else 0.0, rng)
+    elif gene.kind in ("last_exon", "hidden_last_exon", "utr_intron", "intronic"):
+        gene.kind = _early_end(gene, gene.kind, change if switches else 0.0, rng)
     else:
-        _tandem(gene, 0.0, settings, rng)
+        if settings.varied_genes and gene.kind != "spliced_utr" and rng.random() < 0.5:
+            _early_end(gene, rng.choice(("last_exon", "hidden_last_exon", "intronic")), 0.0, rng)
+        else:
+            _tandem(gene, 0.0, settings, rng)
         _look_alike(gene, change, rng)
 
 
@@ -78,41 +83,67 @@ def _middle_shares(count: int, change: float, rng: random.Random) -> list[tuple[
     return [still] * (count - 3) + [(moving - reference, moving - target), (reference, target), still]
 
 
-def _upstream_site(gene: SimulatedGene, change: float, rng: random.Random) -> None:
-    start, end = gene.exons[-2]
-    if gene.kind == "last_exon":
-        acceptor = end + rng.randint(400, 1000)
-        short = (*gene.exons[:-1], (acceptor, acceptor + rng.randint(700, 2000)))
-    elif gene.kind == "utr_intron":
-        short = ending_at(gene.exons, rng.randint(start + SITE_SPACING, end - SITE_SPACING))
+def _early_end(gene: SimulatedGene, kind: str, change: float, rng: random.Random) -> str:
+    """Give the gene two isoforms that end in different exons. Returns the kind, which says whether both are known."""
+    host = _before_longest_intron(gene.exons)
+    donor, room = gene.exons[host][1], gene.exons[host + 1][0] - gene.exons[host][1]
+    if kind == "hidden_last_exon" and rng.random() < 0.3:  # past the annotated end
+        acceptor = gene.end + rng.randint(500, 2500)
+        other = (*gene.exons[:-1], (acceptor, acceptor + rng.randint(500, 2000)))
+    elif kind in ("last_exon", "hidden_last_exon"):
+        length = rng.randint(500, min(2000, room - 1000))
+        acceptor = donor + rng.randint(200, room - length - 500)
+        other = (*gene.exons[: host + 1], (acceptor, acceptor + length))
+    elif kind == "utr_intron":
+        start, end = gene.exons[-2]
+        other = ending_at(gene.exons, rng.randint(start + SITE_SPACING, end - SITE_SPACING))
     else:
-        short = ending_at(gene.exons, gene.exons[_before_longest_intron(gene.exons)][1] + rng.randint(300, 1200))
-        gene.kind = rng.choice(("intronic", "hidden_intronic"))
+        other = ending_at(gene.exons, donor + rng.randint(300, 1200))
+        kind = rng.choice(("intronic", "hidden_intronic"))
+    short, long = sorted((other, gene.exons), key=lambda exons: exons[-1])
     reference, target = _usages(change, rng)
-    gene.isoforms = [Isoform(short, 1 - reference, 1 - target), Isoform(gene.exons, reference, target)]
-    gene.annotated += [short] if gene.kind in ("last_exon", "intronic") else []
+    gene.isoforms = [Isoform(short, 1 - reference, 1 - target), Isoform(long, reference, target)]
+    gene.annotated += [other] if kind in ("last_exon", "intronic") else []
     gene.site = short[-1][1] if change else None
+    return kind
 
 
 def _before_longest_intron(exons: Blocks) -> int:
-    return max(range(len(exons) - 1), key=lambda index: exons[index + 1][0] - exons[index][1])
+    """The first intron does not count, since too little RNA comes before it."""
+    return max(range(len(exons) > 2, len(exons) - 1), key=lambda index: exons[index + 1][0] - exons[index][1])
 
 
 def _look_alike(gene: SimulatedGene, change: float, rng: random.Random) -> None:
-    """Give each isoform a variant upstream of the last exon, whose share changes while the 3' ends do not."""
-    retained, inner = _before_longest_intron(gene.exons), rng.randint(1, len(gene.exons) - 3)
-
-    def variant(exons: Blocks) -> Blocks:
-        if gene.kind == "retained_intron":
-            return (*exons[:retained], (exons[retained][0], exons[retained + 1][1]), *exons[retained + 2 :])
-        if gene.kind == "promoter_change":
-            return ((exons[inner][1] + 60, exons[inner][1] + 200), *exons[inner + 1 :])
-        return (*exons[:inner], *exons[inner + 1 :])
-
+    """Give the isoforms a variant in their splicing or their start, whose share changes while the 3' ends do not."""
+    variant = _variant(gene, rng)
     reference, target = _usages(change, rng)
-    plain = [Isoform(old.exons, old.reference * reference, old.target * target) for old in gene.isoforms]
-    gene.isoforms = plain + [
-        Isoform(variant(old.exons), old.reference * (1 - reference), old.target * (1 - target)) for old in gene.isoforms
+    varying = [old for old in gene.isoforms if variant(old.exons) != old.exons]
+    gene.isoforms = [
+        *(old for old in gene.isoforms if old not in varying),
+        *(Isoform(old.exons, old.reference * reference, old.target * target) for old in varying),
+        *(Isoform(variant(old.exons), old.reference * (1 - reference), old.target * (1 - target)) for old in varying),
     ]
-    if rng.random() < 0.5:
+    if gene.kind not in ("spliced_utr", "hidden_exon") and rng.random() < 0.5:
         gene.annotated.append(variant(gene.exons))
+
+
+def _variant(gene: SimulatedGene, rng: random.Random) -> Callable[[Blocks], Blocks]:
+    """An isoform that does not reach the place stays as it is, except that a promoter makes the gene's main RNA."""
+    main = gene.exons
+    if gene.kind == "spliced_utr":
+        donor = rng.randint(max(main[-1][0], gene.stop or 0) + 60, gene.end - 600)
+        intron = donor, rng.randint(donor + 200, gene.end - 200)
+        return lambda exons: subtract(exons, (intron,)) if exons[-1][1] > intron[1] + 100 else exons
+    if gene.kind in ("promoter_change", "skipped_exon"):
+        start, end = main[inner := rng.randint(1, len(main) - 3)]
+        if gene.kind == "skipped_exon":
+            return lambda exons: subtract(exons, ((start, end),)) if exons[-1][0] > end else exons
+        first = end + min(60, (main[inner + 1][0] - end) // 4)
+        opening = first, first + min(140, (main[inner + 1][0] - end) // 3)
+        return lambda exons: (opening, *([exon for exon in exons if exon[0] > opening[1]] or main[inner + 1 :]))
+    host = _before_longest_intron(main)
+    donor, acceptor = main[host][1], main[host + 1][0]
+    length = rng.randint(150, 1200)
+    start = rng.randint(donor + 100, acceptor - length - 100) if gene.kind == "hidden_exon" else donor
+    added = start, acceptor if gene.kind == "retained_intron" else start + length
+    return lambda exons: merge([*exons, added]) if exons[-1][1] > acceptor else exons

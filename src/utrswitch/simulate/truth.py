@@ -9,7 +9,8 @@ from utrswitch.simulate.gene import SimulatedGene
 from utrswitch.simulate.samples import SimulatedSample
 from utrswitch.simulate.streams import array_stream
 
-EVENTS = {"last_exon": "last_exon", "utr_intron": "last_exon", "intronic": "intronic", "hidden_intronic": "intronic"}
+EVENTS = dict.fromkeys(("last_exon", "hidden_last_exon", "utr_intron"), "last_exon")
+EVENTS |= dict.fromkeys(("intronic", "hidden_intronic"), "intronic")
 LISTS = ("sites", "usages_reference", "usages_target")
 
 

@@ -18,7 +18,7 @@ SWITCH_COLUMNS = [
     *("region_id", "gene_id", "gene_name", "chrom", "start", "end", "strand", "event", "status"),
     *("reads_reference", "reads_target", "site", "site_low", "site_high"),
     *("usage_reference", "usage_target", "delta_usage", "odds_ratio", "p_value", "q_value", "call"),
-    *("end_used", "site_signal", "known_site", "weight", "end_basis"),
+    *("end_used", "site_signal", "known_site", "weight", "delta_usage_low", "delta_usage_high", "end_basis"),
 ]
 
 
