@@ -12,6 +12,7 @@ from utrswitch.plots.groups import sample_groups, side_names
 from utrswitch.plots.switches import plot_checks, plot_switches, plot_trends
 from utrswitch.report.html import code, figure, formatted, p_text, paragraph, table, tag
 from utrswitch.results.reader import SET_ASIDE, SWITCHES, Results, tested_rows
+from utrswitch.results.wording import status_words
 
 # A page must stay small enough to send. The folder's files always hold everything.
 MAX_TABLE_ROWS = 30_000
@@ -19,17 +20,6 @@ MAX_DRAWN_CONTRASTS = 6
 FEWEST_FOR_HISTOGRAMS = 20
 SURE_SITE = 0.9
 
-_REASONS = {
-    "tested": ("Tested", ""),
-    "too_few_reads": ("Too few reads", "The gene is silent, or too weakly expressed on one side of the contrast."),
-    "too_short": ("Too short", "There is no room for two poly(A) sites that reads could tell apart."),
-    "at_splice_site": ("At a splice site", "Its reads change where an isoform is spliced, not cleaved."),
-    "overlaps_neighbour": ("Overlaps a neighbour", "Its reads cannot be told from those of another gene."),
-    "chromosome_not_in_alignments": ("Chromosome not in the alignments", "No sample has this chromosome."),
-    "no_site_found": ("No site found", "The annotation has an end in this intron, and the reads show none."),
-    "single_site": ("One poly(A) site", "A switch needs two."),
-    "not_estimable": ("Not estimable", "The samples with reads here cannot answer this contrast's question."),
-}
 _READING = {
     "rnaseq": "Each lane is the density of fragment ends, scaled to its own peak. It steps down at a poly(A) site, and "
     "the deeper the step, the more transcripts end there. Thin lines mark the mean on each side.",
@@ -89,7 +79,7 @@ def _statuses(switches: pd.DataFrame) -> Iterator[Markup]:
     aside = switches["status"].isin(SET_ASIDE)
     counts = switches["status"][~aside].value_counts()
     counts = counts.reindex(["tested", *counts.index.drop("tested", errors="ignore")], fill_value=0)
-    words = [_REASONS.get(status, (status.replace("_", " ").capitalize(), "")) for status in counts.index]
+    words = [(words.label, words.why) for words in map(status_words, counts.index)]
     cells = pd.DataFrame(words, columns=["Outcome", "Why"])
     cells.insert(1, "Regions", [f"{count:,}" for count in counts])
     yield table(cells) if len(cells) > 1 else paragraph(f"Every region was tested ({counts['tested']:,}).")
