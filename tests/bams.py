@@ -44,7 +44,7 @@ def library_of(path, strandedness="unstranded"):
     header = read_header(path)
     contigs = {name: Contig(number, length) for number, (name, length) in enumerate(header.contigs.items())}
     described = header.paired, header.read_length, header.fragment_length, header.umis, header.read_area, header.qc
-    return Library("sample", path, contigs, strandedness, *described)
+    return Library("sample", path, contigs, strandedness, *described, header.junctions, header.cells)
 
 
 def scanned(folder, *files, strandedness="unstranded", **options):
@@ -75,10 +75,16 @@ def plain_ends(path):
     with pysam.AlignmentFile(str(path)) as file:
         programs = " ".join(re.findall(r"\t(?:ID|PN):(\S+)", str(file.header))).lower()
         lowest = 4 if "star" in programs else 2 if "bowtie2" in programs else 1
-        for record in file.fetch(until_eof=True):
+        records = list(file.fetch(until_eof=True))
+        has_barcodes = any(record.has_tag("CB") for record in records)
+        for record in records:
             if record.is_unmapped or record.is_secondary or record.is_supplementary or record.is_qcfail:
                 continue
-            if record.get_tag("NH") > 1 if record.has_tag("NH") else record.mapping_quality < lowest:
+            tags = dict(record.get_tags())
+            rescued = record.mapping_quality == 255 and 1 in (tags.get("mm"), tags.get("MM"))
+            if (tags["NH"] > 1 if "NH" in tags else record.mapping_quality < lowest) and not rescued:
+                continue
+            if has_barcodes and "CB" not in tags:
                 continue
             has_mate = record.is_paired and not record.mate_is_unmapped
             facing = record.next_reference_id == record.reference_id and record.is_reverse != record.mate_is_reverse

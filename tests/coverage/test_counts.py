@@ -23,6 +23,11 @@ def assert_counts_match(bam, folder):
         assert all_ends(replace(library, strandedness=strandedness)) == expected, (bam, strandedness)
 
 
+def whole_content(path):
+    further = [sample_file.read_range(path, 0, 0, 10**6, table) for table in ("junctions", "cells")]
+    return [*sample_file.read_groups(path), *further, sample_file.read_barcodes(path)]
+
+
 def many_pairs(count):
     draw = random.Random(1)
     starts = [draw.randrange(3000) for _ in range(count)]
@@ -58,11 +63,13 @@ def test_counts_equal_a_pysam_loop_on_any_records(tmp_path_factory, records):
 
 
 def test_the_file_is_the_same_whatever_the_order_threads_blocks_and_memory(tmp_path, monkeypatch):
-    records = many_pairs(3000) + [read(at % 50, CB="AAAC", UB=f"ACGTACGT{at % 700}") for at in range(2000)]
+    records = many_pairs(3000) + [
+        read(at % 50, f"20M{at % 9}N30M", CR=f"AAAC{at % 13}", UB=f"ACGTACGT{at % 700}") for at in range(2000)
+    ]
     monkeypatch.setattr(sample_file, "GROUP_ROWS", 500)
     bam = write_bam(tmp_path / "a.bam", records)
     assert_counts_match(bam, tmp_path)
-    expected = list(sample_file.read_groups(tmp_path / "sample.parquet"))
+    expected = whole_content(tmp_path / "sample.parquet")
 
     random.Random(2).shuffle(records)
     with pysam.BGZFile(str(write_bam(bam, records))) as file:
@@ -75,7 +82,7 @@ def test_the_file_is_the_same_whatever_the_order_threads_blocks_and_memory(tmp_p
     for name, rows in ("HELD_ROWS", 900), ("MERGED_ROWS", 256), ("MARK_EVERY", 16):
         monkeypatch.setattr(sorter, name, rows)
     scanned(tmp_path, bam, threads=4)
-    np.testing.assert_equal(list(sample_file.read_groups(tmp_path / "sample.parquet")), expected)
+    np.testing.assert_equal(whole_content(tmp_path / "sample.parquet"), expected)
 
 
 def test_a_range_has_exactly_its_own_ends(tmp_path, monkeypatch):

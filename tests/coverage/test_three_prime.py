@@ -38,7 +38,7 @@ def test_tails_are_found_on_both_strands_in_either_orientation(tmp_path, clip, i
 @pytest.mark.parametrize(
     "labelled",
     [
-        lambda cell, umi: {"CB": cell, "UB": umi},
+        lambda cell, umi: {"CR": cell, "UR": umi},
         lambda cell, umi: {"XC": cell, "XM": umi},
         lambda cell, umi: {"name": f"read.1_{cell}_{umi}"},
     ],

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pyBigWig
 import pysam
 import pytest
+from bams import library_of
 
 from utrswitch.commands.main import main
 from utrswitch.coverage.sample_file import read_header
@@ -44,6 +45,8 @@ def test_direct_files_equal_a_scan_of_the_bams(simulation, library, tmp_path):
     scanned = tmp_path / "scanned.parquet"
     extract_coverage([simulation(**library) / "samples/treated_1.bam"], scanned, CoverageSettings(threads=1))
     assert pq.read_table(direct).equals(pq.read_table(scanned))
+    for strand in "+-":
+        np.testing.assert_equal(*(library_of(path, "forward").junctions("chr1", strand) for path in (direct, scanned)))
     ours, theirs = read_header(direct), read_header(scanned)
     for field in ("contigs", "paired", "read_length", "fragment_length"):
         assert getattr(ours, field) == getattr(theirs, field)

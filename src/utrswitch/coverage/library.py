@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from utrswitch.coverage.ends import HAS_UMI, MAX_POSITION, MOLECULE, OPEN, REVERSE, RIGHT, TAIL, group_starts
-from utrswitch.coverage.sample_file import read_range
+from utrswitch.coverage.sample_file import read_barcodes, read_range
 
 _NO_ROWS: dict[str, np.ndarray] = {
     "position": np.empty(0, np.int32),
     "kind": np.empty(0, np.uint8),
     "count": np.empty(0, np.int64),
+    "cell": np.empty(0, np.int32),
     "value": np.empty(0, np.float32),
 }
 
@@ -22,6 +23,22 @@ class Ends(NamedTuple):
     position: np.ndarray  # ascending; it may come twice, once exact and once not
     count: np.ndarray  # type: ignore[assignment]
     exact: np.ndarray  # False where a single read in the transcript's sense stopped, and its fragment may go on
+
+
+class Junctions(NamedTuple):
+    """Distinct introns, half-open, in order of start and end."""
+
+    start: np.ndarray
+    end: np.ndarray
+    count: np.ndarray  # type: ignore[assignment]  # fragments
+    across_start: np.ndarray  # reads that run over this edge into the intron; of pairs, only about half are seen
+    across_end: np.ndarray
+
+
+class CellEnds(NamedTuple):
+    position: np.ndarray  # ascending; it comes at least once for each of its cells
+    cell: np.ndarray  # indexes the library's barcodes
+    count: np.ndarray  # type: ignore[assignment]
 
 
 class Contig(NamedTuple):
@@ -43,6 +60,8 @@ class Library:
     umis: bool
     read_area: float | None
     qc: dict[str, Any]
+    has_junctions: bool = False  # not for tracks, unspliced reads or files of version 1
+    has_cells: bool = False
 
     @property
     def is_track(self) -> bool:
@@ -55,6 +74,53 @@ class Library:
         """Decode a range once. A chromosome that the library lacks has no reads."""
         rows = read_range(self.path, self.contigs[chrom].number, start, end) if chrom in self.contigs else _NO_ROWS
         return Reads(self, rows, start, min(end, MAX_POSITION))
+
+    def junctions(self, chrom: str, strand: str) -> Junctions:
+        """Those of a whole chromosome that may be of transcripts on `strand`. No fragment ends are decoded."""
+        if not (self.has_junctions and chrom in self.contigs):
+            return Junctions(*np.empty((5, 0), np.int64))
+        rows = read_range(self.path, self.contigs[chrom].number, 0, MAX_POSITION, "junctions")
+        mask, wanted = self.strand_bits(strand)
+        chosen = np.flatnonzero(rows["kind"] & mask == wanted)
+        key = rows["position"][chosen].astype(np.int64) << 32 | rows["length"][chosen]
+        starts = group_starts(key)
+        counts = [np.add.reduceat(rows[name][chosen], starts) for name in Junctions._fields[2:]]
+        start, length = np.divmod(key[starts], 1 << 32)
+        return Junctions(*(column[counts[0] > 0] for column in (start, start + length, *counts)))
+
+    def barcodes(self) -> list[str]:
+        """Every cell barcode with a counted read, as the alignments spell it, in order."""
+        return read_barcodes(self.path) if self.has_cells else []
+
+    def read_cells(self, chrom: str, start: int = 0, end: int = MAX_POSITION) -> "CellReads":
+        if not (self.has_cells and chrom in self.contigs):
+            return CellReads(self, _NO_ROWS)
+        return CellReads(self, read_range(self.path, self.contigs[chrom].number, start, end, "cells"))
+
+    def strand_bits(self, strand: str) -> tuple[int, int]:
+        """Which bits of a row's kind tell the transcript's strand, and what they are for `strand`."""
+        if self.strandedness == "unstranded":
+            return 0, 0
+        return REVERSE, REVERSE if (strand == "+") == (self.strandedness == "reverse") else 0
+
+    def three_prime_rows(self, rows: Mapping[str, np.ndarray], strand: str, mask: int, wanted: int) -> np.ndarray:
+        """Which rows are 3' ends on `strand`, and have the `wanted` bits under `mask`."""
+        strand_mask, strand_wanted = self.strand_bits(strand)
+        wanted |= strand_wanted | (RIGHT if strand == "+" else 0)
+        return np.flatnonzero(rows["kind"] & (mask | strand_mask | RIGHT) == wanted)
+
+
+@dataclass(frozen=True)
+class CellReads:
+    """The molecules of one range, by cell."""
+
+    library: Library
+    rows: Mapping[str, np.ndarray]
+
+    def ends(self, strand: str) -> CellEnds:
+        """What `Reads.cleavage_ends` gives for reads with a barcode, with the cell of each."""
+        chosen = self.library.three_prime_rows(self.rows, strand, 0, 0)
+        return CellEnds(*(self.rows[name][chosen].astype(np.int64) for name in CellEnds._fields))
 
 
 @dataclass(frozen=True)
@@ -86,7 +152,7 @@ class Reads:
         position, _, count = self._select(strand, TAIL | self._collapsed, TAIL)
         return _summed(position, count)
 
-    def runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def runs(self, strand: str | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A track's covered stretches, cut to the range: start, end, and estimated reads that begin at each base."""
         assert self.library.read_area is not None, "only a track has runs"
         edges = np.append(self.rows["position"].astype(np.int64), self.end).clip(self.start, self.end)
@@ -98,11 +164,7 @@ class Reads:
         return HAS_UMI if self.library.umis else 0
 
     def _select(self, strand: str, mask: int, wanted: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        mask, wanted = mask | RIGHT, wanted | (RIGHT if strand == "+" else 0)
-        if self.library.strandedness != "unstranded":
-            mask |= REVERSE
-            wanted |= REVERSE if (strand == "+") == (self.library.strandedness == "reverse") else 0
-        chosen = np.flatnonzero(self.rows["kind"] & mask == wanted)
+        chosen = self.library.three_prime_rows(self.rows, strand, mask, wanted)
         return self.rows["position"][chosen].astype(np.int64), self.rows["kind"][chosen], self.rows["count"][chosen]
 
 

@@ -2,10 +2,10 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ MERGED_ROWS = 1 << 18  # about the size of a batch on the way out
 MARK_EVERY = 1 << 10
 
 Bounds = tuple[int, int]  # the first and the last key
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,9 @@ class _Spilled:
 
 
 class Sorter:
-    """Takes sorted batches in any order, from any thread. Values with one key are combined by `combine`."""
+    """Takes sorted batches in any order, from any thread. Values with one key are combined by `combine`, if any."""
 
-    def __init__(self, scratch: BinaryIO, combine: np.ufunc, dtype: type) -> None:
+    def __init__(self, scratch: BinaryIO, combine: np.ufunc | None, dtype: type) -> None:
         self._scratch, self._combine = scratch, combine
         self._row = np.dtype([("key", np.int64), ("value", dtype)])
         self._held: list[Batch] = []
@@ -59,12 +60,20 @@ class Sorter:
         self.add(self._combined(keys[order], values[order]))
 
     def batches(self, pool: Executor, ahead: int) -> Iterator[Batch]:
-        """Everything that was added, in ascending order of key."""
+        """Everything that was added, in ascending order of key. No key is in two batches."""
+        return self.mapped(lambda batch: batch, pool, ahead)
 
-        def merge(bounds: Bounds) -> Batch:
-            return self._merged([*(self._load(run, *bounds) for run in self._spilled), *self._held], *bounds)
+    def mapped(self, function: Callable[[Batch], Result], pool: Executor, ahead: int) -> Iterator[Result]:
+        """What `function` makes of each batch, on the pool's threads."""
+
+        def merge(bounds: Bounds) -> Result:
+            return function(self._merged([*(self._load(run, *bounds) for run in self._spilled), *self._held], *bounds))
 
         return map_ahead(pool, merge, _ranges(self._held, self._spilled), ahead)
+
+    def clear(self) -> None:
+        self._held, self._held_rows, self._spilled = [], 0, []
+        self._scratch.truncate(self._scratch.seek(0))
 
     def _merged(self, batches: list[Batch], first: int, last: int) -> Batch:
         pieces = []
@@ -77,6 +86,8 @@ class Sorter:
         return self._combined(keys[order], values[order])
 
     def _combined(self, keys: np.ndarray, values: np.ndarray) -> Batch:
+        if self._combine is None:
+            return keys, values
         is_new = np.ones(len(keys), bool)
         np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
         combined, repeats = values[is_new], np.flatnonzero(~is_new)

@@ -10,7 +10,7 @@ from typing import Any
 
 from utrswitch import __version__
 from utrswitch.coverage.file_kind import ALIGNMENTS, TRACKS, FileKind, file_kind
-from utrswitch.coverage.sample_file import read_groups, read_header, write_coverage
+from utrswitch.coverage.sample_file import FORMAT_VERSION, check_pages, read_header, write_coverage
 from utrswitch.errors import InputError, UsageError
 from utrswitch.files.writing import replacing
 from utrswitch.settings.coverage import READING_OPTIONS, CoverageSettings
@@ -72,8 +72,7 @@ def _distinct(files: Sequence[Path]) -> list[Path]:
 
 def _copy_sample(path: Path, output: Path) -> None:
     read_header(path)
-    for _ in read_groups(path):  # checks every page's checksum
-        pass
+    check_pages(path)
     if not (output.exists() and output.samefile(path)):
         with replacing(output) as scratch:
             shutil.copyfile(path, scratch)
@@ -85,7 +84,8 @@ def _source(files: Sequence[Path], settings: CoverageSettings) -> dict[str, Any]
     options = {name: getattr(settings, name) for name in READING_OPTIONS}
     if settings.chrom_aliases and len(distinct) > 1:
         options["chrom_aliases"] = _fingerprint(settings.chrom_aliases)
-    return {"utrswitch": __version__, "options": options, "files": [_fingerprint(path) for path in distinct]}
+    fingerprints = [_fingerprint(path) for path in distinct]
+    return {"utrswitch": __version__, "format": FORMAT_VERSION, "options": options, "files": fingerprints}
 
 
 def _fingerprint(path: Path) -> dict[str, Any]:

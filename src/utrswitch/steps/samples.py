@@ -28,7 +28,7 @@ class Extracted:
 
 def sample_files(plan: Plan) -> list[Path]:
     """All the samples' files, after the checks that cost next to nothing."""
-    locations = [location for sample in plan.samples for location in sample.files]
+    locations = [location for sample in _with_reads(plan) for location in sample.files]
     if remote := next(filter(is_remote, locations), None):
         raise InputError(
             f"{remote}: `utrswitch run` reads local files only. Copy it here, or use the Nextflow pipeline."
@@ -42,7 +42,7 @@ def sample_files(plan: Plan) -> list[Path]:
 @contextmanager
 def extracting(plan: Plan, folder: ResultsFolder, settings: CoverageSettings) -> Iterator[list[Future[Extracted]]]:
     """Stage each sample's file under coverage/. Leaving the block stops what is still under way."""
-    samples = [sample for sample in plan.samples if sample.files]
+    samples = _with_reads(plan)
     at_once = max(1, min(len(samples), settings.workers, max(2, settings.workers // THREADS_PER_SAMPLE)))
     each = replace(settings, threads=math.ceil(settings.workers / at_once))
     sizes = {sample.name: sum(Path(file).stat().st_size for file in sample.files) for sample in samples}
@@ -60,6 +60,10 @@ def extracting(plan: Plan, folder: ResultsFolder, settings: CoverageSettings) ->
         finally:
             stopped.set()
             pool.shutdown(cancel_futures=True)
+
+
+def _with_reads(plan: Plan) -> list[Sample]:
+    return [] if plan.assay == "counts" else [sample for sample in plan.samples if sample.files]
 
 
 def _extract(

@@ -7,11 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from utrswitch.coverage.checks.library_set import load_libraries
 from utrswitch.coverage.ends import group_starts
 from utrswitch.coverage.library import Library
 from utrswitch.coverage.sample_file import read_groups
+from utrswitch.design.plan import Plan
 from utrswitch.design.plan_file import read_plan
 from utrswitch.errors import InputError, UsageError, counted
 from utrswitch.files.notes import Notes, write_notes
@@ -46,6 +48,16 @@ def call_sites(
     planned = read_plan(plan)
     if planned.assay != "3prime":
         raise UsageError(f"{plan}: sites are called from 3'-end reads. Make the plan with --assay 3prime.")
+    _, _, table, notes = find_sites(planned, coverage, regions, settings, libraries)
+    write_table(table, outdir / "sites.tsv")
+    write_notes(outdir, "sites", notes)
+    log.info("Called %s.", counted(len(table), "poly(A) site"))
+    return notes
+
+
+def find_sites(
+    planned: Plan, coverage: Path, regions: Path | None, settings: SiteSettings, libraries: Path | None
+) -> tuple[Caller, list[Called], pd.DataFrame, Notes]:
     genes = read_regions(regions) if regions else []
     loaded, inspected = load_libraries(planned, genes, coverage, libraries, settings)
     chroms = _chromosomes_with_reads(loaded)
@@ -67,10 +79,7 @@ def call_sites(
     table = site_table(caller, called)
     notes = site_notes(caller, table, facts, np.sum([part.library_reads for part in called], axis=0))
     notes.warnings[:0] = inspected.warnings
-    write_table(table, outdir / "sites.tsv")
-    write_notes(outdir, "sites", notes)
-    log.info("Called %s.", counted(len(table), "poly(A) site"))
-    return notes
+    return caller, called, table, notes
 
 
 def _chromosomes_with_reads(libraries: Sequence[Library]) -> list[str]:

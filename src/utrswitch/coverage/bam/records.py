@@ -4,43 +4,46 @@ import numpy as np
 
 from utrswitch.coverage.bam.fields import (
     SOFT_CLIP,
-    hash_text,
+    add_junctions,
     i32,
     is_tail,
-    mix,
     named_field,
     read_cigar,
     read_tags,
     u8,
     u16,
 )
+from utrswitch.coverage.bam.molecules import BARCODE, BARCODE_LIMIT, END_KEY, FIRST_KEY, IN_NAME, NAME_BINS, UMI
 from utrswitch.coverage.ends import (
     CONTIG_SHIFT,
     HAS_UMI,
     MAX_POSITION,
-    MOLECULE,
+    MINUS_RNA,
     OPEN,
+    PLUS_RNA,
     POSITION_SHIFT,
     REVERSE,
     RIGHT,
     TAIL,
 )
+from utrswitch.coverage.junctions import ANCHOR
 from utrswitch.stats.jit import kernel
 
 MAX_RECORD = 1 << 26
 MAX_LENGTH = 2000  # longer reads and fragments share the last bin of their histogram
-UMI_BINS = 256
+LONGEST_SHORT_READ = 310
+CONFIDENT = 255  # Cell Ranger's MAPQ
 
 # Places in `tallies`. Those up to KEPT are the fates of records, and each record has one.
-UNMAPPED, SECONDARY, SUPPLEMENTARY, FAILED, MULTIMAPPED, DUPLICATE, UNUSED_MATE, KEPT = range(8)
-MARKED, FIRST_MATES, SECOND_MATES, TAILED, TAGGED_UMIS = range(8, 13)
-READ_LENGTHS = 13
+UNMAPPED, SECONDARY, SUPPLEMENTARY, FAILED, MULTIMAPPED, DUPLICATE, UNUSED_MATE, NO_BARCODE, KEPT = range(9)
+MARKED, FIRST_MATES, SECOND_MATES, TAILED, WITH_UMI, CORRECTED, UNCORRECTED, ORIENTED = range(9, 17)
+READ_LENGTHS = 17
 FRAGMENT_LENGTHS = READ_LENGTHS + MAX_LENGTH + 1
 NAMED_UMIS = FRAGMENT_LENGTHS + MAX_LENGTH + 1
-TALLIES = NAMED_UMIS + UMI_BINS
+TALLIES = NAMED_UMIS + NAME_BINS
 
 # Places in `rules`.
-LOWEST_MAPQ, KEEP_MULTIMAPPED, DROP_DUPLICATES, USE_TAGGED_UMIS, USE_NAMED_UMIS, SKIPPED_MATE = range(6)
+LOWEST_MAPQ, KEEP_MULTIMAPPED, DROP_DUPLICATES, USE_UMIS, USE_NAMES, SKIPPED_MATE, NEED_CORRECTED = range(7)
 
 PAIRED, MATE_UNMAPPED, ON_MINUS, MATE_ON_MINUS, FIRST, SECOND, IS_DUPLICATE = 1, 8, 16, 32, 64, 128, 1024
 KEYS_PER_RECORD = 4
@@ -69,16 +72,17 @@ def scan_records(
     rules: np.ndarray,
     tallies: np.ndarray,
     keys: np.ndarray,
-    molecules: np.ndarray,
-) -> tuple[int, int]:
-    """Fill `keys` and `molecules` from records that `whole_records` found, and add to `tallies`.
+    labels: np.ndarray,
+    junctions: np.ndarray,
+    recent: np.ndarray,
+) -> tuple[int, int, int]:
+    """Fill `keys`, `labels` and `junctions` from records that `whole_records` found, and add to `tallies`.
 
-    `contigs` gives the sample's number for each of this file's. An item of `molecules` is a hash and a key, which is
-    negated for a left end, so that the largest for a hash is always the outermost. Returns how many keys and molecules
-    there are, or -1 and the index of a malformed record.
+    `contigs` gives the sample's number for each of this file's. Returns how many rows each of the three has, or -1
+    for the first if a record is malformed.
     """
-    filled = hashed = end = 0
-    for record in range(records):
+    filled = labelled = spliced = end = 0
+    for _ in range(records):
         at = end
         end = at + 4 + i32(data, at)
         contig, start, flag = i32(data, at + 4), i32(data, at + 8), u16(data, at + 18)
@@ -88,7 +92,7 @@ def scan_records(
         sequence = cigar + 4 * operations
         tags = sequence + (bases + 1) // 2 + bases
         if bases < 0 or tags > end or cigar == name or data[cigar - 1] or not -1 <= contig < len(contigs):
-            return -1, record
+            return -1, 0, 0
         if flag & 0xB04 or contig < 0 or start < 0 or not operations:
             fate = (
                 SECONDARY if flag & 0x100 else SUPPLEMENTARY if flag & 0x800 else FAILED if flag & 0x200 else UNMAPPED
@@ -96,11 +100,17 @@ def scan_records(
             tallies[UNMAPPED if flag & 4 else fate] += 1
             continue
 
-        sound, hits, long_cigar, umi, cell = read_tags(data, tags, end)
+        on_minus, quality = flag & ON_MINUS != 0, u8(data, at + 13)
+        sound, hits, rescued, strand, long_cigar, umi, cell, corrected = read_tags(data, tags, end, on_minus)
         if not sound:
-            return -1, record
-        if (hits > 1 if hits else data[at + 13] < rules[LOWEST_MAPQ]) and not rules[KEEP_MULTIMAPPED]:
+            return -1, 0, 0
+        is_multimapped = hits > 1 if hits else quality < rules[LOWEST_MAPQ]
+        if is_multimapped and not (rescued and quality == CONFIDENT) and not rules[KEEP_MULTIMAPPED]:
             tallies[MULTIMAPPED] += 1
+            continue
+        tallies[CORRECTED if corrected else UNCORRECTED] += 1
+        if rules[NEED_CORRECTED] and not corrected:
+            tallies[NO_BARCODE] += 1
             continue
         if flag & IS_DUPLICATE:
             tallies[MARKED] += 1
@@ -109,7 +119,6 @@ def scan_records(
                 continue
 
         # Each mate gives its own outer end, so mates never have to be matched and the order of records is free.
-        on_minus = flag & ON_MINUS != 0
         has_mate = flag & (PAIRED | MATE_UNMAPPED) == PAIRED
         second = flag & (PAIRED | FIRST | SECOND) == PAIRED | SECOND
         if has_mate and not flag & (FIRST | SECOND):  # their order is lost, but they are still one fragment
@@ -125,10 +134,10 @@ def scan_records(
 
         if long_cigar and i32(data, cigar) == bases << 4 | SOFT_CLIP:
             operations, cigar = i32(data, long_cigar), long_cigar + 4
-        span, read_length, left_clip, right_clip, spliced = read_cigar(data, cigar, operations)
+        span, read_length, left_clip, right_clip, skipped = read_cigar(data, cigar, operations)
         stop = start + span
         if span < 0 or stop > MAX_POSITION or (bases and read_length != bases):
-            return -1, record
+            return -1, 0, 0
         if stop == start:
             tallies[UNMAPPED] += 1
             continue
@@ -138,59 +147,55 @@ def scan_records(
         mate_start = i32(data, at + 28)
         if in_pair:
             tallies[SECOND_MATES if second else FIRST_MATES] += 1
-            if on_minus and not spliced and 0 < stop - mate_start < MAX_LENGTH:
+            if on_minus and not skipped and 0 < stop - mate_start < MAX_LENGTH:
                 tallies[FRAGMENT_LENGTHS + stop - mate_start] += 1
 
-        molecule = 0
-        if umi and rules[USE_TAGGED_UMIS]:
-            tallies[TAGGED_UMIS] += 1
-            molecule, umi_length = hash_text(data, umi, 1)
-            if cell:
-                molecule, _ = hash_text(data, cell, molecule)
-        else:
-            name_end = name + u8(data, at + 12) - 1
-            umi = named_field(data, name, name_end) if rules[USE_NAMED_UMIS] else 0
-            if umi:
-                molecule, umi_length = hash_text(data, umi, 1)
-                tallies[NAMED_UMIS + (molecule >> 40 & UMI_BINS - 1)] += 1
-                if cell := cell or named_field(data, name, umi - 1):
-                    molecule, _ = hash_text(data, cell, molecule)
+        in_name = not umi and rules[USE_NAMES]
+        cell_limit = end
+        if in_name:
+            umi = named_field(data, name, name + u8(data, at + 12) - 1)
+            if umi and not cell:
+                cell, cell_limit = named_field(data, name, umi - 1), umi - 1
+        umi *= rules[USE_UMIS]
+
+        common = contigs[contig] << CONTIG_SHIFT | (REVERSE if on_minus != second else 0)
+        if skipped:
+            # Where mates overlap, the left one has counted the junction.
+            reach = mate_start + read_length - ANCHOR if in_pair and on_minus and mate_start <= start else -1
+            first, last = common | start << POSITION_SHIFT, common + (reach << POSITION_SHIFT)
+            spliced = add_junctions(data, cigar, operations, first, span - skipped, last, recent, junctions, spliced)
+
+        # The inner end of a mate is no end of the fragment, and if it runs into the tail its mate begins there.
+        left_tail = right_tail = 0
+        if bases and left_clip >= 3 and not (in_pair and on_minus):
+            left_tail = int(is_tail(data, sequence, left_clip - 1, -1, left_clip))
+        if bases and right_clip >= 3 and (on_minus or not in_pair):
+            right_tail = int(is_tail(data, sequence, bases - right_clip, 1, right_clip))
+        tallies[TAILED] += left_tail | right_tail
+        votes = strand + right_tail - left_tail
+        if votes and read_length > LONGEST_SHORT_READ and not in_pair:
+            common |= PLUS_RNA if votes > 0 else MINUS_RNA
+            tallies[ORIENTED] += 1
 
         first_key = filled
-        common = contigs[contig] << CONTIG_SHIFT | (REVERSE if on_minus != second else 0) | (HAS_UMI if umi else 0)
+        common |= HAS_UMI if umi else 0
         left, right = common | start << POSITION_SHIFT, common | (stop - 1) << POSITION_SHIFT | RIGHT
         keys[filled] = right if on_minus else left
         filled += 1
         if not in_pair:
             keys[filled] = (left if on_minus else right) | OPEN
             filled += 1
-        # The inner end of a mate is no end of the fragment, and if it runs into the tail its mate begins there.
-        untailed = filled
-        if (
-            bases
-            and left_clip >= 3
-            and not (in_pair and on_minus)
-            and is_tail(data, sequence, left_clip - 1, -1, left_clip)
-        ):
+        if left_tail:
             keys[filled] = left | TAIL
             filled += 1
-        if (
-            bases
-            and right_clip >= 3
-            and (on_minus or not in_pair)
-            and is_tail(data, sequence, bases - right_clip, 1, right_clip)
-        ):
+        if right_tail:
             keys[filled] = right | TAIL
             filled += 1
-        tallies[TAILED] += filled > untailed
 
-        if umi:
-            # Single-cell libraries are cut after PCR, so a molecule's reads differ in place. In bulk they do not.
-            anchor = stop if on_minus else start
-            for index in range(first_key, filled):
-                key = keys[index] & ~(OPEN | HAS_UMI) | MOLECULE
-                place = key >> POSITION_SHIFT + 20 if cell and umi_length >= 8 else contigs[contig] << 32 | anchor
-                molecules[0, hashed] = mix(molecule, place << 8 | key & 255)
-                molecules[1, hashed] = key if key & RIGHT else -key
-                hashed += 1
-    return filled, hashed
+        if umi or cell:
+            tallies[WITH_UMI] += umi > 0
+            labels[labelled, UMI], labels[labelled, IN_NAME] = umi, in_name
+            labels[labelled, BARCODE], labels[labelled, BARCODE_LIMIT] = cell, cell_limit
+            labels[labelled, FIRST_KEY], labels[labelled, END_KEY] = first_key, filled
+            labelled += 1
+    return filled, labelled, spliced

@@ -12,10 +12,13 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from utrswitch.coverage.bam import records
+from utrswitch.coverage.bam.fields import RECENT_BITS
 from utrswitch.coverage.bam.header import read_bam_header
-from utrswitch.coverage.ends import Batches, tally
+from utrswitch.coverage.bam.molecules import LABEL_COLUMNS, Molecules, TooManyBarcodes
+from utrswitch.coverage.ends import CELL_BITS, tally
 from utrswitch.coverage.file_kind import FileKind, naming_damage, number_contigs
-from utrswitch.coverage.sample_file import Header
+from utrswitch.coverage.junctions import JunctionCounts
+from utrswitch.coverage.sample_file import Header, Tables, end_tables
 from utrswitch.coverage.sorter import Sorter
 from utrswitch.errors import InputError
 from utrswitch.files.bgzf import Chunk, Damaged, inflate, read_chunks
@@ -32,6 +35,7 @@ _FATES = {
     "multimapped": records.MULTIMAPPED,
     "duplicates_dropped": records.DUPLICATE,
     "mates_unused": records.UNUSED_MATE,
+    "no_barcode": records.NO_BARCODE,
 }
 _CHUNKS_AHEAD = 32  # still compressed; enough to keep the other threads busy while one writes to the scratch file
 MIN_TO_JUDGE = 100  # reads, before anything is concluded about mates or names
@@ -43,6 +47,7 @@ class _Reading:
 
     skipped_mate: int = 0  # the flag of the mate that is mostly missing; the other is then taken as a single read
     named_umis: bool = True
+    corrected_only: bool = False  # from the first record on, and not only once a corrected barcode is seen
 
 
 @contextmanager
@@ -53,19 +58,20 @@ def scan_alignments(
     pool: Executor,
     workers: int,
     progress: Progress,
-) -> Iterator[tuple[Batches, Header]]:
-    """Yield the sample's counted ends in order, and what is known about it."""
+) -> Iterator[tuple[Tables, Header]]:
+    """Yield the tables of the per-sample file, and what is known about it."""
     reading = _Reading()
     with ExitStack() as stack:
         for last_pass in False, True:
-            spills = [stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(2)]
+            spills = [stack.enter_context(TemporaryFile(dir=scratch)) for _ in range(3)]
             scan = _Scan(settings, reading, spills, pool, workers)
             for path, kind in files:
                 scan.add_file(path, kind, (lambda _: progress(0)) if last_pass else progress)
-            if last_pass or (reading := _better_reading(scan.tallies)) == _Reading():
+            if last_pass or not (better := _better_reading(scan.tallies)):
                 break
-        header = _describe(scan.tallies, scan.contigs, files[0][0])
-        yield scan.batches(), header
+            reading = better
+        header = _describe(scan, files[0][0])
+        yield scan.tables(header.read_length), header
 
 
 class _Scan:
@@ -77,7 +83,9 @@ class _Scan:
         self._settings, self._reading, self._pool = settings, reading, pool
         self._workers, self._ahead = workers, 2 * workers + 1
         self._ends = Sorter(spills[0], np.add, np.int64)
-        self._molecules = Sorter(spills[1], np.maximum, np.int64)
+        self.molecules = Molecules(*spills[1:])
+        self.junctions = JunctionCounts()
+        self._has_corrected = reading.corrected_only
 
     def add_file(self, path: Path, kind: FileKind, progress: Progress) -> None:
         with naming_damage(path):
@@ -91,10 +99,9 @@ class _Scan:
                     self._add_stream(path, stream, lambda _: progress(0))
                 progress(path.stat().st_size)
 
-    def batches(self) -> Batches:
-        for _, outermost in self._molecules.batches(self._pool, self._ahead):
-            self._ends.add(tally(np.abs(outermost)))
-        return self._ends.batches(self._pool, self._ahead)
+    def tables(self, read_length: float) -> Tables:
+        yield from self.molecules.tables(self._ends, self._pool, self._ahead)
+        yield from end_tables(self._ends.batches(self._pool, self._ahead), self.junctions, read_length)
 
     def _add_stream(self, path: Path, stream: BinaryIO, progress: Progress) -> None:
         chunks = _reported(read_chunks(stream), progress)
@@ -110,11 +117,18 @@ class _Scan:
                 before, rest = rest, Future()
                 yield chunk, before, rest
 
-        def parse(link: tuple[Chunk, Future[bytes], Future[bytes]]) -> np.ndarray:
+        def parse(link: tuple[Chunk, Future[bytes], Future[bytes]]) -> tuple[np.ndarray, np.ndarray]:
             return self._parse(*_whole_records(*link), numbers, rules)
 
-        for tallies in map_ahead(self._pool, parse, linked(), _CHUNKS_AHEAD):
-            self.tallies += tallies
+        try:
+            for tallies, junctions in map_ahead(self._pool, parse, linked(), _CHUNKS_AHEAD):
+                self.tallies += tallies
+                self.junctions.add(junctions)
+        except TooManyBarcodes:
+            raise InputError(
+                f"{path}: it has more than the limit of {1 << CELL_BITS:,} cell barcodes. "
+                "Give alignments whose barcodes are corrected, in the CB tag."
+            ) from None
         if rest.result():
             raise Damaged("it ends inside a record")
 
@@ -123,23 +137,33 @@ class _Scan:
             records.LOWEST_MAPQ: lowest_unique_mapq,
             records.KEEP_MULTIMAPPED: self._settings.keep_multimapped,
             records.DROP_DUPLICATES: self._settings.drop_duplicates,
-            records.USE_TAGGED_UMIS: not self._settings.ignore_umis,
-            records.USE_NAMED_UMIS: not self._settings.ignore_umis and self._reading.named_umis,
+            records.USE_UMIS: not self._settings.ignore_umis,
+            records.USE_NAMES: self._reading.named_umis,
             records.SKIPPED_MATE: self._reading.skipped_mate,
+            records.NEED_CORRECTED: False,
         }
         return np.array([rules[place] for place in range(len(rules))], np.int64)
 
-    def _parse(self, data: np.ndarray, count: int, numbers: np.ndarray, rules: np.ndarray) -> np.ndarray:
-        tallies = np.zeros(records.TALLIES, np.int64)
-        keys = np.empty(records.KEYS_PER_RECORD * count, np.int64)
-        molecules = np.empty((2, len(keys)), np.int64)
-        filled, hashed = records.scan_records(data, count, numbers, rules, tallies, keys, molecules)
+    def _parse(
+        self, data: np.ndarray, count: int, numbers: np.ndarray, rules: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The tallies and the junctions of a chunk."""
+        rules, tallies = rules.copy(), np.zeros(records.TALLIES, np.int64)
+        rules[records.NEED_CORRECTED] = self._has_corrected
+        keys, labels = np.empty(records.KEYS_PER_RECORD * count, np.int64), np.empty((count, LABEL_COLUMNS), np.int64)
+        junctions, recent = np.empty((len(data) // 4, 3), np.int64), np.zeros(1 << RECENT_BITS, np.int64)
+        filled, labelled, spliced = records.scan_records(
+            data, count, numbers, rules, tallies, keys, labels, junctions, recent
+        )
         if filled < 0:
             raise Damaged("the fields of an alignment record do not fit together")
+        if tallies[records.CORRECTED] and not rules[records.NEED_CORRECTED]:
+            self._has_corrected = True
+            return self._parse(data, count, numbers, rules)
         self._ends.add(tally(keys[:filled]))
-        if hashed:
-            self._molecules.add_unsorted(molecules[0, :hashed], molecules[1, :hashed])
-        return tallies
+        if labelled:
+            self.molecules.add(data, labels[:labelled], keys[:filled], tallies[records.NAMED_UMIS :])
+        return tallies, junctions[:spliced].copy()
 
 
 def _whole_records(chunk: Chunk, before: Future[bytes], after: Future[bytes]) -> tuple[np.ndarray, int]:
@@ -163,16 +187,20 @@ def _reported(chunks: Iterator[Chunk], progress: Progress) -> Iterator[Chunk]:
         progress(sum(map(len, chunk)))
 
 
-def _better_reading(tallies: np.ndarray) -> _Reading:
+def _better_reading(tallies: np.ndarray) -> _Reading | None:
     first, second = tallies[records.FIRST_MATES], tallies[records.SECOND_MATES]
     one_sided = 2 * min(first, second) < max(first, second) and max(first, second) >= MIN_TO_JUDGE
     named = tallies[records.NAMED_UMIS :]
     # Bases that a fifth of all names share are a sample's index, and collapsing on them would leave one read a site.
     is_index = named.sum() >= MIN_TO_JUDGE and named.max() > 0.2 * named.sum()
-    return _Reading((records.SECOND if first > second else records.FIRST) if one_sided else 0, not is_index)
+    skipped_mate = (records.SECOND if first > second else records.FIRST) if one_sided else 0
+    has_corrected = bool(tallies[records.CORRECTED])
+    let_through = has_corrected and tallies[records.UNCORRECTED] > tallies[records.NO_BARCODE]
+    return _Reading(skipped_mate, not is_index, has_corrected) if one_sided or is_index or let_through else None
 
 
-def _describe(tallies: np.ndarray, contigs: dict[str, int | None], path: Path) -> Header:
+def _describe(scan: _Scan, path: Path) -> Header:
+    tallies = scan.tallies
     kept, total = int(tallies[records.KEPT]), int(tallies[: records.KEPT + 1].sum())
     dropped = {name: int(tallies[place]) for name, place in _FATES.items()}
     if not kept:
@@ -181,7 +209,7 @@ def _describe(tallies: np.ndarray, contigs: dict[str, int | None], path: Path) -
         raise InputError(f"{path}: none of its {total:,} records can be counted ({reasons or 'it is empty'}). {advice}")
     mates = int(tallies[records.FIRST_MATES] + tallies[records.SECOND_MATES])
     pairs, singles = mates // 2, kept - mates
-    with_umi = int(tallies[records.TAGGED_UMIS] + tallies[records.NAMED_UMIS :].sum())
+    with_umi = int(tallies[records.WITH_UMI])
     qc: dict[str, Any] = {
         "records": total,
         "records_kept": kept,
@@ -191,12 +219,17 @@ def _describe(tallies: np.ndarray, contigs: dict[str, int | None], path: Path) -
         "duplicates_marked": int(tallies[records.MARKED]),
         "reads_with_tail": int(tallies[records.TAILED]),
         "reads_with_umi": with_umi,
+        "reads_oriented": int(tallies[records.ORIENTED]),
+        "barcodes": scan.molecules.barcodes,
     }
     paired = pairs > singles
     read_length = _median(tallies[records.READ_LENGTHS : records.FRAGMENT_LENGTHS])
     fragments = tallies[records.FRAGMENT_LENGTHS : records.NAMED_UMIS]
     fragment_length = _median(fragments) if paired and fragments.any() else None
-    return Header(contigs, read_length, paired, fragment_length, umis=with_umi > 0, qc=qc)
+    junctions, cells = bool(scan.junctions), scan.molecules.barcodes > 0
+    return Header(
+        scan.contigs, read_length, paired, fragment_length, with_umi > 0, qc=qc, junctions=junctions, cells=cells
+    )
 
 
 def _median(histogram: np.ndarray) -> float:

@@ -92,6 +92,8 @@ def _library(sample: Sample, path: Path, contigs: dict[str, Contig], header: Hea
         umis=header.umis,
         read_area=header.read_area,
         qc=qc,
+        has_junctions=header.junctions,
+        has_cells=header.cells,
     )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from utrswitch.coverage.ends import MAX_CONTIGS, POSITION_SHIFT, Batches, pack, unpack
 from utrswitch.coverage.file_kind import FileKind, naming_damage, number_contigs
-from utrswitch.coverage.sample_file import Header
+from utrswitch.coverage.sample_file import Header, Tables
 from utrswitch.coverage.sorter import Sorter
 from utrswitch.coverage.tracks.bedgraph import Runs, read_bedgraph
 from utrswitch.coverage.tracks.bigwig import read_bigwig
@@ -30,7 +30,7 @@ def scan_tracks(
     scratch: Path,
     pool: Executor,
     progress: Callable[[int], None],
-) -> Iterator[tuple[Batches, Header]]:
+) -> Iterator[tuple[Tables, Header]]:
     """Yield the places where the value changes, each with its new value, and what is known about the sample."""
     with TemporaryFile(dir=scratch) as spill:
         # Each run adds a step up and a step down. The imaginary part counts the runs that cover a base.
@@ -49,7 +49,7 @@ def scan_tracks(
 
         height, length = _scale(levels())
         qc = {"fragments": round(area / (height * length)), "read_height": height}
-        yield levels(), Header(contigs, length, read_area=height * length, qc=qc)
+        yield [("track", levels())], Header(contigs, length, read_area=height * length, qc=qc)
 
 
 def _add_track(
