@@ -5,13 +5,12 @@ from pathlib import Path
 
 from utrswitch.errors import UsageError
 from utrswitch.settings.base import ThreadSettings, is_list, option, value_type
+from utrswitch.settings.cells import CellSettings
 from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings, LibrarySettings
-from utrswitch.settings.design import DesignSettings
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.settings.motifs import MotifSettings
 from utrswitch.settings.report import EnrichSettings, ExportSettings, ReportSettings
-from utrswitch.settings.sites import SiteSettings
 from utrswitch.settings.switching import CallSettings, ChangepointSettings
 
 
@@ -22,10 +21,9 @@ class DemoSettings(ThreadSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(
-    DesignSettings,
+    CellSettings,
     CallSettings,
     ChangepointSettings,
-    SiteSettings,
     MbetaSettings,
     EnrichSettings,
     MotifSettings,
@@ -43,7 +41,7 @@ class RunSettings(
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.assay == "rnaseq" and not (self.annotation or self.counts):
+        if self.assay != "3prime" and not (self.annotation or self.counts):
             raise UsageError("Give --annotation to test alignments or tracks, or --counts to test a count table.")
 
     @property

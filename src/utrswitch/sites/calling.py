@@ -11,6 +11,7 @@ from utrswitch.coverage.library import Library
 from utrswitch.reference.genome import Genome
 from utrswitch.reference.region import Region
 from utrswitch.settings.sites import SiteSettings
+from utrswitch.sites.catchment import Catchment
 from utrswitch.sites.clusters import MIN_TAILS, Candidates, above_scatter, chain_clusters, exact_sites
 from utrswitch.sites.ends import SIGN, EndCounts, PooledEnds, cleavage_ends, nearest, pool
 from utrswitch.sites.filters import gene_shares, replicated
@@ -34,13 +35,7 @@ class Called(NamedTuple):
     counts: np.ndarray  # sites by libraries
     library_reads: np.ndarray  # at sites or not
     facts: Counter[str]
-
-
-class _Uncounted(NamedTuple):
-    called: Called  # with counts of zero
-    candidates: Candidates  # dropped ones too, which keep their reads from the sites beside them
-    pooled_reads: np.ndarray
-    row: np.ndarray  # the site that takes each candidate's reads, or -1
+    catchment: Catchment
 
 
 @dataclass(frozen=True)
@@ -62,11 +57,12 @@ class Caller:
         ]
         for number, library in enumerate(self.libraries):
             decoded = library.read(chrom)
-            for uncounted in strands:
-                self._count(uncounted, number, cleavage_ends(decoded, uncounted.called.strand))
-        return [self._replicated(uncounted.called) for uncounted in strands]
+            for called in strands:
+                self._count(called, number, cleavage_ends(decoded, called.strand))
+        return list(map(self._replicated, strands))
 
-    def _call_strand(self, chrom: str, strand: str, pooled: PooledEnds) -> _Uncounted:
+    def _call_strand(self, chrom: str, strand: str, pooled: PooledEnds) -> Called:
+        """Its counts are still zero."""
         facts: Counter[str] = Counter()
         regions = self.regions.get((chrom, strand), ())
         found = self._candidates(chrom, strand, pooled)
@@ -82,8 +78,9 @@ class Caller:
         kept_row = np.full(len(sites.position) + 1, -1)
         kept_row[kept] = np.arange(len(kept))
         counts = np.zeros((len(kept), len(self.libraries)), np.int64)
-        called = Called(chrom, strand, sites.take(kept), signal, counts, np.zeros(counts.shape[1], np.int64), facts)
-        return _Uncounted(called, Candidates(found.peak, found.first, found.last), found.reads, kept_row[row])
+        catchment = Catchment(Candidates(found.peak, found.first, found.last), found.reads, kept_row[row])
+        totals = np.zeros(len(self.libraries), np.int64)
+        return Called(chrom, strand, sites.take(kept), signal, counts, totals, facts, catchment)
 
     def _candidates(self, chrom: str, strand: str, pooled: PooledEnds) -> Sites:
         """A candidate moves to a known site that lies within the doubt about its own position."""
@@ -143,8 +140,8 @@ class Caller:
         _record(facts, "internal_priming", sites.reads[found.is_primed])
         return found.signal, found.is_primed
 
-    def _count(self, uncounted: _Uncounted, library: int, ends: EndCounts) -> None:
-        called, candidates, pooled_reads, row = uncounted
+    def _count(self, called: Called, library: int, ends: EndCounts) -> None:
+        candidates, pooled_reads, row = called.catchment
         if self.spread:
             reads = self.spread.library_reads(library, ends, candidates.position, pooled_reads)
         else:
@@ -155,7 +152,13 @@ class Caller:
     def _replicated(self, called: Called) -> Called:
         kept = replicated(called.counts, self.conditions)
         _record(called.facts, "not_replicated", called.counts.sum(axis=1)[~kept])
-        return called._replace(sites=called.sites.take(kept), signal=called.signal[kept], counts=called.counts[kept])
+        row = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)[called.catchment.row]
+        return called._replace(
+            sites=called.sites.take(kept),
+            signal=called.signal[kept],
+            counts=called.counts[kept],
+            catchment=called.catchment._replace(row=row),
+        )
 
 
 def _record(facts: Counter[str], reason: str, reads: np.ndarray) -> None:

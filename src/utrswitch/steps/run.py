@@ -12,7 +12,7 @@ from pathlib import Path
 
 from utrswitch.coverage.sample_file import read_header
 from utrswitch.design.plan import Plan
-from utrswitch.design.plan_file import write_plan
+from utrswitch.design.plan_file import read_plan, write_plan
 from utrswitch.errors import InputError
 from utrswitch.files.notes import write_notes
 from utrswitch.files.text import check_readable
@@ -28,24 +28,28 @@ from utrswitch.steps.samples import extracting, sample_files
 log = logging.getLogger(__name__)
 
 
-def run(sheet: Path, outdir: Path, settings: RunSettings) -> Summary:
+def run(sheet: Path | None, outdir: Path, settings: RunSettings) -> Summary:
     """Write all the results into `outdir`, in place of those of an earlier run."""
     started = datetime.now(UTC)
     for path in settings.input_files:
         check_readable(path)
     plan = make_plan(sheet, settings)
-    inputs = [sheet, *settings.input_files, *sample_files(plan)]
+    inputs = [*filter(None, [sheet]), *settings.input_files, *sample_files(plan)]
+    if plan.cells:
+        from utrswitch.steps.cells import check_cells
+
+        check_cells(plan, settings)
     described = list(map(describe_file, inputs))
-    contrasts = [contrast.id for contrast in plan.contrasts]
     folder = ResultsFolder(outdir, inputs)
     with folder.opened():
-        folder.check_room(contrasts)
+        folder.check_room([contrast.id for contrast in plan.contrasts])
         write_plan(plan, folder.staging / "plan.json")
         reused = _read_inputs(plan, folder, settings)
-        _test(plan, folder.staging, settings)
+        plan, files = _count(plan, folder.staging, settings)
+        _test(plan, folder.staging, files, settings)
         _interpret(plan, folder.staging, settings)
         write_run(folder.staging, asdict(settings), described, started, reused)
-        folder.publish(contrasts)
+        folder.publish([contrast.id for contrast in plan.contrasts])
         summary = summarise(outdir)
         log_summary(summary)
         if not settings.skip_report:
@@ -106,28 +110,42 @@ def check_references(regions_file: Path | None, settings: RunSettings) -> list[s
     return chroms
 
 
-def _test(plan: Plan, results: Path, settings: RunSettings) -> None:
+def _count(plan: Plan, results: Path, settings: RunSettings) -> tuple[Plan, dict[str, Path]]:
+    """Bring any input to what is tested. Returns the plan as these steps leave it, and the files for the tests."""
+    plan_file, sites = results / "plan.json", results / "sites.tsv"
+    regions = results / "regions.tsv" if settings.annotation else None
+    files, reads = {"regions": regions} if regions else {}, {}
+    if plan.assay != "counts":
+        from utrswitch.steps.libraries import inspect_libraries
+
+        reads = {"coverage": results / "coverage", "libraries": results / "libraries.json"}
+        inspect_libraries(plan_file, regions, reads["coverage"], results, settings)
+        plan = read_plan(plan_file)
+    if plan.cells:
+        from utrswitch.steps.cells import sum_cells
+
+        sum_cells(plan_file, results, settings, **files, **reads)
+        return read_plan(plan_file), files | {"counts": sites}
+    if plan.assay == "3prime":
+        from utrswitch.steps.sites import call_sites
+
+        call_sites(plan_file, reads["coverage"], regions, results, settings, reads["libraries"])
+        files["counts"] = sites
+    elif settings.counts:
+        files["counts"] = settings.counts
+    return plan, files | reads
+
+
+def _test(plan: Plan, results: Path, files: dict[str, Path], settings: RunSettings) -> None:
     from utrswitch.steps.changepoint import changepoint
     from utrswitch.steps.mdfdr import mdfdr
 
-    plan_file, counts = results / "plan.json", settings.counts
-    regions = results / "regions.tsv" if settings.annotation else None
-    coverage, libraries = (None, None) if counts else (results / "coverage", results / "libraries.json")
-    if coverage:
-        from utrswitch.steps.libraries import inspect_libraries
-
-        inspect_libraries(plan_file, regions, coverage, results, settings)
-    if coverage and plan.assay == "3prime":
-        from utrswitch.steps.sites import call_sites
-
-        call_sites(plan_file, coverage, regions, results, settings, libraries)
-        counts = results / "sites.tsv"
-    if counts:
+    if "counts" in files:
         from utrswitch.steps.mbeta import mbeta
 
-        if not mbeta(plan_file, counts, results, settings, skip_unsupported=True).facts["has_sites"]:
+        if not mbeta(plan, files["counts"], results, settings, skip_unsupported=True).facts["has_sites"]:
             return
-    changepoint(plan_file, results, settings, regions=regions, coverage=coverage, libraries=libraries, counts=counts)
+    changepoint(results / "plan.json", results, settings, **files)
     if plan.contrasts:
         mdfdr([results / contrast.id / "tests.parquet" for contrast in plan.contrasts], results, settings)
 

@@ -1,0 +1,114 @@
+"""Takes the cells of an .h5ad of cells by sites, which utrswitch or another program made."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from utrswitch.cells.barcodes import additions, match_samples, samples_of
+from utrswitch.cells.found import FoundCells
+from utrswitch.cells.from_libraries import listed_samples
+from utrswitch.cells.h5ad import checked_counts, is_h5ad, read_blocks, read_var
+from utrswitch.cells.labels import with_sheet
+from utrswitch.cells.table import SAMPLE_COLUMNS, CellTable, as_labels, read_cell_table
+from utrswitch.design.plan import Sample
+from utrswitch.errors import InputError, counted, listed
+from utrswitch.files.notes import Notes
+from utrswitch.reference.region import Region
+from utrswitch.settings.cells import CellSettings
+from utrswitch.sites.count_table import site_features
+
+LONE_SAMPLE = "sample"
+
+
+def cells_of_matrix(
+    path: Path, samples: Sequence[Sample], regions: Sequence[Region], settings: CellSettings
+) -> FoundCells:
+    """Without a sheet, `samples` is empty. A cell table, if given, chooses the cells and labels them anew."""
+    if not is_h5ad(path):
+        raise InputError(
+            f"{path}: with --cells, --counts takes an .h5ad of cells by sites, and this is none. "
+            "Save the matrix with anndata, or leave out --cells if its columns are samples."
+        )
+    notes, table = Notes(facts={"source": "matrix"}), read_cell_table(path)
+    sites, is_kept = _sites(path, regions, settings), np.zeros(len(table), bool)
+    rows = np.arange(len(table))
+    if settings.cells:
+        table, rows = _relabelled(table, read_cell_table(settings.cells), [each.name for each in samples], notes)
+    samples = samples or [Sample(name, "", (), "auto", "", {}) for name in _sample_names(table, notes)]
+    sample = listed_samples(table, samples)
+    if sample is None:
+        raise InputError(f"{path}: it does not say which sample each cell is from. Add a column 'sample' to obs.")
+    if others := int((sample < 0).sum()):
+        notes.warnings.append(
+            f"{counted(others, 'cell')} of samples that the sheet does not list were left out. "
+            "What to do: add those samples to the sheet if you want them."
+        )
+    is_kept[rows[sample >= 0]] = True
+    table = with_sheet(table.take(np.flatnonzero(sample >= 0)), sample[sample >= 0], samples)
+    sizes = table.columns["sample"].value_counts(sort=False)
+    notes.facts.setdefault("samples", {name: {"listed": size, "matched": size} for name, size in sizes.items()})
+
+    def blocks() -> Iterator[sparse.csr_matrix]:
+        first = 0
+        for block in checked_counts(read_blocks(path), path):
+            kept = is_kept[first : (first := first + block.shape[0])]
+            if block.shape != (len(kept), len(sites)):
+                raise InputError(f"{path}: the matrix does not have a row a cell and a column a site. Save it again.")
+            yield block if kept.all() else block[kept]
+
+    return FoundCells(table.with_barcodes(_barcodes(table)), sites, blocks(), notes)
+
+
+def _barcodes(table: CellTable) -> pd.Series:
+    column = table.find("barcode")
+    return table.columns[column].astype(str).astype("string[pyarrow]") if column else table.barcodes
+
+
+def _sample_names(table: CellTable, notes: Notes) -> list[str]:
+    if (column := table.find(*SAMPLE_COLUMNS)) and len(names := as_labels(table.columns[column]).dropna().unique()):
+        return sorted(names)
+    if 1 < len(endings := additions(table.barcodes).categories) < len(table) ** 0.5:
+        notes.warnings.append(
+            f"The matrix has no column 'sample', so it was taken as one, though its barcodes have {listed(endings)} "
+            "added. What to do: if these are several libraries, name them in a column 'sample' of obs."
+        )
+    return [LONE_SAMPLE]
+
+
+def _relabelled(own: CellTable, table: CellTable, names: list[str], notes: Notes) -> tuple[CellTable, np.ndarray]:
+    """The matrix's cells that `table` lists, with the columns of both, and their rows in the matrix."""
+    if own.barcodes.is_unique and table.barcodes.is_unique and table.barcodes.isin(own.barcodes).all():
+        place = pd.Index(own.barcodes).get_indexer(pd.Index(table.barcodes))
+    else:
+        names = names or _sample_names(own, notes)
+        of_matrix, of_table = samples_of(own, names), samples_of(table, names)
+        if of_matrix is None or of_table is None:
+            raise InputError(
+                f"{table.path}: its cells are not named as in {own.path}. Use the same names, or give both a column "
+                f"'sample' with {listed(names)}."
+            )
+        barcodes, place = _barcodes(own), np.full(len(table), -1)
+        present = {name: partial(barcodes.__getitem__, of_matrix == at) for at, name in enumerate(names)}
+        for at, each in enumerate(match_samples(table, of_table, present, notes)):
+            place[each.rows] = np.flatnonzero(of_matrix == at)[each.places]
+    order = np.argsort(place)[np.count_nonzero(place < 0) :]
+    kept, table = own.take(place[order]), table.take(order)
+    return replace(kept.with_columns(table.columns), path=table.path, planes=kept.planes | table.planes), place[order]
+
+
+def _sites(path: Path, regions: Sequence[Region], settings: CellSettings) -> pd.DataFrame:
+    var = read_var(path)
+    ids = pd.DataFrame({"feature_id": var.index.astype(str)})
+    sites = site_features(ids.join(var.reset_index(drop=True).drop(columns="feature_id", errors="ignore")), path)
+    if not {"gene_id", "strand", "position"} <= set(sites.columns):
+        raise InputError(
+            f"{path}: its columns must be poly(A) sites, with gene_id, chrom, strand and position in var, which has "
+            f"only {listed(var.columns) or 'names'}. A matrix of genes cannot show 3'UTRs: start from the BAM."
+        )
+    others = [name for name in ("region_id", "kind") if name in var and name not in sites]
+    return sites.assign(position=sites["position"] + 1, **{name: var[name].to_numpy(object) for name in others})
