@@ -1,6 +1,6 @@
 """`regions.tsv`. Positions are 1-based and inclusive, and lists of blocks read `101-200,301-400`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -27,7 +27,7 @@ _COLUMNS = (
 )
 
 
-def write_regions(regions: Sequence[Region], path: Path) -> None:
+def write_regions(regions: Sequence[Region], path: Path, entrez: Mapping[str, str] | None = None) -> None:
     columns = {name: [getattr(region, name) for region in regions] for name in _COLUMNS}
     table = pd.DataFrame(
         columns
@@ -38,6 +38,8 @@ def write_regions(regions: Sequence[Region], path: Path) -> None:
             "shared_with": [",".join(map(_escaped, genes)) or None for genes in columns["shared_with"]],
         }
     )
+    if entrez:
+        table["entrez_id"] = table["gene_id"].map(entrez)
     write_table(table.assign(start=table["start"] + 1, format_version=FORMAT_VERSION), path)
 
 
