@@ -1,13 +1,14 @@
 """What each library does to every gene alike."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from utrswitch.switching.counting.layout import BIN
 
 KNOTS = np.array([0, 0.5, 1, 1.5, 2.25, 3.5, 8])  # kb from an isoform's 3' end; past the last, decay goes no further
-_SHORTEST_FADE = 60  # bases
+_UNLIKE = 0.2  # libraries whose log ramps differ by more than this cannot be compared there
 
 
 @dataclass(frozen=True)
@@ -19,15 +20,26 @@ class Biases:
     mean_slope: float
     slope_error: float
     gc: np.ndarray  # coefficients of `gc_terms`
-    fade: np.ndarray  # bases' worth of reads that every isoform lacks at its end; negative for a surplus
-    last_fall: float  # a track falls once for each end of a fragment; the later fall is so many bases before the site
-    smear: float  # bases by which shifted single reads, and doubt about the fade or differences in it, blur a site
+    ramp: np.ndarray  # of pooled reads, as `ramps` has it
+    ramps: np.ndarray
+    smear: float  # bases by which doubt about the ramp, and differences in it, blur a site
+    read_bins: float  # bins that one read covers; 1 unless the libraries are tracks
     background: np.ndarray  # density of DNA, and the unspliced share of a gene's level
 
     @property
+    def fade(self) -> np.ndarray:
+        """Bases' worth of reads that every isoform lacks at its end; negative for a surplus."""
+        return (1 - self.ramps).sum(1) * BIN
+
+    @cached_property
     def lag(self) -> int:
         """Bins by which a site lies past the middle of its fall in density."""
-        return max(round(float(self.fade.mean()) / BIN), 0)
+        return round((1.5 - 2 * self.ramp).clip(0, 1).sum())
+
+    @cached_property
+    def falling(self) -> np.ndarray:
+        """The ramp without its flat top."""
+        return self.ramp[self.ramp < 0.95]
 
     @property
     def fading(self) -> int:
@@ -37,19 +49,19 @@ class Biases:
     @property
     def blur(self) -> np.ndarray:
         """The chance that a site is each number of bins off where the reads put it."""
-        last = min(max(self.last_fall, 0) / BIN, self.lag)
-        sd, early = np.hypot(0.5 + last / 3, self.smear / BIN), self.lag - last
-        offsets = np.arange(-int(3 * sd + early), int(3 * sd + early) + 1)
-        weights = 0.7 * np.exp(-(((offsets + early) / sd) ** 2) / 2) + 0.3 * np.exp(
-            -(((offsets - early) / sd) ** 2) / 2
-        )
+        sd = np.hypot(0.5, self.smear / BIN)
+        weights = np.exp(-((np.arange(-int(3 * sd), int(3 * sd) + 1) / sd) ** 2) / 2)
         return weights / weights.sum()
 
-    @property
+    @cached_property
     def dropped(self) -> int:
         """Bins at a region's end in which the libraries fade too differently to be compared."""
-        spread = np.ptp(np.quantile(self.fade, [0.1, 0.9]))
-        return 2 + round(float(min(2 * np.abs(self.fade).max(), 3 * spread) + max(self.fade.min(), 0) / 2) / BIN)
+        unlike = np.ptp(np.quantile(np.log(self.ramps), [0.1, 0.9], axis=0), axis=0) > _UNLIKE
+        return 2 + max(int(np.flatnonzero(unlike).max(initial=-1)) + 1, self.lag // 2)
+
+    def height(self, bins: np.ndarray) -> np.ndarray:
+        """The pooled ramp in the bin that lies so many before an end; 0 past it."""
+        return np.r_[0, self.ramp, 1][bins.clip(0, len(self.ramp) + 1)]
 
     def decay(self, distance: np.ndarray) -> np.ndarray:
         """The mean library's density at a distance in kb from an isoform's end."""
@@ -59,11 +71,10 @@ class Biases:
         """Reads of one isoform within each number of bins of its end: a row a library, then the mean library's."""
         distance = (np.arange(bins) + 0.5) * BIN
         slopes = np.vstack([self.slopes, np.zeros(len(KNOTS) - 1)])
-        fade = np.append(self.fade if own_fade else np.full(len(self.fade), self.fade.mean()), self.fade.mean())
         density = np.exp(slopes @ decay_terms(distance / 1000).T) * self.decay(distance / 1000)
-        reach = (2 * np.abs(fade[:, None])).clip(_SHORTEST_FADE)
-        density *= 1 - 2 * fade[:, None] / reach * (1 - distance / reach).clip(0)
-        return np.column_stack([np.zeros(len(fade)), np.cumsum(density, axis=1)])
+        ramps = np.vstack([self.ramps, self.ramp]) if own_fade else self.ramp
+        density[:, : len(self.ramp)] *= ramps[..., :bins]
+        return np.column_stack([np.zeros(len(slopes)), np.cumsum(density, axis=1)])
 
 
 def decay_terms(distance: np.ndarray) -> np.ndarray:

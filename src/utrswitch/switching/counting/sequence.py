@@ -15,9 +15,11 @@ from utrswitch.switching.counting.layout import BIN, BODY_WINDOW, BODY_WINDOWS, 
 _FRAGMENT = 200  # GC acts on the whole fragment, which lies upstream of the base that is counted
 _SIGNAL_OFFSET, _SIGNAL_SD = 21, 6  # from a signal's first base to the cleavage
 _NO_SIGNAL = 0.15  # share of sites that have none
-_NOT_IN_ATLAS = 0.25
+_NOT_IN_ATLAS, _SIGNAL_AT_KNOWN = 0.25, 0.2
 _SIGNAL_GRADES = (0.5, 5, 20)  # likelihood ratios
-KINDS_OF_MARK = 2 * (len(_SIGNAL_GRADES) + 1)  # each grade of signal, without a known site and with one
+_GRADES = len(_SIGNAL_GRADES) + 1
+KINDS_OF_MARK = 3 * _GRADES  # each grade of signal: alone, at a known site, and at an annotated end that is not one
+_AT_ANNOTATED_END = 40  # how much likelier a site is there, until the reads tell
 _NEAR = 15  # a known site this close to an estimate is that site
 _SIGNAL_BASES = base_codes("".join(SIGNALS).encode()).reshape(-1, 6)
 
@@ -45,7 +47,10 @@ class Landmarks:
                     known = np.rint(self._known(region, 1, size * BIN) / BIN).astype(int)
                     hits = np.bincount(known, minlength=size)[:size]
                     evidence[own] = _with_atlas(evidence[own], hits)
-                    kind[own][hits > 0] += KINDS_OF_MARK // 2
+                    kind[own][hits > 0] += _GRADES
+        ends = _annotated_ends(regions, first, bins)
+        ends = ends[kind[ends] < _GRADES]
+        evidence[ends], kind[ends] = _AT_ANNOTATED_END * evidence[ends] ** _SIGNAL_AT_KNOWN, kind[ends] + 2 * _GRADES
         reads = tailed + np.roll(tailed, 1)
         return gc, evidence * np.minimum(1 + reads**3, 200), kind
 
@@ -99,6 +104,18 @@ class Landmarks:
         return self.genome.fetch(region.chrom, start, end, region.strand)
 
 
+def _annotated_ends(regions: Sequence[Region], first: np.ndarray, bins: np.ndarray) -> np.ndarray:
+    """The columns at whose start a shorter transcript of the annotation ends."""
+    columns = []
+    for region, column, size in zip(regions, first.tolist(), bins.tolist(), strict=True):
+        start, stop = span(region)
+        for end in region.annotated_ends:
+            length = axis_position(end, region.strand) + 1 - start
+            if 0 < length < min(stop - start, size * BIN):
+                columns.append(column + round(length / BIN))
+    return np.unique(np.array(columns, int))
+
+
 _GC_OF_CODE = np.array([0, 1, 1, 0, 0.45])
 
 
@@ -122,4 +139,4 @@ def _signal_evidence(sequence: bytes) -> np.ndarray:
 
 def _with_atlas(signals: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """Most known sites have a signal, so at one of them a signal counts for much less."""
-    return _NOT_IN_ATLAS * signals + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(hits.sum(), 2) * signals**0.2
+    return _NOT_IN_ATLAS * signals + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(hits.sum(), 2) * signals**_SIGNAL_AT_KNOWN

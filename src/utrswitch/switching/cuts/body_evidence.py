@@ -9,6 +9,7 @@ from utrswitch.switching.bias.biases import Biases
 from utrswitch.switching.counting.layout import BIN, BODY_WINDOW
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.profile import Profile
+from utrswitch.switching.cuts.staircase import DRIFT
 
 Pair = tuple[np.ndarray, np.ndarray]  # distal, proximal
 
@@ -19,8 +20,8 @@ _USUAL_GAP_VARIANCE, _USUAL_REGIONS = 0.15, 20  # as if seen in so many regions
 
 def level_variance(bumps: np.ndarray, reads: np.ndarray, bases: np.ndarray) -> np.ndarray:
     """Of the log of the mean density over so many bases."""
-    _, bump, length, drift = bumps
-    return bump / (1 + bases / (2 * length * BIN)) + drift * bases / (3 * BIN) + 1 / (reads + 1)
+    bump, length = bumps[1:3]
+    return bump / (1 + bases / (2 * length * BIN)) + DRIFT * bases / (3 * BIN) + 1 / (reads + 1)
 
 
 def learn_body_gap(binned: RegionCounts, profile: Profile, biases: Biases, bumps: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from utrswitch.switching.bias.biases import Biases
 from utrswitch.switching.counting.layout import BIN, FLANK, FLANK_GAP
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.profile import Profile
-from utrswitch.switching.cuts.staircase import MAX_STEPS, fall_evidence, find_steps
+from utrswitch.switching.cuts.staircase import MAX_STEPS, SHARP, fall_evidence, find_steps
 
 _USUAL_FALLS, _USUAL_REGIONS = 2, 10  # as if so many falls had been seen in so many regions
 _NO_FALL = 0.35  # the share of foreign transcripts that are strong enough to hide the fall
@@ -98,7 +98,7 @@ def _expressed(binned: RegionCounts, region: int) -> slice:
 def _rise(binned: RegionCounts, profile: Profile, bumps: np.ndarray, region: int) -> int | None:
     """The first position at which a clear rise could lie."""
     own = _expressed(binned, region)
-    evidence = fall_evidence(-profile.logs[own], profile.precision[own], _NO_STEPS, bumps)
+    evidence = fall_evidence(-profile.logs[own], profile.precision[own], _NO_STEPS, bumps, SHARP)
     evidence[:_FIRST_RISE] = 0
     return int(np.searchsorted(np.cumsum(evidence), 0.02 * evidence.sum())) if evidence.mean() > _RISE_ODDS else None
 
@@ -106,12 +106,12 @@ def _rise(binned: RegionCounts, profile: Profile, bumps: np.ndarray, region: int
 def _fall_at_annotated_end(
     binned: RegionCounts, profile: Profile, biases: Biases, bumps: np.ndarray, region: int
 ) -> float:
-    own, end = _expressed(binned, region), binned.annotated[region] // BIN - biases.lag
+    own, end = _expressed(binned, region), binned.annotated[region] // BIN
     logs, precision = profile.logs[own], profile.precision[own]
     elsewhere = (np.abs(np.arange(len(logs)) - end) > 3) / len(logs)
-    steps = find_steps(logs, precision, elsewhere, np.array([[0, len(logs)]]), bumps)[1][0]
+    steps = find_steps(logs, precision, elsewhere, np.array([[0, len(logs)]]), bumps, biases.falling)[1][0]
     steps[np.abs(steps - end) <= _SAME_FALL] = -1
-    evidence = fall_evidence(logs, precision, steps, bumps)[max(end - 2, 0) : end + 3]
+    evidence = fall_evidence(logs, precision, steps, bumps, biases.falling)[max(end - 2, 0) : end + 3]
     return _NO_FALL + (1 - _NO_FALL) * float(evidence.mean()) if len(evidence) else 1.0
 
 

@@ -12,20 +12,19 @@ from utrswitch.switching.counting.sequence import KINDS_OF_MARK
 from utrswitch.switching.counting.survey import spread
 from utrswitch.switching.cuts.body_evidence import Pair, body_worth, learn_body_gap, level_variance
 from utrswitch.switching.cuts.ends import learn_fall_share, settle_ends
-from utrswitch.switching.cuts.profile import Profile, pooled_profile
-from utrswitch.switching.cuts.staircase import find_steps, learn_bumps
+from utrswitch.switching.cuts.profile import Profile, learn_clumping, pooled_profile
+from utrswitch.switching.cuts.staircase import MAX_STEPS, NEAREST_STEP, find_steps, learn_bumps, step_odds
 
 CUTS = 20
 SHORTEST_PART = 4  # bins
 _USUAL_PART = 15  # bins; sites nearer than this to either end are rare
 SITES_A_REGION = 0.6
-_IN_CODING_SEQUENCE = 0.1
+_IN_CODING_SEQUENCE, _STOPS_SHORT = 0.1, 0.1
 _ANYWHERE = 0.08  # the share of the test that is spent evenly, in case the site shows no step
 # A switch needs a site. Where the chance of any site is below the first figure, the test is weighted down.
 _PLAUSIBLE, _LEAST_WEIGHT = 0.7, 0.1
 _FEWEST_READS = 5  # pooled, on each side of a cut
 _BUMP_BINS, _TRUST_BINS = 25_000, 200_000
-_TRUST_ROUNDS, _TRUST_STRIDE = 8, 1.8  # plain steps would converge slowly
 _TRUST_SITES = 3  # as if so many of each kind had been seen, as often as expected
 
 
@@ -33,6 +32,7 @@ _TRUST_SITES = 3  # as if so many of each kind had been seen, as often as expect
 class Texture:
     """What pooled coverage is like in this data set."""
 
+    clumping: float  # as `profile` has it
     bumps: np.ndarray  # as `staircase` has them
     fall_share: float  # as `ends` has it
     body_gap: np.ndarray  # the mean and the unexplained variance of log density in a gene's body over its region's
@@ -41,18 +41,18 @@ class Texture:
 
 @dataclass(frozen=True)
 class RegionOutlines:
-    """Positions are edges between bins, counted from the region's start."""
+    """Positions are edges between bins, counted from the region's start. A cut lies `Biases.lag` before its site."""
 
     profile: Profile
     end: np.ndarray  # bases
     tested: np.ndarray  # bins
-    level: np.ndarray  # bins before the fade at the end sets in
+    exposure: np.ndarray  # by column: bases, times the height of the last isoform's ramp
     intruder: np.ndarray  # whether reads past the end may be a neighbour's that run into the region
     prior: np.ndarray  # by column: the chance of a site before any read is seen, landmarks included
     at_site: np.ndarray  # by column: their part in that
-    landmarks: np.ndarray  # the same, moved to where the fall in density would be
+    landmarks: np.ndarray  # the same, blurred as the reads' view of a site is
     chance: np.ndarray  # by column: the chance of a site, given the pooled reads
-    steps: np.ndarray  # regions by MAX_STEPS; -1 for none
+    steps: np.ndarray  # the cuts of the likely sites, as regions by MAX_STEPS; -1 for none
     cuts: np.ndarray  # regions by CUTS, ascending, filled up with `tested`
     weights: np.ndarray  # of the cuts; 0 for filling. They add up to less than 1 where a site is unlikely
     bumps: np.ndarray
@@ -66,17 +66,20 @@ class RegionOutlines:
 
 
 def learn_texture(binned: RegionCounts, biases: Biases) -> Texture:
-    profile = pooled_profile(binned, biases)
-    bins = (np.minimum(binned.extent, binned.annotated) // BIN - biases.fading).clip(0)
+    clumping = learn_clumping(binned, biases)
+    profile = pooled_profile(binned, biases, clumping)
+    bins = np.minimum(binned.extent, binned.annotated) // BIN
     depth = binned.sums(profile.reads, np.column_stack([0 * bins, bins]))[:, 0] / bins.clip(1)
     deep = np.flatnonzero((bins >= 30) & (depth >= np.median(depth))) if len(binned) else bins
-    prior, bounds = _prior(binned, bins), binned.bounds(bins)[deep]
-    bumps = learn_bumps(profile.logs, profile.precision, prior, _some(bounds, _BUMP_BINS))
+    flat, prior, bounds = profile.before_ends(binned, biases, bins), _prior(binned, biases, bins), binned.bounds(bins)[deep]
+    some = _some(bounds, round(_BUMP_BINS * biases.read_bins**0.5))
+    bumps = learn_bumps(flat.logs, flat.precision, prior + _short_of(binned, bins), some, biases.falling, biases.read_bins)
     return Texture(
+        clumping,
         bumps,
         learn_fall_share(binned, profile, biases, bumps),
         learn_body_gap(binned, profile, biases, bumps),
-        _learn_trust(binned, profile, prior, _some(bounds, _TRUST_BINS), bumps, biases.lag),
+        _learn_trust(binned, flat, biases, prior, _some(bounds, _TRUST_BINS), bumps),
     )
 
 
@@ -86,51 +89,58 @@ def _some(bounds: np.ndarray, bins: int) -> np.ndarray:
 
 
 def _learn_trust(
-    binned: RegionCounts, profile: Profile, prior: np.ndarray, bounds: np.ndarray, bumps: np.ndarray, lag: int
+    binned: RegionCounts, profile: Profile, biases: Biases, prior: np.ndarray, bounds: np.ndarray, bumps: np.ndarray
 ) -> np.ndarray:
-    """Atlases differ in how many of their sites are in use, and species in their signals. Steps in the reads tell."""
+    """Atlases and annotations differ in how many of their sites are in use, and species in their signals.
+
+    Each region's clearest step tells: it is found at each kind of mark as often as the prior expects.
+    """
     trust = np.ones(KINDS_OF_MARK)
-    for _ in range(_TRUST_ROUNDS if binned.marks.any() else 0):
-        landmarks = binned.landmarks * trust[binned.marks]
-        moved = _moved_upstream(landmarks, lag)
-        chance, _ = find_steps(profile.logs, profile.precision, prior * moved, bounds, bumps)
-        before, _ = find_steps(profile.logs, 0 * profile.precision, prior * moved, bounds, bumps)
-        seen, expected = (
-            np.bincount(binned.marks, landmarks * _moved_upstream(sites[::-1] / moved[::-1], lag)[::-1], KINDS_OF_MARK)
-            for sites in (chance, before)
-        )
-        trust *= ((seen + _TRUST_SITES) / (expected + _TRUST_SITES * trust)) ** _TRUST_STRIDE
-    return trust
+    if not (binned.marks.any() and len(bounds)):
+        return trust
+    none = np.full((len(bounds), MAX_STEPS), -1)
+    odds = step_odds(profile.logs, profile.precision, prior, bounds, none, bumps, biases.falling)
+    cell, size = binned.owner * KINDS_OF_MARK + binned.marks, len(binned) * KINDS_OF_MARK
+    after, before = (
+        np.bincount(cell, binned.landmarks * _blurred(values, biases), size).reshape(-1, KINDS_OF_MARK)[binned.owner[bounds[:, 0]]]
+        for values in (odds, prior)
+    )
+    for _ in range(30):
+        seen, expected = ((values * trust).T @ (1 / (1 + values @ trust)) for values in (after, before))
+        trust *= (seen + _TRUST_SITES) / (expected + _TRUST_SITES * trust)
+    # The clearest step says how sites are shared among the kinds, but not how many a region has.
+    return trust * before.sum() / (before @ trust).sum().clip(1e-300)
 
 
 def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> RegionOutlines:
-    profile = pooled_profile(binned, biases)
-    end, intruder = settle_ends(binned, profile, biases, texture.bumps, texture.fall_share)
-    tested = (end // BIN - biases.dropped).clip(0)
-    level = np.minimum(tested, (end // BIN - biases.fading).clip(0))
+    whole = pooled_profile(binned, biases, texture.clumping)
+    end, intruder = settle_ends(binned, whole, biases, texture.bumps, texture.fall_share)
+    bins = end // BIN
+    profile, tested = whole.before_ends(binned, biases, bins), (bins - biases.dropped).clip(0)
     at_site = binned.landmarks * texture.trust[binned.marks]
-    landmarks = _moved_upstream(at_site, biases.lag)
-    prior = _prior(binned, level) * landmarks
-    chance, steps = find_steps(profile.logs, profile.precision, prior, binned.bounds(level), texture.bumps)
-    cuts, weights = choose_cuts(chance, prior, profile.reads, binned.exposure, binned.bounds(tested))
-    sites = np.bincount(binned.owner, chance, len(binned))
-    weights *= (sites / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
-    body = body_worth(binned, profile, biases, texture.bumps, texture.body_gap, end)
+    landmarks = _blurred(at_site, biases)
+    prior = _prior(binned, biases, bins) * landmarks
+    searched = prior + _short_of(binned, bins)
+    chance, sites = find_steps(profile.logs, profile.precision, searched, binned.bounds(bins), texture.bumps, biases.falling)
+    chance *= prior / searched.clip(1e-300)
+    at_cuts = (np.roll(values, -biases.lag) for values in (chance, prior))
+    cuts, weights = choose_cuts(*at_cuts, profile.reads * texture.clumping, binned.exposure, binned.bounds(tested))
+    weights *= (np.bincount(binned.owner, chance, len(binned)) / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
     return RegionOutlines(
         profile,
         end,
         tested,
-        level,
+        binned.exposure * biases.height(bins[binned.owner] - binned.place),
         intruder,
         prior,
         at_site,
         landmarks,
         chance,
-        steps,
+        np.where(sites >= 0, (sites - biases.lag).clip(0), -1),
         cuts,
         weights,
         texture.bumps,
-        body,
+        body_worth(binned, whole, biases, texture.bumps, texture.body_gap, end),
     )
 
 
@@ -141,19 +151,21 @@ def site_prior(owner: np.ndarray, place: np.ndarray, bins: np.ndarray, weight: n
     return prior / np.bincount(owner, prior, len(bins)).clip(20)[owner]
 
 
-def _prior(binned: RegionCounts, bins: np.ndarray) -> np.ndarray:
+def _prior(binned: RegionCounts, biases: Biases, bins: np.ndarray) -> np.ndarray:
+    """For regions of so many bins. A site's cut must leave a part to test on each side."""
     coding = np.where(binned.place * BIN < binned.coding[binned.owner], _IN_CODING_SEQUENCE, 1)
-    return SITES_A_REGION * site_prior(binned.owner, binned.place, bins, coding)
+    stretch = bins - max(biases.dropped, biases.lag)
+    return SITES_A_REGION * site_prior(binned.owner, binned.place - biases.lag, stretch, coding)
 
 
-def _moved_upstream(values: np.ndarray, lag: int) -> np.ndarray:
-    reach = 1 + lag // 2
-    shifts = np.arange(-reach, reach + 1)
-    weights = reach + 1 - np.abs(shifts)
-    return (
-        sum(weight * np.roll(values, shift - lag) for shift, weight in zip(shifts, weights, strict=True))
-        / weights.sum()
-    )
+def _short_of(binned: RegionCounts, bins: np.ndarray) -> np.ndarray:
+    """The chance that most transcripts stop just short of a region's end. That fall must not pass for a site further in."""
+    before = bins[binned.owner] - binned.place
+    return ((before > 0) & (before <= NEAREST_STEP) & (binned.place > 0)) * _STOPS_SHORT / NEAREST_STEP
+
+
+def _blurred(values: np.ndarray, biases: Biases) -> np.ndarray:
+    return np.convolve(np.pad(values, len(biases.blur) // 2), biases.blur, "valid") if len(values) else values
 
 
 @kernel

@@ -20,7 +20,7 @@ class SegmentCounts:
     exposure: np.ndarray
     centre: np.ndarray  # kb from the region's start
     signal: np.ndarray  # pooled reads that are not background
-    level: np.ndarray  # their density, with the mean decay taken out
+    level: np.ndarray  # their density, with the mean decay and the last isoform's ramp taken out
     background: np.ndarray  # regions by libraries, as are the next two
     own_background: np.ndarray
     flank: np.ndarray
@@ -32,7 +32,7 @@ def cut_up(binned: RegionCounts, outlines: RegionOutlines, biases: Biases, edges
     pooled = reads.sum(2)
     signal = np.maximum(pooled - background.sum(1, keepdims=True) * exposure, 0.05 * pooled)
     centre = (edges[:, 1:] + edges[:, :-1]) * BIN / 2000
-    level = signal / exposure.clip(1) / biases.decay(outlines.end[:, None] / 1000 - centre)
+    level = signal / binned.sums(outlines.exposure, edges).clip(1) / biases.decay(outlines.end[:, None] / 1000 - centre)
     beyond = flank_edges(binned, outlines.end)
     flank = binned.sums(binned.counts, beyond)[:, 0] / binned.sums(binned.exposure, beyond).clip(1)
     flank = (flank - background).clip(0) * outlines.intruder[:, None]

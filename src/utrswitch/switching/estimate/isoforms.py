@@ -42,17 +42,18 @@ def further_sites(
         cuts = np.where(sites[:, :, 0] > 0, sites[:, :, 0] - biases.lag, -1)
         edges = np.sort(np.column_stack([cuts.clip(0), outlines.tested]), axis=1)[growing] + binned.first[growing, None]
         change = change_evidence(*sides, np.stack([edges[:, :-1], edges[:, 1:]], axis=2).reshape(-1, 2))
+        change = np.roll(change, biases.lag)
         prior = outlines.prior * (1 - _CHANGING + _CHANGING * np.exp((change - _CHANGE_COST).clip(max=80)))
-        for cut in cuts.T[:slot]:  # a blurred site is not found twice
-            prior *= np.abs(binned.place - cut[binned.owner]) >= _APART + 1.5 * (len(biases.blur) // 2 - 1)
-        bounds = binned.bounds(outlines.level * growing)
-        odds = step_odds(profile.logs, profile.precision, prior, bounds, cuts, outlines.bumps)
+        for site in sites[:, :slot, 0].T:  # a blurred site is not found twice
+            prior *= np.abs(binned.place - site[binned.owner]) >= _APART + 1.5 * (len(biases.blur) // 2 - 1)
+        bounds = binned.bounds(outlines.end // BIN * growing)
+        odds = step_odds(profile.logs, profile.precision, prior, bounds, np.where(cuts < 0, -1, sites[:, :, 0]), outlines.bumps, biases.falling)
         tempered = odds**power * (LATER_STEP_ODDS**slot * outlines.prior) ** (1 - power)
         growing = np.bincount(binned.owner, tempered, len(binned)) > needed
         if not growing.any():
             break
         log_chance = np.where(odds > 0, np.log((odds / outlines.landmarks).clip(1e-300)), -np.inf)
-        sites[growing, slot] = locate(log_chance, outlines.at_site, bounds[growing], biases.lag, biases.blur)
+        sites[growing, slot] = locate(log_chance, outlines.at_site, bounds[growing], biases.blur)
     order = np.argsort(np.where(sites[:, :, 0] > 0, sites[:, :, 0], np.inf), axis=1)
     return np.take_along_axis(sites, order[:, :, None], axis=1)
 

@@ -5,6 +5,7 @@ from math import exp, log
 import numpy as np
 
 from utrswitch.stats.jit import kernel
+from utrswitch.switching.cuts.staircase import SHARP
 
 COVERAGE = 0.93  # whole bins add the rest of 95%
 _WINDOW = 10  # bins over which the sides' disagreement with a single change is measured
@@ -16,12 +17,21 @@ def _term(observed: float, expected: float) -> float:
     return observed * log(observed / expected) if observed > 1e-9 and expected > 1e-12 else 0.0
 
 
-@kernel
-def change_evidence(target: np.ndarray, total: np.ndarray, odds: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+def change_evidence(
+    target: np.ndarray, total: np.ndarray, odds: np.ndarray, bounds: np.ndarray, ramp: np.ndarray = SHARP
+) -> np.ndarray:
     """Log likelihood ratio at each position that the target's share of the reads changes there.
 
     `odds` is the course that biases alone would give the share. The ratio is damped where the share is bumpy.
+    Along the `ramp` before a site, a bin counts in part as past it.
     """
+    return _change_evidence(target, total, odds, bounds, (1 - ramp) / (1 + ramp))
+
+
+@kernel
+def _change_evidence(
+    target: np.ndarray, total: np.ndarray, odds: np.ndarray, bounds: np.ndarray, past: np.ndarray
+) -> np.ndarray:
     evidence, expected = np.zeros(len(total)), np.zeros(len(total))
     for region in range(len(bounds)):
         first, last = bounds[region, 0], bounds[region, 1]
@@ -34,26 +44,35 @@ def change_evidence(target: np.ndarray, total: np.ndarray, odds: np.ndarray, bou
                 expected[x] = total[x] * scale * odds[x] / (1 + scale * odds[x])
             fitted = expected[first:last].sum()
             scale *= targets / fitted * (reads - fitted) / (reads - targets)
-        s = n = e = 0.0
+        targets_before = reads_before = expected_before = 0.0
         best, before, after = first, 1.0, 1.0
         for x in range(first, last):
+            s, n, e, shared = targets_before, reads_before, expected_before, 0.0
+            for back in range(min(len(past), x - first)):
+                y, part = x - 1 - back, past[back]
+                s, n, e = s - part * target[y], n - part * total[y], e - part * expected[y]
+                shared += part * (1 - part) * total[y]
             evidence[x] = (
                 _term(s, e)
                 + _term(n - s, n - e)
                 + _term(targets - s, fitted - e)
                 + _term(reads - n - targets + s, reads - n - fitted + e)
             )
+            # Reads that are shared between the two parts vary less than the ratio takes them to.
+            evidence[x] /= max(1 - shared * reads / max(n * (reads - n), 1e-9), 0.1)
             if evidence[x] > evidence[best]:
                 best = x
                 before = (s + 0.5) / (n - s + 0.5) * (n - e + 0.5) / (e + 0.5)
                 after = (targets - s + 0.5) / (reads - n - targets + s + 0.5)
                 after *= (reads - n - fitted + e + 0.5) / (fitted - e + 0.5)
-            s, n, e = s + target[x], n + total[x], e + expected[x]
+            targets_before, reads_before = targets_before + target[x], reads_before + total[x]
+            expected_before += expected[x]
         squares, windows = 8.0, 8.0
         for start in range(first, last, _WINDOW):
             miss = variance = 0.0
             for x in range(start, min(start + _WINDOW, last)):
-                chance = 1 - 1 / (1 + scale * odds[x] * (before if x < best else after))
+                part = 1.0 if x >= best else past[best - 1 - x] if best - x <= len(past) else 0.0
+                chance = 1 - 1 / (1 + scale * odds[x] * (before + part * (after - before)))
                 miss += target[x] - total[x] * chance
                 variance += total[x] * chance * (1 - chance)
             if variance > 1:
@@ -64,16 +83,16 @@ def change_evidence(target: np.ndarray, total: np.ndarray, odds: np.ndarray, bou
 
 
 @kernel
-def locate(log_chance: np.ndarray, landmarks: np.ndarray, bounds: np.ndarray, lag: int, blur: np.ndarray) -> np.ndarray:
+def locate(log_chance: np.ndarray, landmarks: np.ndarray, bounds: np.ndarray, blur: np.ndarray) -> np.ndarray:
     """Each region's site and the edges of its interval, in bins from its first bound.
 
-    The site lies `lag` bins past the change in the reads, give or take `blur`. There `landmarks` weigh on it.
+    The site lies where the reads put it, give or take `blur`. There `landmarks` weigh on it.
     """
     found = np.zeros((len(bounds), 3), np.int64)
     reach = len(blur) // 2
     for region in range(len(bounds)):
         first, last = bounds[region, 0], bounds[region, 1]
-        size, peak = last - first + lag, -np.inf
+        size, peak = last - first, -np.inf
         for x in range(first, last):
             peak = max(peak, log_chance[x])
         if peak == -np.inf:
@@ -81,8 +100,8 @@ def locate(log_chance: np.ndarray, landmarks: np.ndarray, bounds: np.ndarray, la
         chance, running = np.zeros(size), np.zeros(size + 1)
         for x in range(last - first):
             weight = exp(log_chance[first + x] - peak)
-            for site in range(max(x + lag - reach, lag + 1), min(x + lag + reach + 1, size)):
-                chance[site] += weight * blur[site - x - lag + reach] * landmarks[first + site]
+            for site in range(max(x - reach, 1), min(x + reach + 1, size)):
+                chance[site] += weight * blur[site - x + reach] * landmarks[first + site]
         for x in range(size):
             running[x + 1] = running[x] + chance[x]
         site, most = 0, -1.0

@@ -85,7 +85,7 @@ class TandemBatch:
         region = np.flatnonzero(self.outlines.weights[:, 0] > 0)
         found = self._locate(self._log_chance, self.outlines.tested)
         _, choice = self._choice(region, found, self.outlines.tested)
-        near = found[:, :1] - self.biases.lag + np.array([-NEAREST_STEP, NEAREST_STEP])
+        near = found[:, :1] + np.array([-NEAREST_STEP, NEAREST_STEP + 1])
         choice.columns["site_probability"] = self.binned.sums(self.outlines.chance, near)[region, 0].clip(max=1)
         return choice
 
@@ -96,7 +96,11 @@ class TandemBatch:
         shown = np.bincount(splits.region, evidence * np.isin(splits.number, self.middle))[region] > _MIDDLE_EVIDENCE
         stop[region[shown]] = self._edges[region, parts.stop[best]][shown]
         sides = self._sides(question)
-        found = self._locate(self._log_chance + change_evidence(*sides, self.binned.bounds(stop)), stop)
+        # Reads past the tested bins are left out, but a site can lie among them.
+        counted = self.binned.place < stop[self.binned.owner]
+        bounds = self.binned.bounds(stop + self.biases.lag)
+        change = change_evidence(sides[0] * counted, sides[1] * counted, sides[2], bounds, self.biases.falling)
+        found = self._locate(self._log_chance + change, stop)
         chosen, choice = self._choice(region, found, stop)
         return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found))
 
@@ -106,12 +110,12 @@ class TandemBatch:
         outlines, binned = self.outlines, self.binned
         total = np.bincount(binned.owner, outlines.chance, len(binned))[binned.owner]
         last = np.where(outlines.weights > 0, outlines.cuts, 0).max(1, initial=0)
-        possible = (binned.place <= last[binned.owner] + NEAREST_STEP) & (outlines.prior > 0)
+        possible = (binned.place <= last[binned.owner] + self.biases.lag + NEAREST_STEP) & (outlines.prior > 0)
         chance = (outlines.chance + _UNSEEN_SITE * total * outlines.prior) / outlines.landmarks
         return np.where(possible, np.log(chance.clip(1e-300)), -np.inf)
 
     def _locate(self, log_chance: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        return locate(log_chance, self.outlines.at_site, self.binned.bounds(stop), self.biases.lag, self.biases.blur)
+        return locate(log_chance, self.outlines.at_site, self.binned.bounds(stop + self.biases.lag), self.biases.blur)
 
     def _sides(self, question: Question) -> Sides:
         """By column: the target's reads, both sides' reads, and the odds between them that biases alone would give."""
@@ -142,7 +146,11 @@ class TandemBatch:
         steps = self.outlines.steps
         before = np.where((steps >= 0) & (steps < cut[:, None] - 2 * NEAREST_STEP), steps, cut[:, None]).min(1)
         after = np.where(steps > cut[:, None] + 2 * NEAREST_STEP, steps, stop[:, None]).min(1).clip(cut, stop)
-        segments = cut_up(self.binned, self.outlines, self.biases, np.column_stack([self._zero, before, cut, after]))
+        # The ramps are left out, as far as the parts can spare them.
+        lag, last = self.biases.lag, after == self.outlines.tested
+        start = cut + np.minimum(lag, (after - cut) // 3)
+        edges = [self._zero, before - np.minimum(lag, before // 2), start, after - ~last * (start - cut)]
+        segments = cut_up(self.binned, self.outlines, self.biases, np.column_stack(edges))
         reads, bases = segments.level * segments.exposure, segments.exposure
         ratio, variance = self.outlines.usage(
             np.arange(len(cut)), (reads[:, 2], reads[:, 0]), (bases[:, 2], bases[:, 0])
