@@ -95,7 +95,7 @@ def test_every_region_has_a_row_and_every_gap_a_reason(small, options):
     assert list(switches.columns) == SWITCH_COLUMNS
     assert set(results.regions) <= set(switches["region_id"])
     tested = switches[switches["status"] == "tested"]
-    assert tested[SWITCH_COLUMNS[:-3]].notna().all().all()
+    assert tested[SWITCH_COLUMNS[: SWITCH_COLUMNS.index("site_signal")]].notna().all().all()
     assert switches["p_value"].notna().sum() == len(tested) > 0
     assert set(tested["event"]) <= set(options.get("events", "tandem").split(","))
     assert (tested["site"].between(tested["site_low"], tested["site_high"])).all()

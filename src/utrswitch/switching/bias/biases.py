@@ -17,7 +17,7 @@ class Biases:
 
     dispersion: np.ndarray  # reads that are worth one independent count
     slopes: np.ndarray  # rise in log density a kb toward the 3' end, between knots, relative to the mean library
-    mean_slope: float
+    mean_slopes: np.ndarray  # the mean library's own, with no axis of libraries
     slope_error: float
     gc: np.ndarray  # coefficients of `gc_terms`
     ramp: np.ndarray  # of pooled reads, as `ramps` has it
@@ -25,6 +25,11 @@ class Biases:
     smear: float  # bases by which doubt about the ramp, and differences in it, blur a site
     read_bins: float  # bins that one read covers; 1 unless the libraries are tracks
     background: np.ndarray  # density of DNA, and the unspliced share of a gene's level
+
+    @property
+    def mean_slope(self) -> float:
+        """Over the last 2 kb or so."""
+        return float(self.mean_slopes[:4].mean())
 
     @property
     def fade(self) -> np.ndarray:
@@ -65,7 +70,7 @@ class Biases:
 
     def decay(self, distance: np.ndarray) -> np.ndarray:
         """The mean library's density at a distance in kb from an isoform's end."""
-        return np.exp(-self.mean_slope * distance.clip(0, KNOTS[-1]))
+        return np.exp(np.interp(distance, KNOTS, decay_terms(KNOTS) @ self.mean_slopes))
 
     def profiles(self, bins: int, own_fade: bool = True) -> np.ndarray:
         """Reads of one isoform within each number of bins of its end: a row a library, then the mean library's."""

@@ -24,11 +24,11 @@ def learn_biases(binned: RegionCounts, libraries: Sequence[Library]) -> Biases:
     dispersion = _dispersion(binned, libraries)
     background = learn_background(*binned.intron_density, binned.opening_level)
     body, distance = binned.at(binned.body) / dispersion, body_distances(binned)
-    mean_slope = _mean_slope(body.sum(2), binned.exposure[binned.body], distance)
+    mean_slopes = _mean_slopes(body.sum(2), binned.exposure[binned.body], distance)
     slopes, gc, slope_error = _library_curves(body, distance, binned.gc[binned.body])
-    ramp, ramps, smear = learn_ramps(binned, libraries, dispersion, slopes[:, 0], mean_slope)
+    ramp, ramps, smear = learn_ramps(binned, libraries, dispersion, slopes[:, 0], mean_slopes[0])
     read_bins = np.mean([_read_bins(library) for library in libraries])
-    return Biases(dispersion, slopes, mean_slope, slope_error, gc, ramp, ramps, smear, float(read_bins), background)
+    return Biases(dispersion, slopes, mean_slopes, slope_error, gc, ramp, ramps, smear, float(read_bins), background)
 
 
 def body_distances(binned: RegionCounts) -> np.ndarray:
@@ -81,19 +81,23 @@ def _centred(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return values - (weight * values).sum(1, keepdims=True) / weight.sum(1, keepdims=True).clip(1e-12)
 
 
-def _mean_slope(pooled: np.ndarray, exposure: np.ndarray, distance: np.ndarray) -> float:
+def _mean_slopes(pooled: np.ndarray, exposure: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """Each gene's body gives one slope, which is a blend of those between the knots that it spans."""
     whole = exposure >= BODY_WINDOW / 2
     expected = exposure * pooled.sum(1, keepdims=True) / exposure.sum(1, keepdims=True).clip(1)
     weight = whole * expected / (1 + 0.1 * expected)
     along = _centred(-distance, weight)
     information = (weight * along**2).sum(1)
     slopes = (weight * along * np.log((pooled + 0.5) / exposure.clip(1))).sum(1) / information.clip(1e-9)
-    precision = information / (1 + 0.3**2 * information)
-    mean = 0.0
+    blend = np.einsum("gw,gwk->gk", weight * along, decay_terms(distance)) / information.clip(1e-9)[:, None]
+    precision = information / (1 + _SLOPE_SD**2 * information)
+    knots, limit = len(KNOTS) - 1, 2 / np.sqrt(precision.clip(1e-9))
+    bends = np.diff(np.eye(knots), axis=0)
+    normal = (blend.T * precision) @ blend + bends.T @ bends / _GENE_SLOPE_SD**2 + np.eye(knots) / _SLOPE_SD**2
+    mean = np.zeros(knots)
     for _ in range(4):
-        limit = 2 / np.sqrt(precision.clip(1e-9))
-        mean = precision @ slopes.clip(mean - limit, mean + limit) / (precision.sum() + 1 / 0.15**2)
-    return float(mean)
+        mean = np.linalg.solve(normal, (blend.T * precision) @ slopes.clip(blend @ mean - limit, blend @ mean + limit))
+    return mean
 
 
 def _library_curves(body: np.ndarray, distance: np.ndarray, gc: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:

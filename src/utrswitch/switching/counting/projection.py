@@ -41,7 +41,7 @@ def fragments(shift: int = 0) -> LayersOf:
 
     def layers(reads: Reads, strand: str) -> list[Layer]:
         if reads.library.is_track:
-            return [(*reads.runs(), 0)]
+            return [(*reads.runs(strand), 0)]
         if shift == 0:
             return [_points(*reads.fragment_ends(strand)[:2])]
         position, count, exact = reads.fragment_ends(strand)

@@ -135,7 +135,10 @@ def count_regions(
         masks, annotated = neighbours(region, unstranded), region.end - region.start
         add_body(grid, region, masks)
         add_introns(grid, region, masks)
-        first = add_bins(grid, region, masks, min(extent + FLANK_GAP + FLANK, annotated + free_room(region, masks)))
+        # Past the end, a facing gene's reads are counted too: they show what it may have added before the end.
+        room, stop = free_room(region, neighbours(region, False)), span(region)[0] + max(extent, annotated)
+        masks = [(start, min(end, stop)) for start, end in masks if start < stop]
+        first = add_bins(grid, region, masks, min(extent + FLANK_GAP + FLANK, annotated + room))
         grid.add(region.chrom, region.strand, [], BIN, 1)  # an empty bin, so that every edge has a column
         rows.append((first, grid.columns - 1 - first, annotated, _coding_length(region)))
     first, bins, annotated, coding = np.array(rows, int).reshape(-1, 4).T

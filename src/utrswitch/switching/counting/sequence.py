@@ -139,4 +139,7 @@ def _signal_evidence(sequence: bytes) -> np.ndarray:
 
 def _with_atlas(signals: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """Most known sites have a signal, so at one of them a signal counts for much less."""
-    return _NOT_IN_ATLAS * signals + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(hits.sum(), 2) * signals**_SIGNAL_AT_KNOWN
+    return (
+        _NOT_IN_ATLAS * signals
+        + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(hits.sum(), 2) * signals**_SIGNAL_AT_KNOWN
+    )

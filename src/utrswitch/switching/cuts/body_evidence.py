@@ -13,7 +13,7 @@ from utrswitch.switching.cuts.staircase import DRIFT
 
 Pair = tuple[np.ndarray, np.ndarray]  # distal, proximal
 
-_WINDOWS = 7
+NEAR_WINDOWS = 7  # of the body, nearest the region
 _OPENING = 25  # bins at a region's start
 _USUAL_GAP_VARIANCE, _USUAL_REGIONS = 0.15, 20  # as if seen in so many regions
 
@@ -39,18 +39,18 @@ def body_worth(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The reads and bases of a part of each region that would say as much. A body that disagrees says nothing."""
     gap, variance, bases = _gaps(binned, profile, biases, bumps)
-    reads = _flattened_body(binned.at(binned.body[:, -_WINDOWS:]).sum(2), biases, end) * np.exp(-usual[0])
+    reads = _flattened_body(binned.at(binned.body[:, -NEAR_WINDOWS:]).sum(2), biases, end) * np.exp(-usual[0])
     share = ((gap - usual[0]) ** 2 < 6 * (variance + usual[1])) / (1 + usual[1] / level_variance(bumps, reads, bases))
     return reads * share, bases * share
 
 
 def _flattened_body(reads: np.ndarray, biases: Biases, end: np.ndarray) -> np.ndarray:
-    return (reads / biases.decay((end[:, None] + (np.arange(_WINDOWS, 0, -1) - 0.5) * BODY_WINDOW) / 1000)).sum(1)
+    return (reads / biases.decay((end[:, None] + (np.arange(NEAR_WINDOWS, 0, -1) - 0.5) * BODY_WINDOW) / 1000)).sum(1)
 
 
 def _gaps(binned: RegionCounts, profile: Profile, biases: Biases, bumps: np.ndarray) -> tuple[np.ndarray, ...]:
     """Log density in the body over that at the region's start, its expected variance, and the body's bases."""
-    columns, edges = binned.body[:, -_WINDOWS:], np.array([[0, _OPENING]])
+    columns, edges = binned.body[:, -NEAR_WINDOWS:], np.array([[0, _OPENING]])
     body, bases = _flattened_body(profile.reads[columns], biases, 0 * binned.extent), binned.exposure[columns].sum(1)
     opening, width = binned.sums(profile.reads, edges)[:, 0], binned.sums(binned.exposure, edges)[:, 0]
     gap = np.log((body + 0.5) / bases.clip(1)) - np.log((opening + 0.5) / width.clip(1))

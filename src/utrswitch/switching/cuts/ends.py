@@ -48,7 +48,9 @@ def settle_ends(
             end[region] = min(extent + biases.lag * BIN, annotated)
         else:
             odds = _fall_at_annotated_end(binned, profile, biases, bumps, region) * fall_share / (1 - fall_share)
-            may_intrude[region] = fell = odds / (1 + odds) > _MOST_DOUBT
+            fell = odds / (1 + odds) > _MOST_DOUBT
+            # Coverage that reaches a neighbour may be the neighbour's all the way, whether or not it falls.
+            may_intrude[region] = fell or binned.runs_on[region]
             stays = binned.runs_on[region] or (fell and binned.unstranded)
             end[region] = annotated if stays else extent + biases.lag * BIN
     end = np.minimum(end, (binned.bins - 1) * BIN).clip(0)
@@ -100,7 +102,15 @@ def _rise(binned: RegionCounts, profile: Profile, bumps: np.ndarray, region: int
     own = _expressed(binned, region)
     evidence = fall_evidence(-profile.logs[own], profile.precision[own], _NO_STEPS, bumps, SHARP)
     evidence[:_FIRST_RISE] = 0
-    return int(np.searchsorted(np.cumsum(evidence), 0.02 * evidence.sum())) if evidence.mean() > _RISE_ODDS else None
+    if evidence.mean() <= _RISE_ODDS:
+        return None
+    rise = int(np.searchsorted(np.cumsum(evidence), 0.02 * evidence.sum()))
+    # With strands, another transcript is rare here. Coverage that only regains its opening level has crossed a dip.
+    reads, bases = profile.reads[own], binned.exposure[own]
+    opening, after = (
+        reads[part].sum() / max(bases[part].sum(), 1) for part in (slice(min(rise, _SAME_LEVEL)), slice(rise, None))
+    )
+    return rise if binned.unstranded or after > opening else None
 
 
 def _fall_at_annotated_end(
@@ -116,7 +126,8 @@ def _fall_at_annotated_end(
 
 
 def _has_flank(binned: RegionCounts, end: np.ndarray) -> np.ndarray:
-    edges = flank_edges(binned, end)
-    background = binned.intron_density[0].sum(1)
-    expected = background * binned.sums(binned.exposure, edges)[:, 0]
-    return binned.sums(binned.counts, edges)[:, 0].sum(1) > 1.5 * expected + 3 * np.sqrt(expected + 1)
+    """Whether reads lie past the end, and begin right at it. A neighbour that stops short leaves a gap."""
+    first, last = flank_edges(binned, end).T
+    edges = np.column_stack([end // BIN + _SAME_FALL, first + _SAME_FALL, last])
+    expected = binned.intron_density[0].sum(1, keepdims=True) * binned.sums(binned.exposure, edges).cumsum(1)
+    return (binned.sums(binned.counts, edges).sum(2).cumsum(1) > 1.5 * expected + 3 * np.sqrt(expected + 1)).all(1)

@@ -55,6 +55,7 @@ class RegionOutlines:
     steps: np.ndarray  # the cuts of the likely sites, as regions by MAX_STEPS; -1 for none
     cuts: np.ndarray  # regions by CUTS, ascending, filled up with `tested`
     weights: np.ndarray  # of the cuts; 0 for filling. They add up to less than 1 where a site is unlikely
+    clumping: float
     bumps: np.ndarray
     body: tuple[np.ndarray, np.ndarray]  # the reads and bases that the gene body is worth, as a part before any site
 
@@ -71,9 +72,15 @@ def learn_texture(binned: RegionCounts, biases: Biases) -> Texture:
     bins = np.minimum(binned.extent, binned.annotated) // BIN
     depth = binned.sums(profile.reads, np.column_stack([0 * bins, bins]))[:, 0] / bins.clip(1)
     deep = np.flatnonzero((bins >= 30) & (depth >= np.median(depth))) if len(binned) else bins
-    flat, prior, bounds = profile.before_ends(binned, biases, bins), _prior(binned, biases, bins), binned.bounds(bins)[deep]
+    flat, prior, bounds = (
+        profile.before_ends(binned, biases, bins),
+        _prior(binned, biases, bins),
+        binned.bounds(bins)[deep],
+    )
     some = _some(bounds, round(_BUMP_BINS * biases.read_bins**0.5))
-    bumps = learn_bumps(flat.logs, flat.precision, prior + _short_of(binned, bins), some, biases.falling, biases.read_bins)
+    bumps = learn_bumps(
+        flat.logs, flat.precision, prior + _short_of(binned, bins), some, biases.falling, biases.read_bins
+    )
     return Texture(
         clumping,
         bumps,
@@ -102,7 +109,9 @@ def _learn_trust(
     odds = step_odds(profile.logs, profile.precision, prior, bounds, none, bumps, biases.falling)
     cell, size = binned.owner * KINDS_OF_MARK + binned.marks, len(binned) * KINDS_OF_MARK
     after, before = (
-        np.bincount(cell, binned.landmarks * _blurred(values, biases), size).reshape(-1, KINDS_OF_MARK)[binned.owner[bounds[:, 0]]]
+        np.bincount(cell, binned.landmarks * _blurred(values, biases), size).reshape(-1, KINDS_OF_MARK)[
+            binned.owner[bounds[:, 0]]
+        ]
         for values in (odds, prior)
     )
     for _ in range(30):
@@ -121,7 +130,9 @@ def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> Reg
     landmarks = _blurred(at_site, biases)
     prior = _prior(binned, biases, bins) * landmarks
     searched = prior + _short_of(binned, bins)
-    chance, sites = find_steps(profile.logs, profile.precision, searched, binned.bounds(bins), texture.bumps, biases.falling)
+    chance, sites = find_steps(
+        profile.logs, profile.precision, searched, binned.bounds(bins), texture.bumps, biases.falling
+    )
     chance *= prior / searched.clip(1e-300)
     at_cuts = (np.roll(values, -biases.lag) for values in (chance, prior))
     cuts, weights = choose_cuts(*at_cuts, profile.reads * texture.clumping, binned.exposure, binned.bounds(tested))
@@ -139,6 +150,7 @@ def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> Reg
         np.where(sites >= 0, (sites - biases.lag).clip(0), -1),
         cuts,
         weights,
+        texture.clumping,
         texture.bumps,
         body_worth(binned, whole, biases, texture.bumps, texture.body_gap, end),
     )
@@ -159,7 +171,7 @@ def _prior(binned: RegionCounts, biases: Biases, bins: np.ndarray) -> np.ndarray
 
 
 def _short_of(binned: RegionCounts, bins: np.ndarray) -> np.ndarray:
-    """The chance that most transcripts stop just short of a region's end. That fall must not pass for a site further in."""
+    """The chance that most transcripts stop just short of a region's end. That fall is no site further in."""
     before = bins[binned.owner] - binned.place
     return ((before > 0) & (before <= NEAREST_STEP) & (binned.place > 0)) * _STOPS_SHORT / NEAREST_STEP
 

@@ -131,7 +131,9 @@ def fall_evidence(
         score, information = np.zeros(size), np.zeros(size)
         for back in range(min(len(ramp), size), 0, -1):
             shape = log(PASSING[kind] + (1 - PASSING[kind]) * ramp[back - 1])
-            _follow(shape, fade, memory, rows, level[back:], height[back:], noise[back:], score[back:], information[back:])
+            _follow(
+                shape, fade, memory, rows, level[back:], height[back:], noise[back:], score[back:], information[back:]
+            )
         for x in range(size):
             a, b, c = log(PASSING[kind]) - level[x], -height[x], -noise[x]
             score[x] += a * later[0, x] + b * later[1, x] + c * later[2, x]
@@ -267,7 +269,7 @@ def learn_bumps(
 ) -> np.ndarray:
     """The three figures of USUAL_BUMPS that best fit these regions, then the correlation of neighbouring bins' noise.
 
-    In a track a read covers `read_bins` bins. Bins nearer than that tell only how smooth a track is, so the fit skips them.
+    In a track a read covers `read_bins` bins. Nearer bins tell only how smooth a track is, so the fit skips them.
     """
     bumps = np.append(USUAL_BUMPS, (read_bins - 1) / (read_bins + 1))
     apart = precision * (np.arange(len(logs)) % round(read_bins) == 0)

@@ -47,7 +47,15 @@ def further_sites(
         for site in sites[:, :slot, 0].T:  # a blurred site is not found twice
             prior *= np.abs(binned.place - site[binned.owner]) >= _APART + 1.5 * (len(biases.blur) // 2 - 1)
         bounds = binned.bounds(outlines.end // BIN * growing)
-        odds = step_odds(profile.logs, profile.precision, prior, bounds, np.where(cuts < 0, -1, sites[:, :, 0]), outlines.bumps, biases.falling)
+        odds = step_odds(
+            profile.logs,
+            profile.precision,
+            prior,
+            bounds,
+            np.where(cuts < 0, -1, sites[:, :, 0]),
+            outlines.bumps,
+            biases.falling,
+        )
         tempered = odds**power * (LATER_STEP_ODDS**slot * outlines.prior) ** (1 - power)
         growing = np.bincount(binned.owner, tempered, len(binned)) > needed
         if not growing.any():

@@ -14,6 +14,7 @@ from utrswitch.switching.counting.layout import BIN
 from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sequence import Landmarks
+from utrswitch.switching.cuts.foreign import refusals
 from utrswitch.switching.cuts.outlines import CUTS, SHORTEST_PART, Texture, find_outlines
 from utrswitch.switching.cuts.segments import cut_up
 from utrswitch.switching.cuts.staircase import NEAREST_STEP
@@ -102,7 +103,10 @@ class TandemBatch:
         change = change_evidence(sides[0] * counted, sides[1] * counted, sides[2], bounds, self.biases.falling)
         found = self._locate(self._log_chance + change, stop)
         chosen, choice = self._choice(region, found, stop)
-        return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found))
+        members = np.zeros((len(self.binned.counts), 2))
+        members[question.libraries] = question.side[:, None] == [-1, 1]
+        refusal = refusals(self.binned, self.outlines, self.biases, members)[region]
+        return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found), refusal=refusal)
 
     @cached_property
     def _log_chance(self) -> np.ndarray:
