@@ -19,6 +19,7 @@ _ZONES = np.array([0, 2, 4, 7, 11, 16, 23, 31, RAMP])  # edges of the stretches 
 _SHORTEST_REACH = 16  # bins over which libraries are compared, however sharp their pooled ramp
 WINDOW_VARIANCE = 0.02  # of a library's log density in one window, beyond counting noise
 _FEW_ENDS = 5  # what the shape that is usual for a kind of library is worth
+_GUESS_ERROR = 3  # bins
 _USUAL_FRAGMENT = 200  # the first guess for single reads and tracks, which do not show their fragments' length
 
 
@@ -34,8 +35,9 @@ def learn_ramps(
     guessed = _FEW_ENDS / (_FEW_ENDS + ends)
     pooled = (guessed * usual + (1 - guessed) * seen).clip(1e-3)
     ramps = pooled * _relative_ramps(counts, slopes, pooled)
-    # The mean fade is unsure by its share that is a guess, and libraries that fade differently part off the site.
-    smear = np.hypot(guessed * (1 - pooled).sum(), ramps.sum(1).std()) * BIN
+    # A guessed ramp may be wrong, genes differ in theirs, and libraries that fade differently part off the site.
+    fade = (1 - pooled).sum()
+    smear = BIN * np.linalg.norm([guessed * (_GUESS_ERROR + fade), fade / 5, ramps.sum(1).std()])
     return pooled, ramps, float(smear)
 
 
@@ -112,7 +114,7 @@ def _shrunk_ratios(near: np.ndarray, far: np.ndarray, offset: np.ndarray) -> np.
         weight = 1 / (counting + 2 * WINDOW_VARIANCE)
         limit, precision = 3 * np.sqrt(weight), weight.sum(0) + 1
         ratios += (weight * values).clip(-limit, limit).sum(0) / precision
-    spread = max(np.mean(ratios**2 - 2 / precision), 0)  # a few ends must not make a difference up
+    spread = max(float(np.mean(ratios**2 - 2 / precision)), 0)  # a few ends must not make a difference up
     return ratios * spread / (spread + 1 / precision)
 
 

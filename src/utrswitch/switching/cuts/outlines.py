@@ -134,8 +134,10 @@ def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> Reg
         profile.logs, profile.precision, searched, binned.bounds(bins), texture.bumps, biases.falling
     )
     chance *= prior / searched.clip(1e-300)
-    at_cuts = (np.roll(values, -biases.lag) for values in (chance, prior))
-    cuts, weights = choose_cuts(*at_cuts, profile.reads * texture.clumping, binned.exposure, binned.bounds(tested))
+    at_cut, before = np.roll([chance, prior], -biases.lag, axis=1)
+    cuts, weights = choose_cuts(
+        at_cut, before, profile.reads * texture.clumping, binned.exposure, binned.bounds(tested)
+    )
     weights *= (np.bincount(binned.owner, chance, len(binned)) / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
     return RegionOutlines(
         profile,
