@@ -4,7 +4,7 @@
 
 include { readJson } from './modules/helpers/files'
 include { helpText ; givenOptions ; withSimulated ; optionsOf ; sampleTasks ; inputsOf ; runRequest } from './modules/helpers/options'
-include { checkOutdir ; filesIn ; publish } from './modules/helpers/publish'
+include { checkOutdir ; publication ; carryOut } from './modules/helpers/publish'
 
 include { SIMULATE_DATA     } from './modules/simulate_data'
 include { PLAN_RUN          } from './modules/plan_run'
@@ -22,6 +22,7 @@ include { FIND_MOTIFS       } from './modules/find_motifs'
 include { EXPORT_TRACKS     } from './modules/export_tracks'
 include { RECORD_RUN        } from './modules/record_run'
 include { REPORT            } from './modules/report'
+include { LIST_MOVES ; LIST_MOVES as CHECK_OUTDIR ; LIST_MOVES as LIST_REPORT_MOVES } from './modules/list_moves'
 
 workflow {
     if (params.help.toString() != 'false') {
@@ -37,7 +38,7 @@ workflow {
             UTRSWITCH(channel.value(asked))
         }
         else {
-            UTRSWITCH(SIMULATE_DATA(asked.test_data).data.map { data -> withSimulated(asked, data) })
+            UTRSWITCH(SIMULATE_DATA(asked.test_data).part.map { part -> withSimulated(asked, part) })
         }
     }
 }
@@ -67,15 +68,18 @@ workflow PREPARE {
     regions = named(MAKE_REGIONS.out.part, 'regions.tsv').toList()
     plan = named(PLAN_RUN.out.part, 'plan.json')
     CHECK_INPUTS(optionsOf(given, 'check_inputs'), plan, regions)
-    run = given
+    checked_run = given
         .combine(plan)
         .combine(CHECK_INPUTS.out.findings)
         .map { options, planned, findings ->
             def checked = options + [plan: readJson(planned)] + readJson(findings)
             def fault = faultOf { checked.sample_tasks = sampleTasks(checked) }
-            fault ? error(fault) : checked
+            fault ? error(fault) : checked + [inputs: inputsOf(checked)]
         }
-        .first()
+    // A folder that no run has written to may hold someone's files, which the moves would refuse only at the end.
+    strange = checked_run.filter { options -> options.outdir.exists() && !options.outdir.resolve('.utrswitch').exists() }
+    CHECK_OUTDIR(strange.combine(PLAN_RUN.out.part).map { options, part -> publication(options, [part], [], [], false).task })
+    run = checked_run.combine(CHECK_OUTDIR.out.moves.count()).map { options, _checks -> options }.first()
     parts = PLAN_RUN.out.part.mix(MAKE_REGIONS.out.part)
     versions = PLAN_RUN.out.versions.mix(MAKE_REGIONS.out.versions, CHECK_INPUTS.out.versions)
 
@@ -174,25 +178,26 @@ workflow FINISH {
         .mix(RECORD_RUN.out.versions)
         .collect { one -> one.text }
         .map { texts -> texts.toSet().sort().join('') }
-        .collectFile(name: 'versions.yml', sort: false)
-    published = RECORD_RUN.out.summary
-        .combine(run)
-        .combine(used)
-        .combine(all_parts.map { folders -> filesIn(folders) })
-        .combine(coverage.map { files -> files.collectEntries { one -> ['coverage/' + one.name, one] } })
-        .map { summary, options, versions_file, tables, samples ->
-            def data = options.simulated ? filesIn([options.simulated], 'data/') : [:]
-            def tree = tables + samples + data + ['pipeline_info/utrswitch_software_mqc_versions.yml': versions_file]
-            def publishing = options + [tree: tree, inputs: inputsOf(options)]
-            log.info("${summary.getText('UTF-8')}Putting the results in ${options.outdir.toUriString()}.")
-            def fault = faultOf { publish(tree, publishing) }
-            fault ? error(fault) : publishing
+        .collectFile(name: 'utrswitch_software_mqc_versions.yml', sort: false)
+    RECORD_RUN.out.summary.map { summary -> log.info(summary.getText('UTF-8').trim()) }
+    tables = run.combine(all_parts.map { folders -> [folders] }).combine(coverage.map { files -> [files] }).combine(used)
+        .map { options, folders, samples, versions_file ->
+            publication(options, folders + (options.simulated ?: []), samples, [versions_file], false)
         }
+    LIST_MOVES(tables.filter { one -> !one.is_done }.map { one -> one.task })
+    published = moved(tables, LIST_MOVES.out.moves).mix(tables.filter { one -> one.is_done }).first().map { one -> one.options }
 
     REPORT(optionsOf(published.filter { options -> !options.skip_report }, 'report'), all_parts, coverage)
-    REPORT.out.part.combine(published).map { part, options ->
-        def fault = faultOf { publish(options.tree + filesIn([part]), options) }
-        fault ? error(fault) : part
+    report = REPORT.out.part.combine(published).map { part, options -> publication(options, [part], [], [], true) }
+    LIST_REPORT_MOVES(report.filter { one -> !one.is_done }.map { one -> one.task })
+    moved(report, LIST_REPORT_MOVES.out.moves)
+}
+
+def moved(publications, moves) {
+    publications.combine(moves).map { one, listed, records, warnings ->
+        warnings.readLines().each { line -> log.warn(line) }
+        def fault = faultOf { carryOut(one, readJson(listed).moves, records) }
+        fault ? error(fault) : one
     }
 }
 

@@ -8,19 +8,19 @@ process SIMULATE_DATA {
     val kind
 
     output:
-    path 'data', emit: data
+    path 'part', emit: part
     path 'versions.yml', emit: versions
 
     script:
     def protocol = ['rnaseq': '', '3prime': '--protocol 3prime_reverse', 'counts': '--format counts'][kind]
     """
-    simulate_data.py --genes 120 --depth 600 --switching 0.3 ${protocol} --threads ${task.cpus} --outdir data
+    simulate_data.py --genes 120 --depth 600 --switching 0.3 ${protocol} --threads ${task.cpus} --outdir part/data
     ${writeVersions(task, workflow.manifest.version)}
     """
 
     stub:
     """
-    ${stubFiles(['genes.gtf', 'genome.fa', 'atlas.bed', 'sets.gmt', 'counts.tsv', '1.bam', '2.bam'].collect { name -> 'data/' + name })}
-    printf '%s\\n' sample,condition,bam one,control,1.bam two,treated,2.bam > data/samples.csv
+    ${stubFiles(['genes.gtf', 'genome.fa', 'atlas.bed', 'sets.gmt', 'counts.tsv', '1.bam', '2.bam'].collect { name -> 'part/data/' + name })}
+    printf '%s\\n' sample,condition,bam one,control,1.bam two,treated,2.bam > part/data/samples.csv
     """
 }

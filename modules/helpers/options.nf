@@ -95,13 +95,14 @@ def chosen(name, text, choices) {
     text.toLowerCase()
 }
 
-def withSimulated(options, data) {
+def withSimulated(options, part) {
+    def data = part.resolve('data')
     def files = [input: 'samples.csv', annotation: 'genes.gtf', fasta: 'genome.fa', polya_sites: 'atlas.bed']
     def simulated = files.collectEntries { name, file_name -> [name, options[name] ?: data.resolve(file_name)] }
     simulated.gene_sets = options.gene_sets ?: [data.resolve('sets.gmt')]
     simulated.counts = options.test_data == 'counts' ? data.resolve('counts.tsv') : options.counts
     simulated.assay = options.test_data == '3prime' ? '3prime' : options.assay
-    options + simulated + [simulated: data]
+    options + simulated + [simulated: [part]]
 }
 
 def optionsOf(given, step) {
@@ -158,7 +159,7 @@ def runRequest(options) {
         def is_path = about.format == 'file-path' && value != null
         [name, !is_path ? value : about.list ? value.collect { path -> path.toUriString() } : value.toUriString()]
     }
-    def inputs = inputsOf(options).collect { path ->
+    def inputs = options.inputs.collect { path ->
         [path: path.toUriString(), size: path.size(), modified: path.lastModified().intdiv(1000)]
     }
     groovy.json.JsonOutput.toJson([settings: settings, inputs: inputs])

@@ -20,7 +20,7 @@ def test_the_test_profile_gives_what_run_gives(tmp_path, kind, version, strict, 
     nextflow, results = Nextflow(tmp_path, version, strict), tmp_path / "results"
     nextflow.run("--test_data", kind, "--outdir", results, *options)
 
-    data = next(tmp_path.glob("work/*/*/data"))
+    data = next(tmp_path.glob("work/*/*/part/data"))
     utrswitch(
         *("run", "--input", data / "samples.csv", "--annotation", data / "genes.gtf", "--fasta", data / "genome.fa"),
         *("--polya-sites", data / "atlas.bed", "--gene-sets", data / "sets.gmt", "--outdir", tmp_path / "expected"),

@@ -41,7 +41,7 @@ def test_every_option_of_run_reaches_a_step():
 def test_each_script_has_a_process_that_gives_it_all_its_options(script):
     module = (ROOT / "modules" / f"{script.stem}.nf").read_text()
     assert f"{script.name} " in module
-    if script.stem == "simulate_data":
+    if script.stem in ("simulate_data", "list_moves"):
         return
     command = load_command(re.search(r'step="(\w+)"', script.read_text())[1])
     taken = OPTIONS & {parameter.name for parameter in command.params}

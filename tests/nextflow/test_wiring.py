@@ -51,7 +51,7 @@ def test_stubs_reach_every_process(nextflow, tmp_path, inputs):
     extras = "--assay", "3prime", "--gene_sets", "a.bam,b.bam", "--features", "genes.bed"
     ran = {task.split()[0] for task in nextflow.run(*options, *extras, "-stub-run")}
     modules = "".join(path.read_text() for path in (ROOT / "modules").glob("*.nf"))
-    assert ran | {"SIMULATE_DATA"} == {line.split()[1] for line in modules.splitlines() if line.startswith("process ")}
+    assert ran ^ {"SIMULATE_DATA", "LIST_REPORT_MOVES"} == {line.split()[1] for line in modules.splitlines() if line.startswith("process ")}
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,8 @@ def test_faults_stop_the_run_before_any_sample_is_read(nextflow, tmp_path, input
 def test_results_that_the_pipeline_did_not_write_are_left_alone(nextflow, tmp_path, inputs):
     (tmp_path / "results").mkdir()
     (tmp_path / "results" / "plan.json").write_text("mine")
-    assert "holds results that the pipeline did not write" in nextflow.refusal(*inputs())
+    output = nextflow.refusal(*inputs())
+    assert "would take the place of 'plan.json'" in output and "EXTRACT_COVERAGE" not in output
     assert (tmp_path / "results" / "plan.json").read_text() == "mine"
 
 
@@ -94,5 +95,5 @@ def test_a_table_without_sites_gets_mbeta_alone(tmp_path):
     (tmp_path / "plain.tsv").write_text("".join("\t".join([row[0], *row[-6:]]) + "\n" for row in rows))
     options = "--input", "data/samples.csv", "--counts", "plain.tsv", "--skip_report", "--outdir", "results"
     tasks = Nextflow(tmp_path, OLDEST).run(*options)
-    assert tasks == ["CHECK_INPUTS", "EXPORT_TRACKS", "MBETA", "PLAN_RUN", "RECORD_RUN"]
+    assert tasks == ["CHECK_INPUTS", "EXPORT_TRACKS", "LIST_MOVES (1)", "MBETA", "PLAN_RUN", "RECORD_RUN"]
     assert (tmp_path / "results" / "treated_vs_control" / "mbeta.tsv").exists()

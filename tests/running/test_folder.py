@@ -35,7 +35,7 @@ def test_a_kill_at_any_moment_of_publishing_never_mixes_two_runs(tmp_path, monke
 
         return call
 
-    for moment in range(14):
+    for moment in range(18):
         path = tmp_path / str(moment)
         publish(path, "old", ["a/x.tsv", "z/y.tsv"])
         with monkeypatch.context() as patch:
@@ -45,7 +45,7 @@ def test_a_kill_at_any_moment_of_publishing_never_mixes_two_runs(tmp_path, monke
             try:
                 publish(path, "new", ["a/x.tsv", "b/w.tsv"])
             except Killed:
-                assert moment < 13, "the moments tried must reach past the end"
+                assert moment < 17, "the moments tried must reach past the end"
         left = visible(path)
         assert len(set(left.values())) <= 1
         assert "run.json" not in left or len(left) == 4

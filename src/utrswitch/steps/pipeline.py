@@ -7,6 +7,7 @@ from pathlib import Path
 
 from utrswitch.design.plan_file import read_plan
 from utrswitch.files.writing import write_json
+from utrswitch.results.folder import ResultsFolder
 from utrswitch.results.run_file import write_run
 from utrswitch.results.summary import summarise
 from utrswitch.settings.base import is_list, value_type
@@ -36,6 +37,13 @@ def record_run(request: Path, started: int, results: Path, outdir: Path) -> None
     inputs = [{**file, "modified": _time(file["modified"]).isoformat()} for file in asked["inputs"]]
     write_run(outdir, settings, inputs, _time(started), reused=None)
     log_summary(summarise(results))
+
+
+def list_moves(results: Path, earlier: Path, inputs: Path, adding: bool, output: Path) -> None:
+    """Write the moves that put `results` in place of `earlier`. `inputs` lists the run's inputs that lie in there."""
+    folder = ResultsFolder(earlier, [earlier / name for name in json.loads(inputs.read_bytes())], staging=results)
+    contrasts = None if adding else [contrast.id for contrast in read_plan(results / "plan.json").contrasts]
+    write_json(output, {"moves": folder.moves(contrasts)}, FORMAT_VERSION)
 
 
 def _time(seconds: int) -> datetime:
