@@ -227,6 +227,6 @@ def inOrder(files) {
 
 // Each task stages every sample, so a cohort's many shards are shared among a bounded number of tasks.
 def shardRanges(shards, most) {
-    def each = (shards + most - 1).intdiv(most)
+    def each = Math.ceil(shards / Math.max(1, most as Integer)) as Integer
     (0..<shards).collate(each).collect { some -> [some.first(), some.last()] }
 }

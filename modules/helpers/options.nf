@@ -66,33 +66,22 @@ def spelling(name) {
     name.replaceAll('[-_]', '').toLowerCase()
 }
 
+// Values of the package's options are handed on as text. PLAN_RUN and CHECK_INPUTS refuse the wrong ones.
 def converted(name, value, about) {
     if (value == null || value == '') {
         return about.get('default')
     }
     def text = value instanceof List ? value.join(',') : value.toString()
-    if (about.type == 'boolean') {
-        return chosen(name, text, ['true', 'false']) == 'true'
-    }
-    if (about.format == 'directory-path') {
-        return file(text, glob: false)
+    def choices = about.type == 'boolean' ? ['true', 'false'] : about.steps ? null : about.get('enum')
+    if (choices && !choices.contains(text.toLowerCase())) {
+        error("--${name} cannot be '${text}': choose from ${choices.join(', ')}.")
     }
     if (about.format == 'file-path') {
         def items = value instanceof List ? value : about.list && !file(text, glob: false).exists() ? text.tokenize(',') : [text]
         def files = items.collect { item -> inputFile(item.toString().trim(), "--${name}") }
         return about.list ? files : files.first()
     }
-    if (about.type == 'integer' && about.minimum != null && !(text.isLong() && text.toLong() >= about.minimum)) {
-        error("--${name} cannot be '${text}': give a whole number of at least ${about.minimum}.")
-    }
-    about.get('enum') ? chosen(name, text, about.get('enum')) : about.type == 'integer' && text.isInteger() ? text.toInteger() : text
-}
-
-def chosen(name, text, choices) {
-    if (!choices.contains(text.toLowerCase())) {
-        error("--${name} cannot be '${text}': choose from ${choices.join(', ')}.")
-    }
-    text.toLowerCase()
+    about.format ? file(text, glob: false) : about.type == 'boolean' ? text.toBoolean() : choices ? text.toLowerCase() : text
 }
 
 def withSimulated(options, part) {
@@ -166,7 +155,7 @@ def runRequest(options) {
 }
 
 def inputsOf(options) {
-    def given = parameters().sort().findAll { name, about -> about.format == 'file-path' && options[name] != null }
-    def samples = options.plan.samples.collectMany { sample -> sample.files }
-    given.collectMany { name, about -> about.list ? options[name] : [options[name]] } + samples.collect { location -> file(location, glob: false) }
+    def given = parameters().sort().findAll { _name, about -> about.format == 'file-path' }.collect { name, _about -> options[name] }
+    def samples = options.plan.samples.collectMany { sample -> sample.files }.collect { location -> file(location, glob: false) }
+    given.collectMany { paths -> paths instanceof List ? paths : paths == null ? [] : [paths] } + samples
 }
