@@ -11,8 +11,9 @@ SAME_RESULTS := "$(BIN)/python" -m pytest tests/nextflow/test_same_results.py
 
 .PHONY: schema nextflow-tools test-nextflow test-image test-podman test-apptainer test-conda test-slurm
 
-schema: install ## Write the pipeline's schema and defaults again, after a change to the options
+schema: install ## Write the pipeline's schema and Galaxy's forms again, after a change to the options
 	"$(BIN)/python" assets/write_schema.py
+	"$(BIN)/python" assets/write_galaxy.py
 
 nextflow-tools: $(NEXTFLOWS)
 

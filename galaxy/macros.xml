@@ -23,6 +23,37 @@
         <validator type="regex" message="Use one line of text, with no tab.">^[^\x00-\x1f]*\Z</validator>
     </xml>
 
+    <!-- Turns $given, from macros_options.xml, into $options. Results name their inputs, so datasets are linked under their names. -->
+    <token name="@GATHER@"><![CDATA[
+#set $words = []
+#for $flag, $holds, $value in $given
+    #if $holds == 'files'
+        #for $number, $dataset in enumerate(filter(None, $value), 1)
+            #set $folder = '%s%d' % ($flag[2:], $number)
+            #set $link = $folder + '/' + re.sub(r'^\.|[^A-Za-z0-9._-]+', '_', str($dataset.element_identifier))[:100]
+            #if $dataset.ext in ('xlsx', 'h5ad') and not $link.endswith('.' + $dataset.ext)
+                #set $link += '.' + $dataset.ext
+            #end if
+            mkdir -p $folder && ln -sf '$dataset' '$link' &&
+            #silent $words.append($flag + '=' + $link)
+        #end for
+    #elif $holds == 'analysis'
+        #if $value
+            python -I -m zipfile -e '$value' earlier &&
+            #silent $words.append($flag + '=earlier/results')
+        #end if
+    #elif $holds == 'switch'
+        #silent $words.extend(str($value).split())
+    #elif str($value).strip() and ($holds == 'value' or $value)
+        #silent $words.append($flag + '=' + str($value).strip())
+    #end if
+#end for
+#set $options = ' '.join(map(quote, $words))
+    ]]></token>
+    <xml name="annotation" token_optional="false" token_help="">
+        <param argument="--annotation" type="data" format="gtf,gtf.gz,gff3,gff3.gz,gff,bed" optional="@OPTIONAL@" label="Gene annotation" help="GTF, GFF3, BED12 or a BED6 of 3'UTRs, for the assembly that the reads were aligned to. @HELP@"/>
+    </xml>
+
     <!-- The step tools hand on the results folder as one ZIP file. Each step adds its part. -->
     <xml name="analysis_input" tokens="after">
         <param name="analysis" type="data" format="zip" label="Analysis so far" help="The analysis from @AFTER@."/>
@@ -57,14 +88,13 @@ fi
             <yield/>
         </collection>
     </xml>
+    <!-- A default Galaxy shows a web page as its source text, so the report in the history is the PDF. -->
     <xml name="report_outputs">
         <data name="report" format="pdf" from_work_dir="results/report.pdf" label="${tool.name} on ${on_string}: report"/>
         <collection name="tracks" type="list:list" label="${tool.name} on ${on_string}: browser tracks">
             <discover_datasets directory="results" pattern="(?P&lt;identifier_0&gt;(?!apaeval/)[^/]+)/(?P&lt;identifier_1&gt;[^/]+)\.bed$" recurse="true" match_relative_path="true" format="bed"/>
         </collection>
     </xml>
-    <!-- A default Galaxy shows a web page as its source text, so the report in the history is the PDF. -->
-    <token name="@REPORT@">--pdf-report --report-genes $report_options.report_genes</token>
 
     <xml name="has_report">
         <output name="report" ftype="pdf">

@@ -1,179 +1,386 @@
-<!-- Each group of options: its part of the form, and its part of the command. tests/galaxy holds both to the commands. -->
 <macros>
-    <xml name="annotation" token_optional="false" token_help="">
-        <param argument="--annotation" type="data" format="gtf,gtf.gz,gff3,gff3.gz,gff,bed" optional="@OPTIONAL@" label="Gene annotation" help="GTF, GFF3, BED12 or a BED6 of 3'UTRs, for the assembly that the reads were aligned to. @HELP@"/>
-    </xml>
-    <xml name="method">
-        <param argument="--method" type="select" label="Statistical method" help="The published tests are for reproducing the papers, and can make many false calls.">
-            <option value="calibrated" selected="true">Calibrated: allows for variation between replicates and for artefacts</option>
-            <option value="published">Published: each paper's own test</option>
+    <!-- Written by assets/write_galaxy.py. -->
+    <xml name="assay">
+        <param argument="--assay" type="select" label="What the alignments are: RNA-seq, or 3'-end or long reads">
+            <option value="rnaseq" selected="true">RNA-seq</option>
+            <option value="3prime">3'-end or long reads (QuantSeq, PAS-seq, Nanopore)</option>
         </param>
     </xml>
-    <xml name="alpha">
-        <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate"/>
+    <xml name="reference">
+        <param argument="--reference" type="text" value="" label="Level to compare with" help="If empty: the one named control, WT, untreated or normal.">
+            <expand macro="any_text"/>
+        </param>
     </xml>
-
-    <xml name="references" token_expanded="false">
-        <section name="references" title="Genome and other references" expanded="@EXPANDED@">
-            <yield/>
-            <param argument="--chrom-aliases" type="data" format="tabular,tsv,csv,txt" optional="true" label="Other names of the chromosomes" help="A row a chromosome. Needed only where the files' names differ by more than 'chr'."/>
+    <xml name="blocking">
+        <param argument="--blocking" type="text" value="" label="Columns to adjust for, such as donor, batch or age, separated by commas">
+            <expand macro="any_text"/>
+        </param>
+    </xml>
+    <xml name="design_form">
+        <param argument="--variable" type="text" value="condition" label="Column of the sheet to test" help="A column of measurements is tested for a trend.">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--target" type="text" value="" label="Level whose change is reported" help="If empty: each of the others.">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--contrasts" type="data" format="tabular,tsv,csv,txt,xlsx,yaml" optional="true" label="Comparisons to make, as CSV, TSV or YAML with id, variable, reference, target and blocking"/>
+        <param argument="--all-levels" type="boolean" truevalue="--all-levels" falsevalue="" checked="false" label="Make one test across all levels of the variable, as for a time course"/>
+        <param argument="--interaction" type="text" value="" label="Second column: test whether the change differs between its levels">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--interaction-reference" type="text" value="" label="Reference level of the --interaction column">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--interaction-target" type="text" value="" label="Target level of the --interaction column">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--numeric" type="text" value="" label="Columns that are measurements, each to be fitted as a slope">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--factors" type="text" value="" label="Columns that are labels, although they look like numbers">
+            <expand macro="any_text"/>
+        </param>
+    </xml>
+    <token name="@DESIGN_OPTIONS@">
+#set $given = [
+    ('--reference', 'value', $samples.reference),
+    ('--blocking', 'value', $samples.blocking),
+    ('--variable', 'value', $samples.design.variable),
+    ('--target', 'value', $samples.design.target),
+    ('--contrasts', 'files', [$samples.design.contrasts]),
+    ('--all-levels', 'switch', $samples.design.all_levels),
+    ('--interaction', 'value', $samples.design.interaction),
+    ('--interaction-reference', 'value', $samples.design.interaction_reference),
+    ('--interaction-target', 'value', $samples.design.interaction_target),
+    ('--numeric', 'value', $samples.design.numeric),
+    ('--factors', 'value', $samples.design.factors),
+]
+@GATHER@
+    </token>
+    <xml name="run_form">
+        <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
+        <section name="references" title="Genome and other references">
+            <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome FASTA" help="Needed for CRAM. Otherwise optional: it adds GC, poly(A) signals and priming checks."/>
+            <param argument="--polya-sites" type="data" format="bed,tabular,gtf,txt" optional="true" label="Known poly(A) sites: BED, PolyASite, PolyA_DB or GENCODE polyA"/>
+            <param argument="--chrom-aliases" type="data" format="tabular,tsv,csv,txt,xlsx" optional="true" label="Table whose rows each list the names of one chromosome, for names that differ by more than 'chr'"/>
         </section>
-    </xml>
-    <xml name="fasta">
-        <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome sequence" help="Needed for CRAM, and to remove internal priming from 3'-end reads. For RNA-seq it adds GC content and poly(A) signals."/>
-    </xml>
-    <xml name="genome_references" token_expanded="false">
-        <expand macro="references" expanded="@EXPANDED@">
-            <expand macro="fasta"/>
-            <param argument="--polya-sites" type="data" format="bed,tabular,gtf,txt" optional="true" label="Known poly(A) sites" help="BED, PolyASite, PolyA_DB or GENCODE polyA."/>
-        </expand>
-    </xml>
-    <token name="@ALIASES@"><![CDATA[
-#if $references.chrom_aliases
-    --chrom-aliases '$references.chrom_aliases'
-#end if
-    ]]></token>
-    <token name="@FASTA@"><![CDATA[
-#if $references.fasta
-    --fasta '$references.fasta'
-#end if
-    ]]></token>
-    <token name="@ATLAS@"><![CDATA[
-#if $references.polya_sites
-    --polya-sites '$references.polya_sites'
-#end if
-    ]]></token>
-
-    <xml name="reading">
-        <section name="reading" title="Which reads count">
-            <param argument="--drop-duplicates" type="boolean" truevalue="--drop-duplicates" falsevalue="" checked="false" label="Leave out reads that are marked as duplicates"/>
-            <param argument="--keep-multimapped" type="boolean" truevalue="--keep-multimapped" falsevalue="" checked="false" label="Count reads that map to several places" help="Each counts once, at its primary alignment."/>
-            <param argument="--ignore-umis" type="boolean" truevalue="--ignore-umis" falsevalue="" checked="false" label="Count every 3'-end read, even where reads share a UMI"/>
+        <section name="sets" title="Gene-set enrichment">
+            <param argument="--gene-sets" type="data" format="tabular,tsv,csv,txt,xlsx" multiple="true" optional="true" label="GMT file of gene sets to test the called genes against"/>
+            <param argument="--enrichment-test" type="select" label="Enrichment test" help="corrected allows for deep and long 3'UTRs being easier to call. hypergeometric takes all genes as equal.">
+                <option value="corrected" selected="true">Corrected</option>
+                <option value="hypergeometric">Hypergeometric</option>
+            </param>
+            <param argument="--min-set-size" type="integer" value="1" min="1" label="Skip gene sets with fewer tested genes than this"/>
+            <param argument="--max-set-size" type="integer" min="1" optional="true" label="Skip gene sets with more tested genes than this"/>
         </section>
-    </xml>
-    <token name="@READING@">$reading.drop_duplicates $reading.keep_multimapped $reading.ignore_umis</token>
-    <xml name="assembly_check">
-        <param argument="--skip-assembly-check" type="boolean" truevalue="--skip-assembly-check" falsevalue="" checked="false" label="Go on even if the samples and the annotation seem not to match"/>
-    </xml>
-
-    <xml name="testing" token_expanded="false">
-        <section name="testing" title="What to test" expanded="@EXPANDED@">
-            <param argument="--events" type="select" multiple="true" optional="false" label="Kinds of switch">
+        <section name="lost" title="What the switches lose or gain">
+            <param argument="--mirnas" type="data" format="fasta,fasta.gz,tabular,txt" optional="true" label="Mature microRNAs as FASTA, or TargetScan's miR_Family_Info table, to find seed matches" help="Needs --fasta."/>
+            <param argument="--mirna-species" type="text" value="" label="Species to take from --mirnas, if it holds several: a miRBase prefix such as hsa, or a taxon like 9606">
+                <expand macro="any_text"/>
+            </param>
+            <param argument="--motifs" type="data" format="fasta,tabular,tsv,csv,txt" optional="true" label="Motifs in IUPAC letters, as FASTA or as rows of name and motif, to find in the segments" help="Needs --fasta."/>
+            <param argument="--features" type="data" format="bed" multiple="true" optional="true" label="BED file of features, such as binding sites, to find in the segments"/>
+        </section>
+        <section name="calling" title="Which changes to call">
+            <param argument="--min-odds-ratio" type="float" min="1" optional="true" label="Call only changes in odds shown to be above this fold" help="If empty: 1.05; 1 if published."/>
+            <param argument="--min-delta-usage" type="float" value="0.0" min="0" max="1" label="Call only changes in usage at least this large"/>
+            <param argument="--direction" type="select" label="Which way a call may point">
+                <option value="both" selected="true">Both</option>
+                <option value="shortening">Shortening</option>
+                <option value="lengthening">Lengthening</option>
+            </param>
+        </section>
+        <section name="testing" title="What to test">
+            <param argument="--events" type="select" multiple="true" optional="false" label="Kinds of switch to test">
                 <option value="tandem" selected="true">Tandem: two poly(A) sites in one last exon</option>
                 <option value="last_exon">Alternative last exons</option>
                 <option value="intronic">A poly(A) site in an intron</option>
             </param>
-            <param argument="--min-reads" type="integer" value="20" min="1" label="Fewest fragments that a region needs in each condition"/>
-            <param argument="--max-extension" type="integer" value="5000" min="0" max="20000" label="How far to follow reads past a gene's annotated end, in nt"/>
-            <yield/>
-        </section>
-    </xml>
-    <token name="@TESTING@">--events $testing.events --min-reads $testing.min_reads --max-extension $testing.max_extension</token>
-
-    <xml name="calling" token_expanded="false">
-        <section name="calling" title="Which changes to call" expanded="@EXPANDED@">
-            <param argument="--min-odds-ratio" type="float" min="1" optional="true" label="Fold change in odds that a switch must be shown to exceed" help="If empty: 1.05, or 1 with the published method."/>
-            <param argument="--min-delta-usage" type="float" value="0" min="0" max="1" label="Smallest change in usage" help="0.1 is a tenth of the gene's transcripts."/>
-            <param argument="--direction" type="select" label="Direction">
-                <option value="both" selected="true">Shortening and lengthening</option>
-                <option value="shortening">Shortening only</option>
-                <option value="lengthening">Lengthening only</option>
+            <param argument="--min-reads" type="integer" value="20" min="1" label="Fewest fragments that a region needs on each side of a contrast"/>
+            <param argument="--max-extension" type="integer" value="5000" min="0" max="20000" label="How far to follow coverage past a gene's annotated end, in nt"/>
+            <param argument="--method" type="select" label="Method" help="calibrated allows for variation between replicates and for artefacts. published is each paper's own test.">
+                <option value="calibrated" selected="true">Calibrated</option>
+                <option value="published">Published</option>
             </param>
+            <param argument="--skip-assembly-check" type="boolean" truevalue="--skip-assembly-check" falsevalue="" checked="false" label="Go on even if the samples and the annotation seem not to match"/>
         </section>
-    </xml>
-    <token name="@CALLING@"><![CDATA[
---min-delta-usage $calling.min_delta_usage --direction $calling.direction
-#if str($calling.min_odds_ratio)
-    --min-odds-ratio $calling.min_odds_ratio
-#end if
-    ]]></token>
-
-    <xml name="site_options" token_expanded="false">
-        <section name="site_options" title="Finding poly(A) sites (3'-end reads)" expanded="@EXPANDED@">
-            <param argument="--cluster-radius" type="integer" value="20" min="0" max="500" label="Read ends this close to a site count as that site, in nt"/>
-            <param argument="--min-site-reads" type="integer" value="5" min="1" label="Fewest reads that a site needs, over all samples"/>
-            <param argument="--min-site-share" type="float" value="0.01" min="0" max="1" label="Smallest share of its gene's reads that a site needs"/>
-            <param argument="--max-downstream" type="integer" value="5000" min="0" max="20000" label="How far past a gene's annotated end a site may lie, in nt"/>
-            <param argument="--keep-novel-sites" type="boolean" truevalue="--keep-novel-sites" falsevalue="" checked="false" label="With known poly(A) sites, also keep those that are not listed"/>
+        <section name="reading" title="Which reads count">
+            <param argument="--drop-duplicates" type="boolean" truevalue="--drop-duplicates" falsevalue="" checked="false" label="Leave out reads that are marked as duplicates"/>
+            <param argument="--keep-multimapped" type="boolean" truevalue="--keep-multimapped" falsevalue="" checked="false" label="Count a read that maps to several places, at its primary alignment"/>
+            <param argument="--ignore-umis" type="boolean" truevalue="--ignore-umis" falsevalue="" checked="false" label="Count every read of 3'-end data, even where reads share a UMI"/>
         </section>
-    </xml>
-    <token name="@SITES@"><![CDATA[
---cluster-radius $site_options.cluster_radius
---min-site-reads $site_options.min_site_reads
---min-site-share $site_options.min_site_share
---max-downstream $site_options.max_downstream
-$site_options.keep_novel_sites
-    ]]></token>
-
-    <xml name="mbeta_options" token_expanded="false">
-        <section name="mbeta_options" title="The mBeta test of expression (counts and 3'-end reads)" expanded="@EXPANDED@">
-            <param argument="--mbeta-level" type="select" label="What to test">
-                <option value="site" selected="true">Each site</option>
-                <option value="gene">Each gene, as the sum of its sites</option>
+        <section name="site_options" title="Finding poly(A) sites (3'-end reads)">
+            <param argument="--cluster-radius" type="integer" value="20" min="0" max="500" label="Read ends this close to a poly(A) site count as that site, in nt"/>
+            <param argument="--min-site-reads" type="integer" value="5" min="1" label="Fewest reads that a poly(A) site needs, over all samples"/>
+            <param argument="--min-site-share" type="float" value="0.01" min="0" max="1" label="Smallest share of its gene's reads that a poly(A) site needs, over all samples"/>
+            <param argument="--max-downstream" type="integer" value="5000" min="0" max="20000" label="How far past a gene's annotated end a poly(A) site may lie, in nt"/>
+            <param argument="--keep-novel-sites" type="boolean" truevalue="--keep-novel-sites" falsevalue="" checked="false" label="With --polya-sites, also keep the sites that it does not list"/>
+        </section>
+        <section name="mbeta_options" title="The mBeta test of expression (counts and 3'-end reads)">
+            <param argument="--mbeta-level" type="select" label="Test each row of the count table, or the sum of each gene's rows">
+                <option value="site" selected="true">Site</option>
+                <option value="gene">Gene</option>
             </param>
-            <param argument="--mbeta-test" type="select" label="Test" help="The last two are for comparison, and may not hold the false discovery rate.">
+            <param argument="--mbeta-test" type="select" label="Mbeta test" help="mbeta is the test that --method selects. baggerly is the plain beta t-test, and bootstrap takes the p-value of t* from resampled libraries. Those two are for comparison, and may not hold the FDR.">
                 <option value="mbeta" selected="true">mBeta</option>
-                <option value="baggerly">Baggerly's beta t-test</option>
-                <option value="bootstrap">mBeta with p-values from resampled libraries</option>
+                <option value="baggerly">Baggerly</option>
+                <option value="bootstrap">Bootstrap</option>
             </param>
-            <param argument="--normalisation" type="select" label="Even out library sizes by">
-                <option value="robust" selected="true">The features that do not change</option>
-                <option value="total">Total counts</option>
-                <option value="none">Nothing: leave the counts as they are</option>
+            <param argument="--normalisation" type="select" label="How mBeta evens out library sizes" help="robust follows the features that do not change, total uses column sums, and none leaves the counts as they are, with column sums as the library sizes.">
+                <option value="robust" selected="true">Robust</option>
+                <option value="total">Total</option>
+                <option value="none">None</option>
             </param>
-            <param argument="--min-mean-count" type="float" value="5" min="0" label="Lowest mean count to test"/>
-            <param argument="--null-simulations" type="integer" min="1" max="1000" optional="true" label="Null tables to simulate" help="If empty: enough for 100,000 null features."/>
-            <param argument="--seed" type="integer" value="1" min="0" label="Seed of the random numbers"/>
+            <param argument="--min-mean-count" type="float" value="5.0" min="0" label="Lowest mean normalised count at which mBeta tests a feature"/>
+            <param argument="--null-simulations" type="integer" min="1" max="1000" optional="true" label="Null tables that mBeta simulates or resamples, up to 10 million features in all" help="If empty: enough for 100,000 null features."/>
+            <param argument="--seed" type="integer" value="1" min="0" label="Seed of the random numbers" help="The same seed gives the same result."/>
+        </section>
+        <section name="report_options" title="Report">
+            <param argument="--report-genes" type="integer" value="8" min="0" max="100" label="Top genes to draw in the report, shared among the contrasts"/>
         </section>
     </xml>
-    <token name="@MBETA@"><![CDATA[
---mbeta-level $mbeta_options.mbeta_level
---mbeta-test $mbeta_options.mbeta_test
---normalisation $mbeta_options.normalisation
---min-mean-count $mbeta_options.min_mean_count
---seed $mbeta_options.seed
-#if str($mbeta_options.null_simulations)
-    --null-simulations $mbeta_options.null_simulations
-#end if
-    ]]></token>
-
-    <xml name="sets" tokens="optional,expanded">
-        <section name="sets" title="Gene-set enrichment" expanded="@EXPANDED@">
-            <param argument="--gene-sets" type="data" format="tabular,txt" multiple="true" optional="@OPTIONAL@" label="Gene sets" help="GMT files, as from MSigDB or Enrichr."/>
-            <param argument="--enrichment-test" type="select" label="Test of enrichment">
-                <option value="corrected" selected="true">Allow for deep and long 3'UTRs being easier to call</option>
-                <option value="hypergeometric">Hypergeometric: take all genes as equal</option>
+    <token name="@RUN_OPTIONS@">
+#set $given = [
+    ('--min-odds-ratio', 'value', $calling.min_odds_ratio),
+    ('--min-delta-usage', 'value', $calling.min_delta_usage),
+    ('--direction', 'choice', $calling.direction),
+    ('--events', 'choice', $testing.events),
+    ('--min-reads', 'value', $testing.min_reads),
+    ('--max-extension', 'value', $testing.max_extension),
+    ('--cluster-radius', 'value', $site_options.cluster_radius),
+    ('--min-site-reads', 'value', $site_options.min_site_reads),
+    ('--min-site-share', 'value', $site_options.min_site_share),
+    ('--max-downstream', 'value', $site_options.max_downstream),
+    ('--keep-novel-sites', 'switch', $site_options.keep_novel_sites),
+    ('--mbeta-level', 'choice', $mbeta_options.mbeta_level),
+    ('--mbeta-test', 'choice', $mbeta_options.mbeta_test),
+    ('--normalisation', 'choice', $mbeta_options.normalisation),
+    ('--min-mean-count', 'value', $mbeta_options.min_mean_count),
+    ('--null-simulations', 'value', $mbeta_options.null_simulations),
+    ('--method', 'choice', $testing.method),
+    ('--gene-sets', 'files', $sets.gene_sets),
+    ('--enrichment-test', 'choice', $sets.enrichment_test),
+    ('--min-set-size', 'value', $sets.min_set_size),
+    ('--max-set-size', 'value', $sets.max_set_size),
+    ('--alpha', 'value', $alpha),
+    ('--seed', 'value', $mbeta_options.seed),
+    ('--mirnas', 'files', [$lost.mirnas]),
+    ('--mirna-species', 'value', $lost.mirna_species),
+    ('--motifs', 'files', [$lost.motifs]),
+    ('--features', 'files', $lost.features),
+    ('--drop-duplicates', 'switch', $reading.drop_duplicates),
+    ('--keep-multimapped', 'switch', $reading.keep_multimapped),
+    ('--ignore-umis', 'switch', $reading.ignore_umis),
+    ('--fasta', 'files', [$references.fasta]),
+    ('--polya-sites', 'files', [$references.polya_sites]),
+    ('--skip-assembly-check', 'switch', $testing.skip_assembly_check),
+    ('--chrom-aliases', 'files', [$references.chrom_aliases]),
+    ('--report-genes', 'value', $report_options.report_genes),
+]
+@GATHER@
+    </token>
+    <xml name="coverage_form">
+        <section name="references" title="Genome and other references">
+            <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome FASTA" help="Needed for CRAM. Otherwise optional: it adds GC, poly(A) signals and priming checks."/>
+            <param argument="--chrom-aliases" type="data" format="tabular,tsv,csv,txt,xlsx" optional="true" label="Table whose rows each list the names of one chromosome, for names that differ by more than 'chr'"/>
+        </section>
+        <section name="reading" title="Which reads count">
+            <param argument="--drop-duplicates" type="boolean" truevalue="--drop-duplicates" falsevalue="" checked="false" label="Leave out reads that are marked as duplicates"/>
+            <param argument="--keep-multimapped" type="boolean" truevalue="--keep-multimapped" falsevalue="" checked="false" label="Count a read that maps to several places, at its primary alignment"/>
+            <param argument="--ignore-umis" type="boolean" truevalue="--ignore-umis" falsevalue="" checked="false" label="Count every read of 3'-end data, even where reads share a UMI"/>
+        </section>
+    </xml>
+    <token name="@COVERAGE_OPTIONS@">
+#set $given = [
+    ('--drop-duplicates', 'switch', $reading.drop_duplicates),
+    ('--keep-multimapped', 'switch', $reading.keep_multimapped),
+    ('--ignore-umis', 'switch', $reading.ignore_umis),
+    ('--fasta', 'files', [$references.fasta]),
+    ('--chrom-aliases', 'files', [$references.chrom_aliases]),
+]
+@GATHER@
+    </token>
+    <xml name="plan_form">
+        <section name="references" title="Genome and other references">
+            <param argument="--skip-assembly-check" type="boolean" truevalue="--skip-assembly-check" falsevalue="" checked="false" label="Go on even if the samples and the annotation seem not to match"/>
+            <param argument="--chrom-aliases" type="data" format="tabular,tsv,csv,txt,xlsx" optional="true" label="Table whose rows each list the names of one chromosome, for names that differ by more than 'chr'"/>
+        </section>
+    </xml>
+    <token name="@LIBRARIES_OPTIONS@">
+#set $given = [
+    ('--skip-assembly-check', 'switch', $references.skip_assembly_check),
+    ('--chrom-aliases', 'files', [$references.chrom_aliases]),
+]
+@GATHER@
+    </token>
+    <xml name="sites_form">
+        <param argument="--method" type="select" label="Method" help="calibrated allows for variation between replicates and for artefacts. published is each paper's own test.">
+            <option value="calibrated" selected="true">Calibrated</option>
+            <option value="published">Published</option>
+        </param>
+        <section name="references" title="Genome and other references" expanded="true">
+            <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome FASTA" help="Needed for CRAM. Otherwise optional: it adds GC, poly(A) signals and priming checks."/>
+            <param argument="--polya-sites" type="data" format="bed,tabular,gtf,txt" optional="true" label="Known poly(A) sites: BED, PolyASite, PolyA_DB or GENCODE polyA"/>
+            <param argument="--chrom-aliases" type="data" format="tabular,tsv,csv,txt,xlsx" optional="true" label="Table whose rows each list the names of one chromosome, for names that differ by more than 'chr'"/>
+        </section>
+        <section name="site_options" title="Finding poly(A) sites (3'-end reads)">
+            <param argument="--cluster-radius" type="integer" value="20" min="0" max="500" label="Read ends this close to a poly(A) site count as that site, in nt"/>
+            <param argument="--min-site-reads" type="integer" value="5" min="1" label="Fewest reads that a poly(A) site needs, over all samples"/>
+            <param argument="--min-site-share" type="float" value="0.01" min="0" max="1" label="Smallest share of its gene's reads that a poly(A) site needs, over all samples"/>
+            <param argument="--max-downstream" type="integer" value="5000" min="0" max="20000" label="How far past a gene's annotated end a poly(A) site may lie, in nt"/>
+            <param argument="--keep-novel-sites" type="boolean" truevalue="--keep-novel-sites" falsevalue="" checked="false" label="With --polya-sites, also keep the sites that it does not list"/>
+        </section>
+    </xml>
+    <token name="@SITES_OPTIONS@">
+#set $given = [
+    ('--cluster-radius', 'value', $site_options.cluster_radius),
+    ('--min-site-reads', 'value', $site_options.min_site_reads),
+    ('--min-site-share', 'value', $site_options.min_site_share),
+    ('--max-downstream', 'value', $site_options.max_downstream),
+    ('--keep-novel-sites', 'switch', $site_options.keep_novel_sites),
+    ('--method', 'choice', $method),
+    ('--fasta', 'files', [$references.fasta]),
+    ('--polya-sites', 'files', [$references.polya_sites]),
+    ('--chrom-aliases', 'files', [$references.chrom_aliases]),
+]
+@GATHER@
+    </token>
+    <xml name="mbeta_form">
+        <param argument="--method" type="select" label="Method" help="calibrated allows for variation between replicates and for artefacts. published is each paper's own test.">
+            <option value="calibrated" selected="true">Calibrated</option>
+            <option value="published">Published</option>
+        </param>
+        <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
+        <section name="mbeta_options" title="The mBeta test of expression (counts and 3'-end reads)">
+            <param argument="--mbeta-level" type="select" label="Test each row of the count table, or the sum of each gene's rows">
+                <option value="site" selected="true">Site</option>
+                <option value="gene">Gene</option>
             </param>
-            <param argument="--min-set-size" type="integer" value="1" min="1" label="Skip sets with fewer tested genes than"/>
-            <param argument="--max-set-size" type="integer" min="1" optional="true" label="Skip sets with more tested genes than"/>
+            <param argument="--mbeta-test" type="select" label="Mbeta test" help="mbeta is the test that --method selects. baggerly is the plain beta t-test, and bootstrap takes the p-value of t* from resampled libraries. Those two are for comparison, and may not hold the FDR.">
+                <option value="mbeta" selected="true">mBeta</option>
+                <option value="baggerly">Baggerly</option>
+                <option value="bootstrap">Bootstrap</option>
+            </param>
+            <param argument="--normalisation" type="select" label="How mBeta evens out library sizes" help="robust follows the features that do not change, total uses column sums, and none leaves the counts as they are, with column sums as the library sizes.">
+                <option value="robust" selected="true">Robust</option>
+                <option value="total">Total</option>
+                <option value="none">None</option>
+            </param>
+            <param argument="--min-mean-count" type="float" value="5.0" min="0" label="Lowest mean normalised count at which mBeta tests a feature"/>
+            <param argument="--null-simulations" type="integer" min="1" max="1000" optional="true" label="Null tables that mBeta simulates or resamples, up to 10 million features in all" help="If empty: enough for 100,000 null features."/>
+            <param argument="--seed" type="integer" value="1" min="0" label="Seed of the random numbers" help="The same seed gives the same result."/>
         </section>
     </xml>
-    <!-- Results name the files that genes, gene sets and features came from, so these are linked under their datasets' names. -->
-    <token name="@LINK_NAMED@"><![CDATA[
-#set $linked = []
-#for $number, $dataset in enumerate(filter(None, $to_link), 1)
-    #silent $linked.append('%s%d/%s' % ($folder, $number, re.sub(r'^\.|[^A-Za-z0-9._-]+', '_', str($dataset.element_identifier))[:100]))
-    mkdir $folder$number && ln -s '$dataset' '$linked[-1]' &&
-#end for
-    ]]></token>
-    <token name="@LINK_SETS@"><![CDATA[
-#set $folder, $to_link = 'gene_sets', $sets.gene_sets
-@LINK_NAMED@
-#set $gene_set_links = $linked
-    ]]></token>
-    <token name="@SETS@"><![CDATA[
-#for $link in $gene_set_links
-    --gene-sets '$link'
-#end for
---enrichment-test $sets.enrichment_test --min-set-size $sets.min_set_size
-#if str($sets.max_set_size)
-    --max-set-size $sets.max_set_size
-#end if
-    ]]></token>
-
-    <xml name="report_options" token_expanded="false">
-        <section name="report_options" title="Report" expanded="@EXPANDED@">
-            <param argument="--report-genes" type="integer" value="8" min="0" max="100" label="Top genes to draw"/>
+    <token name="@MBETA_OPTIONS@">
+#set $given = [
+    ('--mbeta-level', 'choice', $mbeta_options.mbeta_level),
+    ('--mbeta-test', 'choice', $mbeta_options.mbeta_test),
+    ('--normalisation', 'choice', $mbeta_options.normalisation),
+    ('--min-mean-count', 'value', $mbeta_options.min_mean_count),
+    ('--null-simulations', 'value', $mbeta_options.null_simulations),
+    ('--method', 'choice', $method),
+    ('--alpha', 'value', $alpha),
+    ('--seed', 'value', $mbeta_options.seed),
+]
+@GATHER@
+    </token>
+    <xml name="changepoint_form">
+        <param argument="--method" type="select" label="Method" help="calibrated allows for variation between replicates and for artefacts. published is each paper's own test.">
+            <option value="calibrated" selected="true">Calibrated</option>
+            <option value="published">Published</option>
+        </param>
+        <section name="testing" title="What to test" expanded="true">
+            <param argument="--events" type="select" multiple="true" optional="false" label="Kinds of switch to test">
+                <option value="tandem" selected="true">Tandem: two poly(A) sites in one last exon</option>
+                <option value="last_exon">Alternative last exons</option>
+                <option value="intronic">A poly(A) site in an intron</option>
+            </param>
+            <param argument="--min-reads" type="integer" value="20" min="1" label="Fewest fragments that a region needs on each side of a contrast"/>
+            <param argument="--max-extension" type="integer" value="5000" min="0" max="20000" label="How far to follow coverage past a gene's annotated end, in nt"/>
+        </section>
+        <section name="references" title="Genome and other references">
+            <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome FASTA" help="Needed for CRAM. Otherwise optional: it adds GC, poly(A) signals and priming checks."/>
+            <param argument="--polya-sites" type="data" format="bed,tabular,gtf,txt" optional="true" label="Known poly(A) sites: BED, PolyASite, PolyA_DB or GENCODE polyA"/>
+            <param argument="--chrom-aliases" type="data" format="tabular,tsv,csv,txt,xlsx" optional="true" label="Table whose rows each list the names of one chromosome, for names that differ by more than 'chr'"/>
         </section>
     </xml>
+    <token name="@CHANGEPOINT_OPTIONS@">
+#set $given = [
+    ('--events', 'choice', $testing.events),
+    ('--min-reads', 'value', $testing.min_reads),
+    ('--max-extension', 'value', $testing.max_extension),
+    ('--method', 'choice', $method),
+    ('--fasta', 'files', [$references.fasta]),
+    ('--polya-sites', 'files', [$references.polya_sites]),
+    ('--chrom-aliases', 'files', [$references.chrom_aliases]),
+]
+@GATHER@
+    </token>
+    <xml name="mdfdr_form">
+        <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
+        <section name="calling" title="Which changes to call" expanded="true">
+            <param argument="--min-odds-ratio" type="float" min="1" optional="true" label="Call only changes in odds shown to be above this fold" help="If empty: 1.05; 1 if published."/>
+            <param argument="--min-delta-usage" type="float" value="0.0" min="0" max="1" label="Call only changes in usage at least this large"/>
+            <param argument="--direction" type="select" label="Which way a call may point">
+                <option value="both" selected="true">Both</option>
+                <option value="shortening">Shortening</option>
+                <option value="lengthening">Lengthening</option>
+            </param>
+        </section>
+    </xml>
+    <token name="@MDFDR_OPTIONS@">
+#set $given = [
+    ('--min-odds-ratio', 'value', $calling.min_odds_ratio),
+    ('--min-delta-usage', 'value', $calling.min_delta_usage),
+    ('--direction', 'choice', $calling.direction),
+    ('--alpha', 'value', $alpha),
+]
+@GATHER@
+    </token>
+    <xml name="enrich_form">
+        <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
+        <section name="sets" title="Gene-set enrichment" expanded="true">
+            <param argument="--gene-sets" type="data" format="tabular,tsv,csv,txt,xlsx" multiple="true" optional="false" label="GMT file of gene sets to test the called genes against"/>
+            <param argument="--enrichment-test" type="select" label="Enrichment test" help="corrected allows for deep and long 3'UTRs being easier to call. hypergeometric takes all genes as equal.">
+                <option value="corrected" selected="true">Corrected</option>
+                <option value="hypergeometric">Hypergeometric</option>
+            </param>
+            <param argument="--min-set-size" type="integer" value="1" min="1" label="Skip gene sets with fewer tested genes than this"/>
+            <param argument="--max-set-size" type="integer" min="1" optional="true" label="Skip gene sets with more tested genes than this"/>
+        </section>
+    </xml>
+    <token name="@ENRICH_OPTIONS@">
+#set $given = [
+    ('--gene-sets', 'files', $sets.gene_sets),
+    ('--enrichment-test', 'choice', $sets.enrichment_test),
+    ('--min-set-size', 'value', $sets.min_set_size),
+    ('--max-set-size', 'value', $sets.max_set_size),
+    ('--alpha', 'value', $alpha),
+]
+@GATHER@
+    </token>
+    <xml name="report_form">
+        <section name="report_options" title="Report" expanded="true">
+            <param argument="--report-genes" type="integer" value="8" min="0" max="100" label="Top genes to draw in the report, shared among the contrasts"/>
+        </section>
+        <section name="references" title="Genome and other references">
+            <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome FASTA" help="Needed for CRAM. Otherwise optional: it adds GC, poly(A) signals and priming checks."/>
+            <param argument="--polya-sites" type="data" format="bed,tabular,gtf,txt" optional="true" label="Known poly(A) sites: BED, PolyASite, PolyA_DB or GENCODE polyA"/>
+            <param argument="--chrom-aliases" type="data" format="tabular,tsv,csv,txt,xlsx" optional="true" label="Table whose rows each list the names of one chromosome, for names that differ by more than 'chr'"/>
+        </section>
+    </xml>
+    <token name="@EXPORT_OPTIONS@">
+#set $given = [
+    ('--fasta', 'files', [$references.fasta]),
+    ('--polya-sites', 'files', [$references.polya_sites]),
+    ('--chrom-aliases', 'files', [$references.chrom_aliases]),
+]
+@GATHER@
+    </token>
+    <token name="@REPORT_OPTIONS@">
+#set $given = [
+    ('--report-genes', 'value', $report_options.report_genes),
+]
+@GATHER@
+    </token>
 </macros>

@@ -51,33 +51,14 @@
             </when>
         </conditional>
     </xml>
-    <xml name="assay">
-        <param argument="--assay" type="select" label="Kind of sequencing">
-            <option value="rnaseq" selected="true">RNA-seq</option>
-            <option value="3prime">3'-end or long reads (QuantSeq, PAS-seq, Nanopore)</option>
-        </param>
-    </xml>
     <xml name="sheet" tokens="names">
         <param name="sheet" type="data" format="tabular,tsv,csv,txt" label="Sample sheet" help="A row a sample, with the columns sample (@NAMES@) and condition, and any others such as donor or batch."/>
     </xml>
-    <xml name="text_option" tokens="argument,label,help" token_value="">
-        <param argument="@ARGUMENT@" type="text" value="@VALUE@" label="@LABEL@" help="@HELP@">
-            <expand macro="any_text"/>
-        </param>
-    </xml>
     <xml name="design">
-        <expand macro="text_option" argument="--reference" label="Reference condition" help="If empty: the one named control, WT, untreated or normal."/>
-        <expand macro="text_option" argument="--blocking" label="Columns to adjust for" help="For paired samples, the column that names the donor. Separate several by commas, as in donor,batch."/>
+        <expand macro="reference"/>
+        <expand macro="blocking"/>
         <section name="design" title="Other designs">
-            <expand macro="text_option" argument="--variable" value="condition" label="Column to test" help="A column of measurements, such as age, is tested for a trend."/>
-            <expand macro="text_option" argument="--target" label="Condition to compare with the reference" help="If empty: each of the others."/>
-            <param argument="--all-levels" type="boolean" truevalue="--all-levels" falsevalue="" checked="false" label="Make one test across all conditions" help="As for a time course."/>
-            <expand macro="text_option" argument="--interaction" label="Second column, for an interaction" help="Tests whether the change differs between its levels, as between genotypes."/>
-            <expand macro="text_option" argument="--interaction-reference" label="Reference level of the second column" help="If empty: the one named control, WT, untreated or normal."/>
-            <expand macro="text_option" argument="--interaction-target" label="Target level of the second column" help="If empty: each of the others."/>
-            <expand macro="text_option" argument="--numeric" label="Columns that are measurements" help="Each is fitted as a slope. Separate several by commas."/>
-            <expand macro="text_option" argument="--factors" label="Columns that are labels, although they look like numbers" help="Separate several by commas."/>
-            <param argument="--contrasts" type="data" format="tabular,tsv,csv,txt,yaml" optional="true" label="Table of comparisons" help="With the columns id, variable, reference, target and blocking. Leave the conditions above empty."/>
+            <expand macro="design_form"/>
         </section>
     </xml>
 
@@ -119,38 +100,16 @@
     ln -s '$samples.sheet' samples && ln -s '$samples.counts' count_table
 #end if
     ]]></token>
+    <!-- Sets $design, the options that say what the samples are and what to compare. -->
     <token name="@DESIGN@"><![CDATA[
---input samples
-#if $samples.layout == 'counts'
-    --counts count_table
-#else
-    --assay $samples.assay
-#end if
 #if $samples.layout == 'conditions'
-    --reference ${quote(str($samples.control.reference).strip())}
-    #if $samples.pairs != 'none'
-        --blocking pair
-    #end if
+    #set $options = quote('--reference=' + str($samples.control.reference).strip())
+    #set $options += ' --blocking pair' if $samples.pairs != 'none' else ''
 #else
-    #for $flag, $text in [
-        ('--reference', $samples.reference),
-        ('--blocking', $samples.blocking),
-        ('--variable', $samples.design.variable),
-        ('--target', $samples.design.target),
-        ('--interaction', $samples.design.interaction),
-        ('--interaction-reference', $samples.design.interaction_reference),
-        ('--interaction-target', $samples.design.interaction_target),
-        ('--numeric', $samples.design.numeric),
-        ('--factors', $samples.design.factors)]
-        #if $text
-            $flag ${quote(str($text).strip())}
-        #end if
-    #end for
-    $samples.design.all_levels
-    #if $samples.design.contrasts
-        --contrasts '$samples.design.contrasts'
-    #end if
+    @DESIGN_OPTIONS@
 #end if
+#set $design = '--input samples ' + $options
+#set $design += ' --counts count_table' if $samples.layout == 'counts' else ' --assay %s' % $samples.assay
     ]]></token>
     <xml name="samples_output">
         <data name="sheet" format="tabular" from_work_dir="samples" label="${tool.name} on ${on_string}: samples">

@@ -5,22 +5,19 @@
     </macros>
     <expand macro="requirements"/>
     <command detect_errors="exit_code"><![CDATA[
+@IMPORTS@
 #set $done = 'notes/changepoint.json'
 @UNPACK@ && @REFUSE_IF_DONE@ &&
-utrswitch changepoint --quiet @THREADS@ --outdir results --plan results/plan.json
+@CHANGEPOINT_OPTIONS@
+utrswitch changepoint --quiet @THREADS@ --outdir results --plan results/plan.json $options
     \$([ -e results/regions.tsv ] && echo --regions results/regions.tsv)
     \$([ -e results/coverage ] && echo --coverage results/coverage --libraries results/libraries.json)
-    @COUNTS@
-    --method $method
-    @TESTING@
-    @FASTA@ @ATLAS@ @ALIASES@ &&
+    @COUNTS@ &&
 @PACK@
     ]]></command>
     <inputs>
         <expand macro="analysis_input" after="utrswitch plan for RNA-seq, and otherwise from utrswitch sites or mbeta"/>
-        <expand macro="method"/>
-        <expand macro="testing" expanded="true"/>
-        <expand macro="genome_references"/>
+        <expand macro="changepoint_form"/>
     </inputs>
     <outputs>
         <data name="usage" format="tabular" from_work_dir="results/usage.tsv" label="${tool.name} on ${on_string}: usage in each sample"/>

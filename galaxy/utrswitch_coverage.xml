@@ -5,17 +5,14 @@
     </macros>
     <expand macro="requirements"/>
     <command detect_errors="exit_code"><![CDATA[
+@IMPORTS@
 ln -s '$reads' reads &&
-utrswitch coverage --quiet --bam reads --output sample.parquet @THREADS@
-    @READING@
-    @FASTA@ @ALIASES@
+@COVERAGE_OPTIONS@
+utrswitch coverage --quiet --bam reads --output sample.parquet @THREADS@ $options
     ]]></command>
     <inputs>
         <param name="reads" type="data" format="bam,unsorted.bam,sam,cram,bigwig,bedgraph" label="Aligned reads or a coverage track" help="Choose a collection to read each of its samples, and keep their names."/>
-        <expand macro="reading"/>
-        <expand macro="references">
-            <expand macro="fasta"/>
-        </expand>
+        <expand macro="coverage_form"/>
     </inputs>
     <outputs>
         <data name="coverage" format="parquet" from_work_dir="sample.parquet"/>

@@ -6,17 +6,15 @@
     <expand macro="requirements"/>
     <command detect_errors="exit_code"><![CDATA[
 @IMPORTS@
-@LINK_SETS@
+@ENRICH_OPTIONS@
 #if $source.kind == 'analysis'
     #set $analysis, $done = $source.analysis, 'notes/enrich.json'
     @UNPACK@ && @REFUSE_IF_DONE@ &&
-    utrswitch enrich --quiet --results results --alpha $alpha
-        @SETS@ &&
+    utrswitch enrich --quiet --results results $options &&
     @PACK@
 #else
     ln -s '$source.genes' genes && ln -s '$source.background' background &&
-    utrswitch enrich --quiet --genes genes --background background --output enrichment.tsv --alpha $alpha
-        @SETS@
+    utrswitch enrich --quiet --genes genes --background background --output enrichment.tsv $options
 #end if
     ]]></command>
     <inputs>
@@ -33,8 +31,7 @@
                 <param argument="--background" type="data" format="tabular,txt" label="All the genes that were tested"/>
             </when>
         </conditional>
-        <expand macro="sets" optional="false" expanded="true"/>
-        <expand macro="alpha"/>
+        <expand macro="enrich_form"/>
     </inputs>
     <outputs>
         <expand macro="tables_output" name="enrichment" file="enrichment" label="gene-set enrichment">

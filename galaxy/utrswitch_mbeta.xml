@@ -5,20 +5,17 @@
     </macros>
     <expand macro="requirements"/>
     <command detect_errors="exit_code"><![CDATA[
+@IMPORTS@
 #set $done = 'notes/mbeta.json'
 @UNPACK@ && @REFUSE_IF_DONE@ &&
-utrswitch mbeta --quiet @THREADS@ --outdir results --plan results/plan.json
-    @COUNTS@
-    --alpha $alpha --method $method $skip_unsupported
-    @MBETA@ &&
+@MBETA_OPTIONS@
+utrswitch mbeta --quiet @THREADS@ --outdir results --plan results/plan.json @COUNTS@ $skip_unsupported $options &&
 @PACK@
     ]]></command>
     <inputs>
         <expand macro="analysis_input" after="utrswitch sites, or from utrswitch plan for a count table"/>
-        <expand macro="alpha"/>
-        <expand macro="method"/>
         <param argument="--skip-unsupported" type="boolean" truevalue="--skip-unsupported" falsevalue="" checked="false" label="Go on if a comparison cannot be tested" help="As with one replicate in each condition. Its table then gives the reason."/>
-        <expand macro="mbeta_options"/>
+        <expand macro="mbeta_form"/>
     </inputs>
     <outputs>
         <expand macro="tables_output" name="mbeta" file="mbeta" label="mBeta test of expression"/>

@@ -5,17 +5,17 @@
     </macros>
     <expand macro="requirements"/>
     <command detect_errors="exit_code"><![CDATA[
+@IMPORTS@
 #set $done = 'notes/mdfdr.json'
 @UNPACK@ && @REFUSE_IF_DONE@ &&
 set -- && for tests in results/*/tests.parquet; do set -- "\$@" --tests "\$tests"; done &&
-utrswitch mdfdr --quiet --outdir results "\$@" --alpha $alpha
-    @CALLING@ &&
+@MDFDR_OPTIONS@
+utrswitch mdfdr --quiet --outdir results "\$@" $options &&
 @PACK@
     ]]></command>
     <inputs>
         <expand macro="analysis_input" after="utrswitch changepoint"/>
-        <expand macro="alpha"/>
-        <expand macro="calling" expanded="true"/>
+        <expand macro="mdfdr_form"/>
     </inputs>
     <outputs>
         <expand macro="tables_output" name="switches" file="switches" label="switches"/>

@@ -12,14 +12,14 @@
 #end if
 #set $links = 'results/coverage'
 @MAKE_SHEET@ &&
-utrswitch plan --quiet --output results/plan.json
-    @DESIGN@ &&
+@DESIGN@
+utrswitch plan --quiet --output results/plan.json $design &&
 #if $samples.layout == 'counts'
     cp count_table results/counts.tsv &&
 #else
-    utrswitch libraries --quiet @THREADS@ --outdir results
-        --plan results/plan.json --regions results/regions.tsv --coverage results/coverage
-        @ALIASES@ $references.skip_assembly_check &&
+    @LIBRARIES_OPTIONS@
+    utrswitch libraries --quiet @THREADS@ --outdir results $options
+        --plan results/plan.json --regions results/regions.tsv --coverage results/coverage &&
 #end if
 @PACK@
     ]]></command>
@@ -33,9 +33,7 @@ utrswitch plan --quiet --output results/plan.json
                 <param name="analysis" type="data" format="zip" optional="true" label="Regions" help="The analysis from utrswitch regions. Optional: it tells tandem sites from other last exons."/>
             </token>
         </expand>
-        <expand macro="references">
-            <expand macro="assembly_check"/>
-        </expand>
+        <expand macro="plan_form"/>
     </inputs>
     <outputs>
         <expand macro="samples_output"/>

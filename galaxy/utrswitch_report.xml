@@ -5,16 +5,17 @@
     </macros>
     <expand macro="requirements"/>
     <command detect_errors="exit_code"><![CDATA[
+@IMPORTS@
 @UNPACK@ &&
-utrswitch export --quiet --results results
-    @FASTA@ @ATLAS@ @ALIASES@ &&
-utrswitch report --quiet --results results @REPORT@ &&
+@EXPORT_OPTIONS@
+utrswitch export --quiet --results results $options &&
+@REPORT_OPTIONS@
+utrswitch report --quiet --results results --pdf-report $options &&
 @PACK@
     ]]></command>
     <inputs>
         <expand macro="analysis_input" after="the last step that you ran, such as utrswitch mdfdr or enrich"/>
-        <expand macro="report_options" expanded="true"/>
-        <expand macro="genome_references"/>
+        <expand macro="report_form"/>
     </inputs>
     <outputs>
         <expand macro="report_outputs"/>

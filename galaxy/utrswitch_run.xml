@@ -8,36 +8,12 @@
 @IMPORTS@
 #set $links = 'reads'
 @MAKE_SHEET@ &&
-#set $folder, $to_link = 'annotation', [$samples.annotation]
-@LINK_NAMED@
-#set $annotation_links = $linked
-@LINK_SETS@
-#set $folder, $to_link = 'features', $lost.features
-@LINK_NAMED@
-
-utrswitch run --quiet --outdir results @THREADS@
-    @DESIGN@
-    #for $link in $annotation_links
-        --annotation '$link'
-    #end for
-    --alpha $alpha --method $testing.method $testing.skip_assembly_check
-    @FASTA@ @ATLAS@ @ALIASES@
-    @READING@
-    @TESTING@
-    @CALLING@ @SITES@ @MBETA@ @SETS@
-    #if $lost.mirnas
-        --mirnas '$lost.mirnas'
-    #end if
-    #if $lost.mirna_species
-        --mirna-species ${quote(str($lost.mirna_species).strip())}
-    #end if
-    #if $lost.motifs
-        --motifs '$lost.motifs'
-    #end if
-    #for $link in $linked
-        --features '$link'
-    #end for
-    @REPORT@ &&
+@DESIGN@
+#set $given = [('--annotation', 'files', [$samples.annotation])]
+@GATHER@
+#set $genes = $options
+@RUN_OPTIONS@
+utrswitch run --quiet --outdir results --pdf-report @THREADS@ $design $genes $options &&
 rm -r results/.utrswitch &&
 @PACK@
     ]]></command>
@@ -51,24 +27,7 @@ rm -r results/.utrswitch &&
                 <expand macro="annotation" optional="true" help="Optional: it tells tandem sites from other last exons."/>
             </token>
         </expand>
-        <expand macro="alpha"/>
-        <expand macro="genome_references"/>
-        <expand macro="sets" optional="true" expanded="false"/>
-        <section name="lost" title="What the switches lose or gain">
-            <param argument="--mirnas" type="data" format="fasta,fasta.gz,tabular,txt" optional="true" label="MicroRNAs" help="Mature sequences as FASTA, or TargetScan's miR_Family_Info table. Needs the genome sequence."/>
-            <expand macro="text_option" argument="--mirna-species" label="Species of the microRNAs" help="If the file holds several: a miRBase prefix such as hsa, or a taxon such as 9606."/>
-            <param argument="--motifs" type="data" format="fasta,tabular,tsv,csv,txt" optional="true" label="Motifs" help="IUPAC letters, as FASTA or as rows of name and motif. Needs the genome sequence."/>
-            <param argument="--features" type="data" format="bed" multiple="true" optional="true" label="Features, such as binding sites"/>
-        </section>
-        <expand macro="calling"/>
-        <expand macro="testing">
-            <expand macro="method"/>
-            <expand macro="assembly_check"/>
-        </expand>
-        <expand macro="reading"/>
-        <expand macro="site_options"/>
-        <expand macro="mbeta_options"/>
-        <expand macro="report_options"/>
+        <expand macro="run_form"/>
     </inputs>
     <outputs>
         <expand macro="report_outputs"/>

@@ -5,19 +5,17 @@
     </macros>
     <expand macro="requirements"/>
     <command detect_errors="exit_code"><![CDATA[
+@IMPORTS@
 #set $done = 'sites.tsv'
 @UNPACK@ && @REFUSE_IF_DONE@ &&
-utrswitch sites --quiet @THREADS@ --outdir results --plan results/plan.json
-    --regions results/regions.tsv --coverage results/coverage --libraries results/libraries.json
-    --method $method
-    @FASTA@ @ATLAS@ @ALIASES@ @SITES@ &&
+@SITES_OPTIONS@
+utrswitch sites --quiet @THREADS@ --outdir results --plan results/plan.json $options
+    --regions results/regions.tsv --coverage results/coverage --libraries results/libraries.json &&
 @PACK@
     ]]></command>
     <inputs>
         <expand macro="analysis_input" after="utrswitch plan, for 3'-end or long reads"/>
-        <expand macro="genome_references" expanded="true"/>
-        <expand macro="method"/>
-        <expand macro="site_options"/>
+        <expand macro="sites_form"/>
     </inputs>
     <outputs>
         <data name="sites" format="tabular" from_work_dir="results/sites.tsv" label="${tool.name} on ${on_string}: poly(A) sites"/>

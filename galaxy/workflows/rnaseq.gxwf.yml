@@ -1,12 +1,11 @@
 class: GalaxyWorkflow
 label: 3'UTR switches from RNA-seq
-doc: >-
-  Finds the genes whose 3'UTR is shorter or longer in the target than in the reference, and the gene sets that they
+doc: Finds the genes whose 3'UTR is shorter or longer in the target than in the reference, and the gene sets that they
   fall in. Each sample is read in a job of its own.
 license: MIT
 creator:
-  - class: Organization
-    name: The utrswitch authors
+- class: Organization
+  name: The utrswitch authors
 inputs:
   Reference samples:
     type: collection
@@ -25,7 +24,10 @@ inputs:
   Pairing:
     type: string
     default: none
-    restrictions: [none, name, order]
+    restrictions:
+    - none
+    - name
+    - order
     doc: For paired samples, whether a donor's samples have the same name or the same place in both collections.
 outputs:
   Report:
