@@ -2,7 +2,8 @@
     <!-- Written by assets/write_galaxy.py. -->
     <xml name="assay">
         <param argument="--assay" type="select" label="What the alignments are: RNA-seq, or 3'-end or long reads">
-            <option value="rnaseq" selected="true">RNA-seq</option>
+            <option value="auto" selected="true">Find it from the data</option>
+            <option value="rnaseq">RNA-seq</option>
             <option value="3prime">3'-end or long reads (QuantSeq, PAS-seq, Nanopore)</option>
         </param>
     </xml>
@@ -17,6 +18,7 @@
         </param>
     </xml>
     <xml name="design_form">
+        <param argument="--cells" type="data" format="tabular,tsv,csv,txt,xlsx" optional="true" label="Table of single cells, or an .h5ad: barcode, sample and cell type" help="It implies 3'-end reads."/>
         <param argument="--variable" type="text" value="condition" label="Column of the sheet to test" help="A column of measurements is tested for a trend.">
             <expand macro="any_text"/>
         </param>
@@ -45,6 +47,7 @@
 #set $given = [
     ('--reference', 'value', $samples.reference),
     ('--blocking', 'value', $samples.blocking),
+    ('--cells', 'files', [$samples.design.cells]),
     ('--variable', 'value', $samples.design.variable),
     ('--target', 'value', $samples.design.target),
     ('--contrasts', 'files', [$samples.design.contrasts]),
@@ -58,7 +61,23 @@
 @GATHER@
     </token>
     <xml name="run_form">
+        <param argument="--phenotypes" type="boolean" truevalue="--phenotypes" falsevalue="" checked="false" label="Also write usage as phenotypes for mapping QTLs, in qtl/"/>
+        <param argument="--covariates" type="text" value="" label="Columns of the sheet to add to the phenotypes' covariates, such as sex, age or genotype components">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--genotype-id" type="text" value="" label="Column of the sheet that names each sample as the genotypes do" help="If empty: the sample's own name.">
+            <expand macro="any_text"/>
+        </param>
+        <param argument="--genotype-chroms" type="select" label="How the genotypes name chromosomes, which the phenotypes must match">
+            <option value="as_annotated" selected="true">As annotated</option>
+            <option value="with_chr">With chr</option>
+            <option value="without_chr">Without chr</option>
+        </param>
+        <param argument="--phenotype-factors" type="integer" min="0" optional="true" label="Hidden factors among the covariates" help="If empty: as many as stand out from shuffled data."/>
+        <param argument="--min-site-probability" type="float" value="0.5" min="0" max="1" label="Leave out of the phenotypes a site that is less likely than this"/>
+        <param argument="--max-missing" type="float" value="0.5" min="0" max="1" label="Leave out of the phenotypes a site with no usage in more than this share of samples"/>
         <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
+        <param argument="--sites-from" type="data" format="zip" optional="true" label="Results of an earlier run: measure these samples at its sites, and on its scale"/>
         <section name="references" title="Genome and other references">
             <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome FASTA" help="Needed for CRAM. Otherwise optional: it adds GC, poly(A) signals and priming checks."/>
             <param argument="--polya-sites" type="data" format="bed,tabular,gtf,txt" optional="true" label="Known poly(A) sites: BED, PolyASite, PolyA_DB or GENCODE polyA"/>
@@ -141,6 +160,7 @@
     </xml>
     <token name="@RUN_OPTIONS@">
 #set $given = [
+    ('--phenotypes', 'switch', $phenotypes),
     ('--min-odds-ratio', 'value', $calling.min_odds_ratio),
     ('--min-delta-usage', 'value', $calling.min_delta_usage),
     ('--direction', 'choice', $calling.direction),
@@ -157,22 +177,29 @@
     ('--normalisation', 'choice', $mbeta_options.normalisation),
     ('--min-mean-count', 'value', $mbeta_options.min_mean_count),
     ('--null-simulations', 'value', $mbeta_options.null_simulations),
-    ('--method', 'choice', $testing.method),
     ('--gene-sets', 'files', $sets.gene_sets),
     ('--enrichment-test', 'choice', $sets.enrichment_test),
     ('--min-set-size', 'value', $sets.min_set_size),
     ('--max-set-size', 'value', $sets.max_set_size),
-    ('--alpha', 'value', $alpha),
-    ('--seed', 'value', $mbeta_options.seed),
     ('--mirnas', 'files', [$lost.mirnas]),
     ('--mirna-species', 'value', $lost.mirna_species),
     ('--motifs', 'files', [$lost.motifs]),
     ('--features', 'files', $lost.features),
+    ('--covariates', 'value', $covariates),
+    ('--genotype-id', 'value', $genotype_id),
+    ('--genotype-chroms', 'choice', $genotype_chroms),
+    ('--phenotype-factors', 'value', $phenotype_factors),
+    ('--min-site-probability', 'value', $min_site_probability),
+    ('--max-missing', 'value', $max_missing),
+    ('--method', 'choice', $testing.method),
+    ('--alpha', 'value', $alpha),
+    ('--seed', 'value', $mbeta_options.seed),
     ('--drop-duplicates', 'switch', $reading.drop_duplicates),
     ('--keep-multimapped', 'switch', $reading.keep_multimapped),
     ('--ignore-umis', 'switch', $reading.ignore_umis),
     ('--fasta', 'files', [$references.fasta]),
     ('--polya-sites', 'files', [$references.polya_sites]),
+    ('--sites-from', 'analysis', $sites_from),
     ('--skip-assembly-check', 'switch', $testing.skip_assembly_check),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
     ('--report-genes', 'value', $report_options.report_genes),
@@ -218,6 +245,7 @@
             <option value="calibrated" selected="true">Calibrated</option>
             <option value="published">Published</option>
         </param>
+        <param argument="--sites-from" type="data" format="zip" optional="true" label="Results of an earlier run: measure these samples at its sites, and on its scale"/>
         <section name="references" title="Genome and other references" expanded="true">
             <param argument="--fasta" type="data" format="fasta,fasta.gz" optional="true" label="Genome FASTA" help="Needed for CRAM. Otherwise optional: it adds GC, poly(A) signals and priming checks."/>
             <param argument="--polya-sites" type="data" format="bed,tabular,gtf,txt" optional="true" label="Known poly(A) sites: BED, PolyASite, PolyA_DB or GENCODE polyA"/>
@@ -241,6 +269,7 @@
     ('--method', 'choice', $method),
     ('--fasta', 'files', [$references.fasta]),
     ('--polya-sites', 'files', [$references.polya_sites]),
+    ('--sites-from', 'analysis', $sites_from),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
 ]
 @GATHER@
@@ -289,6 +318,7 @@
             <option value="calibrated" selected="true">Calibrated</option>
             <option value="published">Published</option>
         </param>
+        <param argument="--sites-from" type="data" format="zip" optional="true" label="Results of an earlier run: measure these samples at its sites, and on its scale"/>
         <section name="testing" title="What to test" expanded="true">
             <param argument="--events" type="select" multiple="true" optional="false" label="Kinds of switch to test">
                 <option value="tandem" selected="true">Tandem: two poly(A) sites in one last exon</option>
@@ -312,6 +342,7 @@
     ('--method', 'choice', $method),
     ('--fasta', 'files', [$references.fasta]),
     ('--polya-sites', 'files', [$references.polya_sites]),
+    ('--sites-from', 'analysis', $sites_from),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
 ]
 @GATHER@

@@ -113,6 +113,7 @@ steps:
         fasta: null
         polya_sites: null
         chrom_aliases: null
+      sites_from: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr

@@ -116,6 +116,7 @@ steps:
         min_site_share: 0.01
         max_downstream: 5000
         keep_novel_sites: false
+      sites_from: null
   mbeta:
     doc: Tests each site for a change in expression.
     tool_id: utrswitch_mbeta
@@ -150,6 +151,7 @@ steps:
         fasta: null
         polya_sites: null
         chrom_aliases: null
+      sites_from: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr

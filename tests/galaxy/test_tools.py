@@ -87,5 +87,6 @@ def test_the_conda_recipe_has_the_packages_version_and_dependencies():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     on_pypi = {"matplotlib-base": "matplotlib", "jupyter_client": "jupyter-client", "python-deflate": "deflate"}
     needed = {on_pypi.get(name, name) + version for name, version in map(str.split, recipe["requirements"]["run"])}
-    assert needed == {"python" + project["requires-python"], *project["dependencies"]}
+    floors = {requirement.partition(";")[0] for requirement in project["dependencies"] if ">=" in requirement}
+    assert needed == {"python" + project["requires-python"], *floors}
     assert recipe["package"]["version"] == __version__

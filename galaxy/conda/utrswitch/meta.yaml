@@ -19,11 +19,14 @@ requirements:
     - pip
   run:
     - python >=3.11
+    - anndata >=0.11
     - beautifulsoup4 >=4.13
     - click >=8.2
+    - h5py >=3.11
     - ipykernel >=6.29
+    - itables >=2.5
     - jinja2 >=3.1
-    - jupyter_client >=8
+    - jupyter_client >=8.6
     - markupsafe >=2
     - matplotlib-base >=3.9
     - nbconvert >=7.16
@@ -32,9 +35,10 @@ requirements:
     - numpy >=2.0
     - pandas >=2.2
     - papermill >=2.6
+    - plotly >=6
     - pyarrow >=18
-    - pybigwig >=0.3.23
     - pysam >=0.23
+    - python-calamine >=0.3
     - python-deflate >=0.8
     - pyyaml >=6
     - reportlab >=4.2

@@ -24,15 +24,19 @@ FORMAT_VERSION = 1
 SET_ASIDE = "set_aside"
 
 # The steps also write these when run alone, so they can be out of date without being in the record.
-_STEPS = "changepoint compare enrich export libraries mbeta mdfdr motifs regions report sites"
+_STEPS = "cells changepoint compare enrich export gather libraries mbeta mdfdr motifs regions report sites"
 _SHARED = (
     "run.json plan.json regions.tsv libraries.json sites.tsv usage.tsv normalised_counts.tsv known_sites.tsv "
     "report.html report.pdf report.ipynb explore.ipynb report_files/*.png qc/samples.tsv multiqc/*_mqc.json "
-    "comparison/genes.tsv comparison/overlap.tsv comparison/lists.tsv apaeval/utrswitch.* comparison/enrichment.tsv"
+    "comparison/genes.tsv comparison/overlap.tsv comparison/lists.tsv apaeval/utrswitch.* comparison/enrichment.tsv "
+    "comparison/last_exon/*.tsv comparison/intronic/*.tsv usage_sites.parquet further_usage.tsv qtl/phenotype* "
+    "qtl/covariates.tsv qtl/notes/phenotypes.json cells.h5ad cells/matrix/*.gz cells/sums.tsv cells/types.tsv "
+    "cells/embedding.tsv"
 )
 _OF_A_CONTRAST = (
     "tests.parquet switches.tsv genes.tsv sample_usage.tsv segments.tsv mbeta.tsv site_shares.tsv enrichment.tsv "
-    "mbeta_enrichment.tsv motifs.tsv motif_enrichment.tsv sites.bed site_intervals.bed segments.bed segments.fa"
+    "mbeta_enrichment.tsv motifs.tsv motif_enrichment.tsv sites.bed site_intervals.bed segments.bed segments.fa "
+    "last_exon_enrichment.tsv intronic_enrichment.tsv"
 )
 
 Move = tuple[Path, Path | None]  # a file and its new place, or None to remove it

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-import pyBigWig
 
 from utrswitch.files.writing import replacing
+from utrswitch.simulate.bigwig import write_runs
 from utrswitch.simulate.chromosomes import Chromosome
 from utrswitch.simulate.reads import AlignedReads, introns_of
 
@@ -23,13 +23,10 @@ def write_bedgraph(path: Path, chromosomes: list[Chromosome], contents: Iterable
 
 
 def write_bigwig(path: Path, chromosomes: list[Chromosome], contents: Iterable[AlignedReads], scale: float) -> None:
-    with replacing(path) as scratch, pyBigWig.open(str(scratch), "w") as track:
-        track.addHeader([(chromosome.name, chromosome.size) for chromosome in chromosomes], maxZooms=3)
-        for chromosome, reads in zip(chromosomes, contents, strict=True):
-            start, end, depth = _runs(reads, chromosome)
-            if len(start):
-                values = (depth * float(scale)).tolist()
-                track.addEntries([chromosome.name] * len(start), start.tolist(), ends=end.tolist(), values=values)
+    runs = (_runs(reads, chromosome) for chromosome, reads in zip(chromosomes, contents, strict=True))
+    with replacing(path) as scratch, scratch.open("wb") as track:
+        sizes = {chromosome.name: chromosome.size for chromosome in chromosomes}
+        write_runs(track, sizes, ((start, end, depth * scale) for start, end, depth in runs))
 
 
 def _runs(reads: AlignedReads, chromosome: Chromosome) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
