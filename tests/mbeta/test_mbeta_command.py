@@ -133,12 +133,6 @@ def test_a_plan_gives_the_same_result_and_takes_no_design_options(study, capsys)
     assert "--blocking does not go with --plan" in capsys.readouterr().err
 
 
-def test_a_copied_column_is_named(study, capsys):
-    edit(study / "counts.tsv", lambda table: table.assign(c2=table["c1"]))
-    mbeta(study)
-    assert "'c1' and 'c2' have the same count in every row" in capsys.readouterr().err
-
-
 def test_jurkat_matches_the_authors_package(shared, tmp_path):
     tables = shared / "data/count_tables"
     paths = ["--input", tables / "jurkat_samples.csv", "--counts", tables / "jurkat_pas.tsv", "--outdir", tmp_path]

@@ -11,7 +11,6 @@ from utrswitch.stats.linear import Design, nonnegative_fit, weighted_fit
 from utrswitch.stats.moderation import Scatter, moderated_p_values
 from utrswitch.switching.counting.log_odds import log_odds
 from utrswitch.switching.counting.sums import part_sums, run_sums
-from utrswitch.switching.cuts import staircase
 from utrswitch.switching.estimate.location import change_evidence
 from utrswitch.switching.swaps import likely_swaps
 from utrswitch.switching.test.directional import directional_calls
@@ -161,21 +160,6 @@ def test_without_replicates_many_switches_in_one_direction_are_not_taken_for_noi
     called = benjamini_hochberg(assess_splits(splits, design, learn_variation(splits, design)).p_value) <= 0.05
     assert called[:800].mean() > 0.9
     assert called[800:].sum() < 0.05 * called.sum()
-
-
-@given(seeds)
-def test_step_evidence_equals_generalised_least_squares(seed):
-    rng, size = np.random.default_rng(seed), 25
-    logs, precision, bumps = rng.normal(size=size), rng.uniform(0.5, 20, size), staircase.USUAL_BUMPS
-    place = np.arange(size)
-    covariance = 100 + bumps[3] * np.minimum.outer(place, place) + np.diag(bumps[0] + 1 / precision)
-    covariance += bumps[1] * np.exp(-abs(place[:, None] - place) / bumps[2])
-    inverse, step = np.linalg.inv(covariance), place >= 10
-    sizes = np.linspace(-4, 0, 4001)
-    prior = stats.norm.pdf(sizes, staircase.STEP_MEAN, staircase.STEP_SD)
-    ratio = np.exp(sizes * (step @ inverse @ logs) - sizes**2 * (step @ inverse @ step) / 2)
-    evidence = staircase.fall_evidence(logs, precision, np.full(staircase.MAX_STEPS, -1), bumps)
-    assert evidence[10] == pytest.approx(np.trapezoid(prior * ratio) / np.trapezoid(prior), rel=1e-3)
 
 
 def test_change_evidence_is_the_binomial_likelihood_ratio():

@@ -10,6 +10,8 @@ import numpy as np
 from utrswitch.mbeta import nulls, published
 from utrswitch.mbeta.design import TwoGroups
 from utrswitch.mbeta.dispersion import DispersionModel, fit_dispersions
+from utrswitch.mbeta.hidden import hidden_factors, with_factors
+from utrswitch.stats.hidden_factors import HiddenFactor
 
 NULL_FEATURES = 100_000
 MOST_TABLES = 1000
@@ -31,6 +33,7 @@ class MbetaResult:
     tested: np.ndarray
     log_fold_change: np.ndarray
     p_values: np.ndarray
+    hidden: list[HiddenFactor]
 
     @property
     def t_star(self) -> np.ndarray:
@@ -44,6 +47,7 @@ class MbetaTest:
     rescale: bool = True  # whether the filter, psi and zeta see counts brought to one library size
     min_mean: float = 5
     null_tables: int | None = None
+    most_hidden: int = 5
     seed: int = 1
     workers: int = 1
 
@@ -54,12 +58,13 @@ class MbetaTest:
         tested = self.passes(counts)
         change, p_values = np.full((2, len(tested)), np.nan)
         if not tested.any():
-            return MbetaResult(statistics, np.nan, 0, np.ones(len(counts)), tested, change, p_values)
+            return MbetaResult(statistics, np.nan, 0, np.ones(len(counts)), tested, change, p_values, [])
 
         rows = np.flatnonzero(tested)
         rows = rows[np.lexsort((*counts[:, rows], self.design.level(counts)[rows]))]  # row order cannot matter
         kept = np.ascontiguousarray(counts[:, rows])
-        model = fit_dispersions(kept, self.design)
+        hidden = hidden_factors(kept, self.design, self.most_hidden) if self.test == "calibrated" else []
+        model = fit_dispersions(kept, with_factors(self.design, hidden))
         tables = self.null_tables or min(-(-NULL_FEATURES // len(rows)), MOST_TABLES)
         tables = min(tables, -(-MOST_NULL_FEATURES // len(rows)))
         templates = np.tile(np.arange(len(rows)), tables)
@@ -84,7 +89,7 @@ class MbetaTest:
             p_values[rows] = nulls.resampled_p_values(np.abs(t * rho), levels, *resampled)
         else:
             p_values[rows] = published.t_p_values(t if self.test == "baggerly" else t * rho / omega, df)
-        return MbetaResult(statistics, omega, tables, model.library_noise, tested, change, p_values)
+        return MbetaResult(statistics, omega, tables, model.library_noise, tested, change, p_values, hidden)
 
     def scaled(self, counts: np.ndarray) -> np.ndarray:
         return self.design.scaled(counts) if self.rescale else counts

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from utrswitch.settings.base import AlphaSettings, MethodSettings, SeedSettings, ThreadSettings, option
 from utrswitch.settings.design import DesignSettings
+from utrswitch.settings.hidden import HiddenFactorSettings
 
 
 @dataclass(frozen=True, kw_only=True)
-class MbetaSettings(MethodSettings, AlphaSettings, SeedSettings, ThreadSettings):
+class MbetaSettings(MethodSettings, HiddenFactorSettings, AlphaSettings, SeedSettings, ThreadSettings):
     mbeta_level: str = option(
         "site", "Test each row of the count table, or the sum of each gene's rows.", choices=("site", "gene")
     )

@@ -16,7 +16,7 @@ class Design:
     strata: np.ndarray  # a code from 0 for each library
     columns: np.ndarray  # libraries by columns; the tested ones come last, and the reported one last of all
     tested: int
-    replicated: bool = True  # False where the libraries of a group are copies, whose agreement shows nothing
+    counted: np.ndarray | None = None  # False for a library that is a copy of another, and so gets no weight
 
     @classmethod
     def of_groups(cls, groups: np.ndarray) -> "Design":
@@ -24,7 +24,8 @@ class Design:
 
     @property
     def df(self) -> int:
-        return (len(self.strata) - len(np.unique(self.strata)) - self.columns.shape[1]) * self.replicated
+        strata = self.strata if self.counted is None else self.strata[self.counted]
+        return max(len(strata) - len(np.unique(strata)) - self.columns.shape[1], 0)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,12 @@ class Fit:
     residual: np.ndarray  # rows by libraries, as are the next two
     freedom: np.ndarray  # 1 - leverage; 0 for a library with no data
     weight: np.ndarray
+    untested_information: np.ndarray  # by row: the log determinant of that of the means and the untested columns
+
+    @property
+    def log_determinant(self) -> np.ndarray:
+        """What the variances add to -2 log likelihood, once the means and untested columns are integrated out."""
+        return self.untested_information - np.log(np.where(self.weight > 0, self.weight, 1)).sum(1)
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         """The uncorrelated tested effects of per-library values, as rows by directions."""
@@ -44,23 +51,25 @@ class Fit:
 
 def weighted_fit(values: np.ndarray, variance: np.ndarray, design: Design) -> Fit:
     """Fit each row. A library of infinite variance drops out of that row."""
-    weight = np.ascontiguousarray(1 / variance)
+    weight = np.ascontiguousarray((1 if design.counted is None else design.counted) / variance)
     columns = np.ascontiguousarray(design.columns.T, dtype=float)
     strata = design.strata.astype(np.int64)
-    contrast, residual, freedom = _gram_schmidt(np.ascontiguousarray(values), weight, strata, columns, design.tested)
-    return Fit(contrast, residual * design.replicated, freedom * design.replicated, weight)
+    values = np.array(values, float, order="C")
+    contrast, residual, freedom, information = _gram_schmidt(values, weight, strata, columns, design.tested)
+    return Fit(contrast, residual, freedom, weight, information)
 
 
 @kernel
 def _gram_schmidt(
     values: np.ndarray, weight: np.ndarray, strata: np.ndarray, columns: np.ndarray, tested: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     rows, libraries = values.shape
     width = len(columns)
-    contrast = np.zeros((rows, tested, libraries))
+    contrast, information = np.zeros((rows, tested, libraries)), np.zeros(rows)
+    groups = strata.max() + 1
     residual, freedom = np.zeros((rows, libraries)), np.zeros((rows, libraries))
     basis, norm = np.empty((width + 1, libraries)), np.empty(width + 1)  # the values ride along as a last column
-    mass, total = np.empty(libraries), np.empty(libraries)
+    mass, total = np.empty(groups), np.empty(groups)
     for row in range(rows):
         w = weight[row]
         mass[:] = 1e-300
@@ -85,6 +94,11 @@ def _gram_schmidt(
             for i in range(libraries):
                 left += w[i] * column[i] ** 2
             norm[j] = left if left > 1e-12 * size else np.inf  # a column that others explain counts for nothing
+            if j < width - tested and norm[j] < np.inf:
+                information[row] += np.log(norm[j])
+        for group in range(groups):
+            if mass[group] > 1e-299:
+                information[row] += np.log(mass[group])
         for i in range(libraries):
             if w[i] > 0:
                 leverage = w[i] / mass[strata[i]]
@@ -94,7 +108,7 @@ def _gram_schmidt(
                 residual[row, i] = basis[width, i]
                 for j in range(tested):
                     contrast[row, j, i] = w[i] * basis[width - tested + j, i] / norm[width - tested + j]
-    return contrast, residual, freedom
+    return contrast, residual, freedom, information
 
 
 def nonnegative_fit(features: np.ndarray, target: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -17,10 +17,9 @@ from utrswitch.steps.progress import Progress
 from utrswitch.switching import quality
 from utrswitch.switching.events.site_counts import SiteSource
 from utrswitch.switching.events.sources import shard_numbers
-from utrswitch.switching.events.splicing import without_splicing
-from utrswitch.switching.learning import Model, global_shift, learn_model
+from utrswitch.switching.learning import Model, learn_model
 from utrswitch.switching.published.analysis import Positions, published_findings, read_positions, site_positions
-from utrswitch.switching.test.batch import Batch, TandemRegions
+from utrswitch.switching.test.batch import TandemRegions
 from utrswitch.switching.test.findings import Findings, blind_usage, calibrated_findings, opening_rows, weighted
 from utrswitch.switching.test.tables import write_tests
 from utrswitch.switching.work_files import read_model, read_part, write_model, write_part
@@ -84,9 +83,10 @@ def _fit(inputs: Inputs) -> tuple[Model, pd.DataFrame, Notes]:
     questions = model.questions(plan)
     samples = quality.sample_table(plan, inputs.libraries, model, training, questions)
     covered = len(np.unique(training.splits.region))
-    warnings = quality.warnings(model, samples, questions, covered, settings.method)
-    shifts = {question.contrast.id: global_shift(training, question) for question in questions}
-    facts = {"method": settings.method, "events": settings.events, "min_reads": settings.min_reads, "contrasts": shifts}
+    has_bodies = 2 * sum(bool(region.exons) for region in inputs.regions) > len(inputs.regions)
+    warnings = quality.warnings(model, samples, questions, covered, settings.method, has_bodies)
+    facts = {"method": settings.method, "events": settings.events, "min_reads": settings.min_reads}
+    facts |= inputs.facts | {"contrasts": quality.contrast_facts(model, training, questions)}
     return model, samples, Notes(inputs.warnings + warnings, facts)
 
 
@@ -99,28 +99,29 @@ def _test(inputs: Inputs, model: Model, shard: int) -> Parts:
     def test_tandem(make: Callable[[], TandemRegions]) -> tuple[pd.DataFrame, list[Findings]]:
         batch = make()
         found = [calibrated_findings(batch, q, model.contrasts[q.contrast.id].tandem, settings) for q in calibrated]
-        if plan.assay == "rnaseq":
-            found = [without_splicing(findings, inputs.regions) for findings in found]
-        return blind_usage(batch, samples), found
+        return blind_usage(batch, samples), list(map(work.review, found, calibrated))
 
-    def test_others(make: Callable[[], Batch]) -> list[Findings]:
+    def test_others(make: Callable[[], TandemRegions]) -> tuple[pd.DataFrame, list[Findings]]:
         batch, learnt = make(), [model.contrasts[question.contrast.id].others for question in calibrated]
         if None in learnt:
             raise UsageError("The model was fitted for other --events. Give every stage the same options.")
-        return [calibrated_findings(batch, q, own, settings) for q, own in zip(calibrated, learnt, strict=True) if own]
+        found = [calibrated_findings(batch, q, own, settings) for q, own in zip(calibrated, learnt, strict=True) if own]
+        return blind_usage(batch, samples), found
 
     usage, findings = map(list, zip(*in_order(test_tandem, work.tandem, settings.workers), strict=True))
     if work.untested:
         usage.append(blind_usage(work.untested, samples))
         findings.append([Findings(opening_rows(work.untested, question, settings)) for question in calibrated])
-    findings += in_order(test_others, work.others, settings.workers)
+    for own_usage, found in in_order(test_others, work.others, settings.workers):
+        usage.append(own_usage)
+        findings.append(found)
     if settings.method == "published":
         findings = [[published_findings(part, q, settings) for q in questions] for part in _positions(inputs, shard)]
-    parts = {"usage": _joined(usage)}
+    # An annotated intronic end has a row among the untested, which its event's row replaces.
+    parts = {"usage": _joined(usage).drop_duplicates("region_id", keep="last")}
     for number, of_contrast in enumerate(zip(*findings, strict=True)):
         for name in _CONTRAST_TABLES:
             parts[f"{name}.{number}"] = _joined(getattr(found, name) for found in of_contrast)
-        # An annotated intronic end has a row among the untested, which its event's row replaces.
         parts[f"tests.{number}"] = parts[f"tests.{number}"].drop_duplicates("region_id", keep="last")
     return parts
 

@@ -21,6 +21,8 @@ from utrswitch.results.reader import COUNTS
 from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.sites.count_table import CountTable, read_counts
+from utrswitch.steps.site_usage import site_usage_tests
+from utrswitch.switching.hidden_notes import factor_facts, factor_warning
 
 log = logging.getLogger(__name__)
 
@@ -64,14 +66,15 @@ def mbeta(
     factors = _factors(site_counts, settings)
     scaled = site_counts / factors[:, None]
     facts = {"has_sites": sites.has_sites, "library_factors": dict(zip(samples, factors.tolist(), strict=True))}
-    notes = Notes(_table_warnings(sites, samples), _settings_facts(settings) | facts | {"contrasts": {}})
+    notes = Notes([], _settings_facts(settings) | facts | {"contrasts": {}})
+    usage_tests = site_usage_tests(plan, sites, settings.alpha, settings.workers) if "gene_id" in sites.features else {}
     for contrast in plan.contrasts:
         chosen, folder = libraries[contrast.id], outdir / contrast.id
         results = _results(contrast, table.features, table.counts.T[chosen], obstacles[contrast.id], settings, notes)
         write_table(results, folder / "mbeta.tsv", DIGITS)
         if "gene_id" in sites.features:
             shares = shares_table(sites.features, scaled[chosen], np.array(contrast.side))
-            write_table(shares, folder / "site_shares.tsv")
+            write_table(shares.join(usage_tests[contrast.id]), folder / "site_shares.tsv")
     write_table(counts_table(sites.features, scaled, samples), outdir / COUNTS)
     write_notes(outdir, "mbeta", notes)
     return notes
@@ -169,6 +172,7 @@ def prepare_test(counts: np.ndarray, design: TwoGroups, settings: MbetaSettings)
         rescale=settings.normalisation != "none",
         min_mean=settings.min_mean_count,
         null_tables=settings.null_simulations,
+        most_hidden=settings.hidden_factors,
         seed=settings.seed,
         workers=settings.workers,
     )
@@ -189,38 +193,38 @@ def _contrast_facts(contrast: Contrast, test: MbetaTest, result: MbetaResult, ca
         "null_simulations": result.null_tables,
         "size_factors": dict(zip(contrast.samples, test.design.factors.round(4).tolist(), strict=True)),
         "library_noise": dict(zip(contrast.samples, result.library_noise.round(2).tolist(), strict=True)),
+        "hidden_factors": [
+            factor_facts(factor, contrast.samples) | {"values": factor.values.round(3).tolist()}
+            for factor in result.hidden
+            if not factor.is_response
+        ],
     }
 
 
-def _table_warnings(table: CountTable, samples: list[str]) -> list[str]:
-    if len(table.counts) < FEW_FEATURES:
-        return []
-    first: dict[bytes, str] = {}
-    return [
-        f"Samples {twin!r} and {sample!r} have the same count in every row, so they are not replicates, "
-        "and p-values that treat them as such are too small."
-        for sample, column in zip(samples, table.counts.T, strict=True)
-        if column.any() and (twin := first.setdefault(column.tobytes(), sample)) != sample
-    ]
-
-
 def _contrast_warnings(contrast: Contrast, result: MbetaResult, settings: MbetaSettings) -> list[str]:
-    tested, warnings = int(result.tested.sum()), []
+    tested, warnings = (
+        int(result.tested.sum()),
+        [
+            f"In {contrast.id}, for mBeta: {factor_warning(factor, contrast.samples, 'rows')}"
+            for factor in result.hidden
+        ],
+    )
     if not tested:
         warnings.append(
             f"In {contrast.id}, no row has a mean count of {settings.min_mean_count:g}, so mBeta tested none. "
-            "Check that the table holds counts, or lower --min-mean-count."
+            "What to do: check that the table holds counts, or lower --min-mean-count."
         )
     elif tested < FEW_FEATURES:
         warnings.append(
             f"In {contrast.id}, mBeta had only {tested} of the table's rows to test. Library sizes come from the table "
-            "itself, so each change is relative to those few rows and not to the whole transcriptome."
+            "itself, so each change is relative to those few rows and not to the whole transcriptome. "
+            "What to do: give the table of all genes."
         )
     for sample, noise in zip(contrast.samples, result.library_noise, strict=True):
         if noise >= NOISY_LIBRARY:
             handling = "gave it less weight" if _test_name(settings) == "calibrated" else "does not allow for that"
             warnings.append(
                 f"In {contrast.id}, sample {sample!r} has {noise:.1f} times the dispersion of the typical library. "
-                f"mBeta {handling}. Check its quality and its label."
+                f"mBeta {handling}. What to do: check its quality and its label."
             )
     return warnings

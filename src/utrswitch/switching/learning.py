@@ -8,16 +8,17 @@ from scipy import special
 
 from utrswitch.design.plan import Plan
 from utrswitch.settings.switching import ChangepointSettings
-from utrswitch.stats.linear import Design, weighted_fit
+from utrswitch.stats.hidden_factors import HiddenFactor, adjusted_for, find_factors
+from utrswitch.stats.linear import weighted_fit
+from utrswitch.switching.copies import originals
 from utrswitch.switching.events.sources import BatchSource, ReadModel
 from utrswitch.switching.test.batch import Batch, TandemRegions
 from utrswitch.switching.test.findings import blind_shares
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows, join_splits
-from utrswitch.switching.test.variation import Variation, learn_systematic, learn_variation
+from utrswitch.switching.test.variation import Variation, common_extra, learn_systematic, learn_variation
 from utrswitch.threads import in_order
 
-_TOO_ALIKE = 0.35  # replicates whose scatter is below this share of counting noise are copies of one library
 _FEWEST_TO_TELL = 15
 _PLAUSIBLE, _FEWEST_PLAUSIBLE = 0.6, 50
 _DEEP = 30  # reads a library, for a region to count toward the global shift
@@ -27,7 +28,8 @@ _DEEP = 30  # reads a library, for a region to count toward the global shift
 class Learnt:
     """For one contrast."""
 
-    replicated: bool
+    original: np.ndarray  # for each library, the one that it is a copy of, or itself
+    hidden: list[HiddenFactor]
     tandem: Variation
     others: Variation | None
 
@@ -38,7 +40,16 @@ class Model:
     contrasts: dict[str, Learnt]
 
     def questions(self, plan: Plan) -> list[Question]:
-        return [Question.of(plan, contrast, self.contrasts[contrast.id].replicated) for contrast in plan.contrasts]
+        learnt = [self.contrasts[contrast.id] for contrast in plan.contrasts]
+        return [
+            _adjusted(Question.of(plan, contrast), own.original, own.hidden)
+            for contrast, own in zip(plan.contrasts, learnt, strict=True)
+        ]
+
+
+def _adjusted(question: Question, original: np.ndarray, hidden: list[HiddenFactor]) -> Question:
+    design = replace(question.design, counted=original == np.arange(len(original)))
+    return replace(question, design=adjusted_for(design, hidden))
 
 
 @dataclass(frozen=True)
@@ -92,7 +103,13 @@ def learn_model(source: BatchSource, plan: Plan, settings: ChangepointSettings) 
     for contrast in plan.contrasts:
         question = Question.of(plan, contrast)
         splits = training.tested(question, settings.min_reads)
-        design = replace(question.design, replicated=not _too_alike(splits, question.design))
+        likeliest = splits.rows(best_rows(splits.region, splits.weight))
+        original = originals(likeliest, question)
+        question = _adjusted(question, original, [])
+        splits = training.tested(question, settings.min_reads)
+        extra = common_extra(likeliest, question.design)
+        hidden = find_factors(*likeliest.log_odds, extra, question.design, question.side, 5)
+        design = _adjusted(question, original, hidden).design
         systematic = np.zeros(3)
         if reads and controls:
             systematic = learn_systematic(controls.libraries(question.libraries), design)
@@ -100,16 +117,9 @@ def learn_model(source: BatchSource, plan: Plan, settings: ChangepointSettings) 
         tandem = learn_variation(splits, design, systematic)
         other = join_training(others).tested(question, settings.min_reads) if others else None
         contrasts[contrast.id] = Learnt(
-            design.replicated, tandem, learn_variation(other, design, systematic, tandem) if other else None
+            original, hidden, tandem, learn_variation(other, design, systematic, tandem) if other else None
         )
     return Model(reads, contrasts), training
-
-
-def _too_alike(splits: Splits, design: Design) -> bool:
-    fit = weighted_fit(*splits.log_odds, design)
-    df = fit.freedom.sum(1).round()
-    squares = (fit.weight * fit.residual**2).sum(1)[df > 0]
-    return len(squares) >= _FEWEST_TO_TELL and bool(np.median(squares / special.chdtri(df[df > 0], 0.5)) < _TOO_ALIKE)
 
 
 def sample_effect(values: np.ndarray, question: Question) -> tuple[float, float, int]:

@@ -1,6 +1,8 @@
 """Each sample's quality, and the warnings that change how a result is to be read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,11 +11,13 @@ from scipy import special
 from utrswitch.coverage.library import Library
 from utrswitch.design.plan import Plan
 from utrswitch.errors import counted, listed
+from utrswitch.stats.hidden_factors import HiddenFactor
 from utrswitch.stats.linear import Design
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.learning import Model, TrainingRegions, sample_effect
+from utrswitch.switching.hidden_notes import factor_facts, factor_warning
+from utrswitch.switching.learning import Model, TrainingRegions, global_shift, sample_effect
 from utrswitch.switching.swaps import likely_swaps
-from utrswitch.switching.test.question import Question
+from utrswitch.switching.test.question import Question, design_of
 from utrswitch.switching.test.splits import Splits
 from utrswitch.switching.test.variation import finite, learn_variation
 
@@ -23,7 +27,8 @@ _OUTLIER_BIAS = 0.35
 _UNMEASURED_SLOPE = 0.07  # standard error per kb
 PUBLISHED_WARNING = (
     "The published test pools replicates and takes reads as the only noise. It ignores variation between samples, "
-    "3' bias and other artefacts, so many more of its calls are false than --alpha says."
+    "3' bias and other artefacts, so many more of its calls are false than --alpha says. What to do: use it only to "
+    "reproduce earlier work, and the default method for new findings."
 )
 
 
@@ -48,7 +53,30 @@ def sample_table(
     flags = [
         ["outlier"] * bool(loud) + ["likely_swap"] * bool(swap) for loud, swap in zip(outlier, swapped, strict=True)
     ]
-    return table.assign(noise=noise, flags=[";".join(flag) or None for flag in flags])
+    table = table.assign(noise=noise, flags=[";".join(flag) or None for flag in flags])
+    for column, question, factor in _named_factors(model, questions):
+        table[column] = pd.Series(factor.values, question.libraries)
+    return table
+
+
+def _named_factors(model: Model, questions: Sequence[Question]) -> Iterator[tuple[str, Question, HiddenFactor]]:
+    """The hidden factors that the tests allow for, numbered through the contrasts."""
+    used = (
+        (q, factor) for q in questions for factor in model.contrasts[q.contrast.id].hidden if not factor.is_response
+    )
+    return ((f"hidden_factor_{number}", question, factor) for number, (question, factor) in enumerate(used, 1))
+
+
+def contrast_facts(model: Model, training: TrainingRegions, questions: Sequence[Question]) -> dict[str, Any]:
+    facts: dict[str, Any] = {}
+    for question in questions:
+        # A hidden factor can be the shift itself, so the shift is judged against the samples' whole scatter.
+        plain = replace(question.design, columns=design_of(question.contrast).columns)
+        facts[question.contrast.id] = global_shift(training, replace(question, design=plain)) | {"hidden_factors": []}
+    for column, question, factor in _named_factors(model, questions):
+        about = {"column": column} | factor_facts(factor, question.contrast.samples)
+        facts[question.contrast.id]["hidden_factors"].append(about)
+    return facts
 
 
 def _stands_out(slopes: np.ndarray, conditions: pd.Series) -> np.ndarray:
@@ -97,26 +125,39 @@ _NOTABLE_ERROR = 0.08  # standard deviation of a log odds ratio, between the hal
 
 
 def warnings(
-    model: Model, samples: pd.DataFrame, questions: Sequence[Question], regions: int, method: str
+    model: Model, samples: pd.DataFrame, questions: Sequence[Question], regions: int, method: str, has_bodies: bool
 ) -> list[str]:
+    """`has_bodies` says whether the annotation gives the exons upstream of most regions."""
     found = []
     for flag, meaning in (
-        ("outlier", "far noisier or more degraded than the other libraries"),
-        ("likely_swap", "closer in expression to the other group: check for swapped labels, or a hidden batch"),
+        (
+            "outlier",
+            "far noisier or more degraded than the other libraries, which the default test allows for. "
+            "What to do: check the RNA's quality, and whether the main calls hold without it.",
+        ),
+        (
+            "likely_swap",
+            "closer in expression to the other group. What to do: check for swapped labels, or a hidden batch.",
+        ),
     ):
         if names := list(samples["sample"][samples["flags"].fillna("").str.contains(flag)]):
-            found.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {meaning}.")
+            found.append(f"{listed(names)} {'is' if len(names) == 1 else 'are'} {meaning}")
     if questions and method == "published":
         return [PUBLISHED_WARNING, *found]
     if questions and 0 < regions < FEW_REGIONS:
         found.append(
-            f"With {counted(regions, 'covered region')}, little can be learnt across genes: "
-            "variation and bias rest mostly on cautious priors."
+            f"With {counted(regions, 'covered region')}, little can be learnt across genes: variation and bias rest "
+            "mostly on cautious priors. What to do: give the reads and the annotation of the whole genome."
         )
     elif questions and regions and model.reads and model.reads.biases.slope_error > _UNMEASURED_SLOPE:
+        cause, advice = (
+            ("There are too few reads in the genes' bodies", "sequence more deeply")
+            if has_bodies
+            else ("The annotation gives too little of the genes' bodies", "give a full annotation, with all exons")
+        )
         found.append(
-            "The annotation gives too little of the genes' bodies to measure 3' bias, so a difference in RNA "
-            "degradation between the groups could pass for switching. Give a full annotation, with all exons."
+            f"{cause} to measure 3' bias, so a large difference in RNA degradation between the groups could pass for "
+            f"switching. What to do: {advice}, or compare the samples' RNA integrity."
         )
     for question in questions:
         found += [f"{question.contrast.id}: {text}" for text in _contrast_warnings(model, question)]
@@ -124,16 +165,17 @@ def warnings(
 
 
 def _contrast_warnings(model: Model, question: Question) -> list[str]:
-    found = []
-    if not question.design.replicated:
+    learnt, names = model.contrasts[question.contrast.id], np.array(question.contrast.samples, object)
+    found = [
+        f"{listed(names[learnt.original == first])} agree better than counting noise allows, so they are copies of one "
+        "library, and were counted once. What to do: check the sample sheet for a repeated library."
+        for first in np.flatnonzero(np.bincount(learnt.original) > 1)
+    ]
+    found += [factor_warning(factor, question.contrast.samples, "regions") for factor in learnt.hidden]
+    if question.design.df == 0:
         found.append(
-            "The replicates agree better than counting noise allows, so they look like copies of one library. "
-            "Each group is treated as one library, and the result is about two libraries, not two conditions."
-        )
-    elif question.design.df == 0:
-        found.append(
-            "There are no replicates, so variation is estimated across genes, and the result is about these "
-            "libraries, not about the conditions."
+            "There are no replicates, so a call means that these libraries differ more in that region than they do in "
+            "others. It is about the libraries, not about the conditions. What to do: confirm calls with replicates."
         )
     if model.reads is None:
         return found
@@ -143,15 +185,16 @@ def _contrast_warnings(model: Model, question: Question) -> list[str]:
         if abs(effect) > notable and (df == 0 or abs(effect) > special.stdtrit(df, 0.975) * error):
             side = question.contrast.target if effect > 0 else question.contrast.reference
             found.append(
-                f"{title} tracks the groups and is higher in {side}. The test allows for it, at a cost in power."
+                f"{title} tracks the groups and is higher in {side}. The test allows for it, at a cost in power. "
+                "What to do: next time, prepare the libraries of all groups together."
             )
     unit_error = (1 / (question.side < 0).sum() + 1 / (question.side > 0).sum()) * (
         model.contrasts[question.contrast.id].tandem.systematic @ [0.4, 0.4, 0.5]
     )
     if np.sqrt(unit_error) > _NOTABLE_ERROR and question.design.df:
-        advice = "" if model.reads.biases.gc.any() else " If GC bias is the cause, --fasta wins the power back."
+        advice = "check how the groups were prepared" if model.reads.biases.gc.any() else "give --fasta, for GC bias"
         found.append(
             "The groups also differ along gene bodies, where no tandem site can be, by more than their replicates "
-            f"explain. Only changes larger than that are called.{advice}"
+            f"explain. Only changes larger than that are called. What to do: {advice}."
         )
     return found

@@ -36,6 +36,8 @@ def _rebuilt(kind: Any, value: Any) -> Any:
         return _rebuilt(get_args(kind)[0], value)
     if is_dataclass(kind) and isinstance(kind, type):
         return kind(**{field.name: _rebuilt(field.type, value[field.name]) for field in fields(kind)})
+    if get_origin(kind) is list:
+        return [_rebuilt(get_args(kind)[0], item) for item in value]
     if get_origin(kind) is dict:
         return {key: _rebuilt(get_args(kind)[1], item) for key, item in value.items()}
     return np.array(value) if kind is np.ndarray else value

@@ -8,6 +8,13 @@ from utrswitch.design.plan import Contrast, Plan
 from utrswitch.stats.linear import Design
 
 
+def design_of(contrast: Contrast) -> Design:
+    size = len(contrast.samples)
+    tested = np.array(contrast.tested).reshape(size, -1)
+    columns = np.column_stack([np.array(contrast.covariates).reshape(size, -1), tested[:, ::-1]])
+    return Design(np.array(contrast.strata), columns, tested.shape[1])
+
+
 @dataclass(frozen=True)
 class Question:
     contrast: Contrast
@@ -16,12 +23,9 @@ class Question:
     design: Design
 
     @classmethod
-    def of(cls, plan: Plan, contrast: Contrast, replicated: bool = True) -> "Question":
+    def of(cls, plan: Plan, contrast: Contrast) -> "Question":
         numbers = {sample.name: number for number, sample in enumerate(plan.samples)}
-        size = len(contrast.samples)
-        tested = np.array(contrast.tested).reshape(size, -1)
-        columns = np.column_stack([np.array(contrast.covariates).reshape(size, -1), tested[:, ::-1]])
-        design = Design(np.array(contrast.strata), columns, tested.shape[1], replicated)
+        design = design_of(contrast)
         return cls(contrast, np.array([numbers[name] for name in contrast.samples]), np.array(contrast.side), design)
 
     def side_sums(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -75,6 +75,13 @@ def learn_variation(
     return _with_prior(variation if systematic is None else replace(variation, systematic=systematic), splits, design)
 
 
+def common_extra(splits: Splits, design: Design) -> np.ndarray:
+    """The variance beyond counting noise, if all libraries are alike."""
+    alike = np.ones(len(design.strata))
+    like = Variation(PRIOR_TERMS, alike, alike, np.ones(1), np.ones(1), np.zeros(3))
+    return _learn_components(splits, design, like).extra(splits)
+
+
 def _learn_components(splits: Splits, design: Design, like: Variation | None = None) -> Variation:
     multipliers = (like.technical, like.biological) if like else np.ones((2, len(design.strata)))
     variation = Variation(PRIOR_TERMS, multipliers[0], multipliers[1], np.ones(1), np.ones(1), np.zeros(3))
