@@ -21,7 +21,7 @@ _ENOUGH_VALUES = 2_000  # of a column, to tell what it is
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CellComparison:
     title: str
     request: Request  # names columns as the table does, and both levels of a pair
     level: np.ndarray  # of each cell; -1 where it takes no part
@@ -78,7 +78,7 @@ def _spans_types(column: str, labels: CellLabels) -> bool:
     return column == labels.type_column or (column != labels.condition_column and labels.is_of_cells(column))
 
 
-def comparisons_of(request: Request, labels: CellLabels, warnings: list[str]) -> Iterator[Comparison]:
+def comparisons_of(request: Request, labels: CellLabels, warnings: list[str]) -> Iterator[CellComparison]:
     def find(name: str) -> str:
         return name and labels.find(name, request.source)
 
@@ -131,7 +131,7 @@ def _is_against_rest(request: Request, labels: CellLabels) -> bool:
     return request.variable == labels.type_column
 
 
-def _against_rest(request: Request, labels: CellLabels, included: np.ndarray) -> Iterator[Comparison]:
+def _against_rest(request: Request, labels: CellLabels, included: np.ndarray) -> Iterator[CellComparison]:
     types = labels.factor(request.variable)
     names = [types.categories[code] for code in np.unique(types.codes[included]) if code >= 0]
     if len(names) < 2:
@@ -139,7 +139,7 @@ def _against_rest(request: Request, labels: CellLabels, included: np.ndarray) ->
     chosen = [match_level(request.target, names, request.variable, request.source)] if request.target else names
     for name in chosen:
         rest, title = "the others" if label_key(name) == REST else REST, f"{name}_vs_{REST}"
-        yield Comparison(
+        yield CellComparison(
             title=(request.id if len(chosen) == 1 else f"{request.id}_{title}") if request.id else title,
             request=replace(request, reference=rest, target=name),
             level=np.where(included & (types.codes >= 0), types == name, -1),
@@ -161,13 +161,13 @@ def _overview(tested: list[str], labels: CellLabels, included: np.ndarray) -> pd
 
 def _comparison(
     title: str, request: Request, question: DraftContrast, labels: CellLabels, included: np.ndarray
-) -> Comparison:
+) -> CellComparison:
     variable = request.variable
     if question.kind == "numeric" and labels.is_of_cells(variable):
         alike = [labels.donor_column, "sample", labels.condition_column, *cell_factors(request, labels)]
         level = outer_thirds(np.where(included, labels.numbers(variable), np.nan), labels.codes(alike))
         names = [f"{side} {variable}" for side in ("low", "high")]
-        return Comparison(title, request, level, pd.DataFrame(index=range(2)), names, is_of_cells=True)
+        return CellComparison(title, request, level, pd.DataFrame(index=range(2)), names, is_of_cells=True)
     wanted = {variable: [question.reference, question.target] if question.kind in ("two_groups", "interaction") else []}
     if question.kind != "numeric":
         request = replace(request, reference=question.reference, target=question.target)
@@ -182,7 +182,7 @@ def _comparison(
     first = rows[np.unique(level[rows], return_index=True)[1]]
     levels = pd.DataFrame({column: np.asarray(factor[first]) for column, factor in factors.items()})
     names = [" ".join(row) for row in levels.itertuples(index=False)]
-    return Comparison(title, request, level, levels, names, alike_in=_crossing_types(level, list(wanted), labels))
+    return CellComparison(title, request, level, levels, names, alike_in=_crossing_types(level, list(wanted), labels))
 
 
 def cell_factors(request: Request, labels: CellLabels) -> list[str]:

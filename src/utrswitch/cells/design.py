@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.cells.comparisons import (
-    Comparison,
+    CellComparison,
     cell_factors,
     columns_of,
     comparisons_of,
@@ -87,7 +87,7 @@ class CellDesign:
             titles = [title for title, why in failures.items() if why == reason]
             self.warnings.append(f"Not tested: {listed(titles)}, since {reason}")
 
-    def _add(self, comparison: Comparison) -> None:
+    def _add(self, comparison: CellComparison) -> None:
         labels, request = self.labels, comparison.request
         factors = cell_factors(request, labels)
         alike = [labels.condition_column, *factors, *comparison.alike_in]
@@ -139,7 +139,7 @@ class CellDesign:
             named[self._samples[key].name] = each, fellows
         return named
 
-    def _contrast(self, comparison: Comparison, sums: dict[str, CellSum], is_paired: bool) -> Contrast:
+    def _contrast(self, comparison: CellComparison, sums: dict[str, CellSum], is_paired: bool) -> Contrast:
         labels, request = self.labels, comparison.request
         sheet = comparison.levels.iloc[[each.level for each in sums.values()]].set_axis(list(sums))
         skipped = (labels.donor_column, request.variable, request.interaction, *cell_factors(request, labels))
