@@ -62,7 +62,8 @@ def test_by_gene_a_switch_is_no_change(study):
 
 
 def test_blocking_is_used(study):
-    plain, blocked = ((results(study, *options)["call"] != "none").sum() for options in ((), ("--blocking", "donor")))
+    ways = ("--hidden-factors", "0"), ("--blocking", "donor")
+    plain, blocked = ((results(study, *options)["call"] != "none").sum() for options in ways)
     assert blocked > 2 * plain
 
 
