@@ -8,7 +8,7 @@ import numpy as np
 from utrswitch.switching.counting.layout import BIN
 
 KNOTS = np.array([0, 0.5, 1, 1.5, 2.25, 3.5, 8])  # kb from an isoform's 3' end; past the last, decay goes no further
-_UNLIKE = 0.2  # libraries whose log ramps differ by more than this cannot be compared there
+_UNLIKE = 0.4  # libraries whose log ramps differ by more than this cannot be compared there
 
 
 @dataclass(frozen=True)

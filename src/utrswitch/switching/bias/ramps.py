@@ -19,7 +19,7 @@ _ZONES = np.array([0, 2, 4, 7, 11, 16, 23, 31, RAMP])  # edges of the stretches 
 _SHORTEST_REACH = 16  # bins over which libraries are compared, however sharp their pooled ramp
 WINDOW_VARIANCE = 0.02  # of a library's log density in one window, beyond counting noise
 _FEW_ENDS = 5  # what the shape that is usual for a kind of library is worth
-_GUESS_ERROR = 3  # bins
+_GUESS_ERROR, _SHIFT_SMEAR = 3, 2  # bins
 _USUAL_FRAGMENT = 200  # the first guess for single reads and tracks, which do not show their fragments' length
 
 
@@ -36,8 +36,12 @@ def learn_ramps(
     pooled = (guessed * usual + (1 - guessed) * seen).clip(1e-3)
     ramps = pooled * _relative_ramps(counts, slopes, pooled)
     # A guessed ramp may be wrong, genes differ in theirs, and libraries that fade differently part off the site.
+    # Single reads that were moved on to their fragments' ends spread to both sides of a site.
     fade = (1 - pooled).sum()
-    smear = BIN * np.linalg.norm([guessed * (_GUESS_ERROR + fade), fade / 5, ramps.sum(1).std()])
+    shifted = _SHIFT_SMEAR * np.mean(
+        [not (lib.paired or lib.is_track) and lib.strandedness == "unstranded" for lib in libraries]
+    )
+    smear = BIN * np.linalg.norm([guessed * (_GUESS_ERROR + fade), fade / 5, ramps.sum(1).std(), shifted])
     return pooled, ramps, float(smear)
 
 
@@ -89,7 +93,7 @@ def _relative_ramps(counts: np.ndarray, slopes: np.ndarray, pooled: np.ndarray) 
 
     It reaches no further than it must, since switches at sites in that stretch would pass for part of it.
     """
-    edges = _ZONES[: np.searchsorted(_ZONES, max(np.count_nonzero(pooled < 0.9), _SHORTEST_REACH)) + 1]
+    edges = _ZONES[: np.searchsorted(_ZONES, max(int((pooled < 0.9).sum()), _SHORTEST_REACH)) + 1]
     zones = np.add.reduceat(counts[:, : edges[-1] + _PLATEAU], edges, axis=1)
     centres = (edges + np.append(edges[1:], edges[-1] + _PLATEAU)) / 2
     relative = np.zeros((len(edges), counts.shape[2]))

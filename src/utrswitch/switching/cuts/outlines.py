@@ -17,9 +17,9 @@ from utrswitch.switching.cuts.staircase import MAX_STEPS, NEAREST_STEP, find_ste
 
 CUTS = 20
 SHORTEST_PART = 4  # bins
-_USUAL_PART = 15  # bins; sites nearer than this to either end are rare
 SITES_A_REGION = 0.6
-_IN_CODING_SEQUENCE, _STOPS_SHORT = 0.1, 0.1
+_USUAL_ROOM = 100  # bins of 3'UTR that have so many. A long one has half as many again, and a short one few
+_IN_CODING_SEQUENCE = 0.1
 _ANYWHERE = 0.08  # the share of the test that is spent evenly, in case the site shows no step
 # A switch needs a site. Where the chance of any site is below the first figure, the test is weighted down.
 _PLAUSIBLE, _LEAST_WEIGHT = 0.7, 0.1
@@ -78,9 +78,7 @@ def learn_texture(binned: RegionCounts, biases: Biases) -> Texture:
         binned.bounds(bins)[deep],
     )
     some = _some(bounds, round(_BUMP_BINS * biases.read_bins**0.5))
-    bumps = learn_bumps(
-        flat.logs, flat.precision, prior + _short_of(binned, bins), some, biases.falling, biases.read_bins
-    )
+    bumps = learn_bumps(flat.logs, flat.precision, prior, some, biases.falling, biases.read_bins)
     return Texture(
         clumping,
         bumps,
@@ -129,11 +127,9 @@ def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> Reg
     at_site = binned.landmarks * texture.trust[binned.marks]
     landmarks = _blurred(at_site, biases)
     prior = _prior(binned, biases, bins) * landmarks
-    searched = prior + _short_of(binned, bins)
     chance, sites = find_steps(
-        profile.logs, profile.precision, searched, binned.bounds(bins), texture.bumps, biases.falling
+        profile.logs, profile.precision, prior, binned.bounds(bins), texture.bumps, biases.falling
     )
-    chance *= prior / searched.clip(1e-300)
     at_cut, before = np.roll([chance, prior], -biases.lag, axis=1)
     cuts, weights = choose_cuts(
         at_cut, before, profile.reads * texture.clumping, binned.exposure, binned.bounds(tested)
@@ -161,7 +157,7 @@ def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> Reg
 def site_prior(owner: np.ndarray, place: np.ndarray, bins: np.ndarray, weight: np.ndarray | float = 1.0) -> np.ndarray:
     """Where a site would lie in stretches of so many bins, for columns at a `place` in their `owner`."""
     nearer = np.minimum(place, bins[owner] - place)
-    prior = weight * np.where(nearer >= SHORTEST_PART, (nearer / _USUAL_PART).clip(0, 1) ** 2, 0)
+    prior = weight * np.where(nearer >= SHORTEST_PART, (nearer / NEAREST_STEP).clip(0, 1) ** 2, 0)
     return prior / np.bincount(owner, prior, len(bins)).clip(20)[owner]
 
 
@@ -169,13 +165,9 @@ def _prior(binned: RegionCounts, biases: Biases, bins: np.ndarray) -> np.ndarray
     """For regions of so many bins. A site's cut must leave a part to test on each side."""
     coding = np.where(binned.place * BIN < binned.coding[binned.owner], _IN_CODING_SEQUENCE, 1)
     stretch = bins - max(biases.dropped, biases.lag)
-    return SITES_A_REGION * site_prior(binned.owner, binned.place - biases.lag, stretch, coding)
-
-
-def _short_of(binned: RegionCounts, bins: np.ndarray) -> np.ndarray:
-    """The chance that most transcripts stop just short of a region's end. That fall is no site further in."""
-    before = bins[binned.owner] - binned.place
-    return ((before > 0) & (before <= NEAREST_STEP) & (binned.place > 0)) * _STOPS_SHORT / NEAREST_STEP
+    room = (stretch - binned.coding // BIN).clip(SHORTEST_PART)
+    sites = SITES_A_REGION * 3 * room / (2 * room + _USUAL_ROOM)
+    return sites[binned.owner] * site_prior(binned.owner, binned.place - biases.lag, stretch, coding)
 
 
 def _blurred(values: np.ndarray, biases: Biases) -> np.ndarray:
