@@ -32,18 +32,22 @@ _FIXED_BYTES = 36 + len(_NAME_PREFIX) + _NAME_DIGITS + 1 + len(_TAGS)
 def write_bam(
     path: Path,
     chromosomes: list[Chromosome],
-    contents: Iterable[tuple[AlignedReads, np.ndarray]],
+    contents: Iterable[tuple[AlignedReads, *tuple[np.ndarray, ...]]],
     read_length: int,
     seed: int,
 ) -> None:
-    """`contents` gives each chromosome's reads and sequence, so only one is held at a time."""
+    """`contents` gives each chromosome's reads and sequence, so only one is held at a time.
+
+    A third item may give further tags, as a row of bytes a read.
+    """
     qualities = array_stream(seed, "qualities", path.name).choice(QUALITIES, 1 << 20, p=QUALITY_SHARES)
     with replacing(path) as scratch, replacing(path.with_suffix(".bam.bai")) as index:
         with scratch.open("wb") as bam:
             header = _header(chromosomes, path.stem)
             bam.writelines(_block(header[at : at + BLOCK_BYTES]) for at in range(0, len(header), BLOCK_BYTES))
-            for number, (chromosome, (reads, sequence)) in enumerate(zip(chromosomes, contents, strict=True)):
-                bam.writelines(_record_blocks(number, chromosome, reads, _CODES[sequence], qualities, read_length))
+            for number, (chromosome, (reads, sequence, *more)) in enumerate(zip(chromosomes, contents, strict=True)):
+                tags, codes = more[0] if more else np.empty((len(reads.start), 0), np.uint8), _CODES[sequence]
+                bam.writelines(_record_blocks(number, chromosome, reads, tags, codes, qualities, read_length))
             bam.write(EOF_BLOCK)
         pysam.index(str(scratch), str(index))
 
@@ -67,16 +71,24 @@ def _block(data: bytes | np.ndarray) -> bytes:
 
 
 def _record_blocks(
-    number: int, chromosome: Chromosome, reads: AlignedReads, codes: np.ndarray, qualities: np.ndarray, read_length: int
+    number: int,
+    chromosome: Chromosome,
+    reads: AlignedReads,
+    tags: np.ndarray,
+    codes: np.ndarray,
+    qualities: np.ndarray,
+    read_length: int,
 ) -> Iterator[bytes]:
     order = np.argsort(reads.start, kind="stable")
     block_end = chromosome.block_start + np.diff(chromosome.block_offset)
     for first in range(0, len(order), BATCH):
         rows = order[first : first + BATCH]
         operations = 2 * (reads.last_block[rows] - reads.first_block[rows]) + 1 + (reads.tail[rows] != 0)
-        offsets = np.append(0, np.cumsum(_FIXED_BYTES + 4 * operations + (read_length + 1) // 2 + read_length))
+        sizes = _FIXED_BYTES + 4 * operations + (read_length + 1) // 2 + read_length + tags.shape[1]
+        offsets = np.append(0, np.cumsum(sizes))
         data = np.zeros(offsets[-1], np.uint8)
         _encode(number, rows, reads, chromosome.block_start, block_end, codes, qualities, read_length, offsets, data)
+        data[offsets[1:, None] + np.arange(-tags.shape[1], 0)] = tags[rows]
         start = 0
         while start < len(data):  # like htslib, never split a record
             stop = offsets[np.searchsorted(offsets, start + BLOCK_BYTES, "right") - 1]

@@ -47,6 +47,18 @@ def simulate_reads(
     first_is_sense = rng.random(count, np.float32) < sense
     unique = rng.random(count, np.float32) >= settings.multimapped
     copies = rng.geometric(1 / sample.copies, count) if sample.copies > 1 else np.ones(count, np.int64)
+    return aligned_reads(fragments, first_is_sense, unique, copies, chromosome, settings)
+
+
+def aligned_reads(
+    fragments: Fragments,
+    first_is_sense: np.ndarray,
+    unique: np.ndarray,
+    copies: np.ndarray,
+    chromosome: Chromosome,
+    settings: SimulationSettings,
+) -> AlignedReads:
+    """The arrays have an item a fragment, and the reads keep their order."""
     mates = 1 + is_paired(settings)
     size = mates * int(copies.sum())
     kinds = np.int32, np.int32, np.uint16, np.int32, np.int32, np.int16
