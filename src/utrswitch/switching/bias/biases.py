@@ -1,6 +1,6 @@
 """What each library does to every gene alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,6 +63,10 @@ class Biases:
         """Bins at a region's end in which the libraries fade too differently to be compared."""
         unlike = np.ptp(np.quantile(np.log(self.ramps), [0.1, 0.9], axis=0), axis=0) > _UNLIKE
         return 2 + max(int(np.flatnonzero(unlike).max(initial=-1)) + 1, self.lag // 2)
+
+    def against(self, ramp: np.ndarray, mean_slopes: np.ndarray) -> "Biases":
+        """The same libraries, relative to the mean library of another run."""
+        return replace(self, slopes=self.slopes + self.mean_slopes - mean_slopes, mean_slopes=mean_slopes, ramp=ramp)
 
     def height(self, bins: np.ndarray) -> np.ndarray:
         """The pooled ramp in the bin that lies so many before an end; 0 past it."""

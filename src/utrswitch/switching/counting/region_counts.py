@@ -74,6 +74,12 @@ class RegionCounts:
         return np.arange(len(self.exposure)) - self.first[self.owner]
 
     @cached_property
+    def opens(self) -> np.ndarray:
+        """Each region's first bin that is counted. A neighbour, or the transcript's start, may hide those before."""
+        counted = np.where((self.exposure > 0) & (self.place >= 0), self.place, self.bins[self.owner])
+        return np.minimum.reduceat(counted, self.first - _WINDOWS) if len(self) else self.bins
+
+    @cached_property
     def intron_density(self) -> tuple[np.ndarray, np.ndarray]:
         return intron_density(self.at(self.introns), self.exposure[self.introns])
 

@@ -164,10 +164,12 @@ def site_prior(owner: np.ndarray, place: np.ndarray, bins: np.ndarray, weight: n
 def _prior(binned: RegionCounts, biases: Biases, bins: np.ndarray) -> np.ndarray:
     """For regions of so many bins. A site's cut must leave a part to test on each side."""
     coding = np.where(binned.place * BIN < binned.coding[binned.owner], _IN_CODING_SEQUENCE, 1)
-    stretch = bins - max(biases.dropped, biases.lag)
-    room = (stretch - binned.coding // BIN).clip(SHORTEST_PART)
+    stretch = bins - max(biases.dropped, biases.lag) - binned.opens
+    room = (stretch - (binned.coding // BIN - binned.opens).clip(0)).clip(SHORTEST_PART)
     sites = SITES_A_REGION * 3 * room / (2 * room + _USUAL_ROOM)
-    return sites[binned.owner] * site_prior(binned.owner, binned.place - biases.lag, stretch, coding)
+    return sites[binned.owner] * site_prior(
+        binned.owner, binned.place - biases.lag - binned.opens[binned.owner], stretch, coding
+    )
 
 
 def _blurred(values: np.ndarray, biases: Biases) -> np.ndarray:

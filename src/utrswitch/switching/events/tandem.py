@@ -15,12 +15,12 @@ from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.cuts.foreign import refusals
-from utrswitch.switching.cuts.outlines import CUTS, SHORTEST_PART, Texture, find_outlines
-from utrswitch.switching.cuts.segments import cut_up
+from utrswitch.switching.cuts.outlines import CUTS, SHORTEST_PART, RegionOutlines, Texture, find_outlines
 from utrswitch.switching.cuts.staircase import NEAREST_STEP
 from utrswitch.switching.estimate.isoforms import Sides, further_sites, isoform_shares
 from utrswitch.switching.estimate.location import change_evidence, locate
-from utrswitch.switching.test.batch import TESTED, Choice, region_rows
+from utrswitch.switching.estimate.usage import library_usage, pooled_usage, typical_odds
+from utrswitch.switching.test.batch import TESTED, Choice, region_rows, undo_decay
 from utrswitch.switching.test.offsets import region_splits
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows
@@ -82,13 +82,49 @@ class TandemBatch:
         return _parts(region, cut[region, slot], stop[region, slot], CUTS + 1), weight[region, slot]
 
     @cached_property
-    def blind_choice(self) -> Choice:
-        region = np.flatnonzero(self.outlines.weights[:, 0] > 0)
+    def _blind(self) -> tuple[np.ndarray, Splits, Choice]:
         found = self._locate(self._log_chance, self.outlines.tested)
-        _, choice = self._choice(region, found, self.outlines.tested)
-        near = found[:, :1] + np.array([-NEAREST_STEP, NEAREST_STEP + 1])
-        choice.columns["site_probability"] = self.binned.sums(self.outlines.chance, near)[region, 0].clip(max=1)
-        return choice
+        return found, *self._choice(np.flatnonzero(self.outlines.weights[:, 0] > 0), found, self.outlines.tested)
+
+    @cached_property
+    def blind_choice(self) -> Choice:
+        found, _, choice = self._blind
+        near = self.binned.sums(self.outlines.chance, found[:, :1] + np.array([-NEAREST_STEP, NEAREST_STEP + 1]))
+        return replace(choice, columns=choice.columns.assign(site_probability=near[choice.region, 0].clip(max=1)))
+
+    @property
+    def yardsticks(self) -> pd.DataFrame:
+        """All that `measure` needs to give other libraries their usage at the blind sites. Lengths are in bases."""
+        found, splits, choice = self._blind
+        region, tested = choice.region, self.outlines.tested
+        cut = (found[:, 0] - self.biases.lag).clip(0, tested)
+        ratio = pooled_usage(self.binned, self.outlines, self.biases, cut, tested)[0][region]
+        return pd.DataFrame(
+            {
+                "region": region,
+                "cut_length": cut[region] * BIN,
+                "tested_length": tested[region] * BIN,
+                "end_length": self.outlines.end[region],
+                "odds": typical_odds(splits, self.biases),
+                "level": ratio * choice.blind_scale,
+                "gain": choice.gain,
+            }
+        )
+
+    def measure(self, yardsticks: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Usage and reads, as rows of `yardsticks` by libraries. `region` must be this batch's rows, ascending.
+
+        The biases should be those `against` the run that gave the yardsticks.
+        """
+        region, end = yardsticks["region"].to_numpy(int), self.outlines.end.copy()
+        cut, tested = self._zero.copy(), self.outlines.tested.copy()
+        cut[region], tested[region] = yardsticks[["cut_length", "tested_length"]].to_numpy(int).T // BIN
+        end[region] = yardsticks["end_length"]
+        exposure = self.binned.exposure * self.biases.height((end // BIN)[self.binned.owner] - self.binned.place)
+        splits = self._split(replace(self.outlines, end=end, tested=tested, exposure=exposure), region, cut, tested)
+        usage = library_usage(splits, yardsticks["odds"].to_numpy(), yardsticks["level"].to_numpy())
+        reads = (splits.distal + splits.proximal) * self.biases.dispersion
+        return undo_decay(usage, yardsticks[["gain"]].to_numpy()).clip(0, 1), reads
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
         parts, evidence = self._parts, splits.weight / p_value
@@ -131,35 +167,21 @@ class TandemBatch:
         odds = ((target + 1e-9) / (reference + 1e-9))[binned.owner, binned.segment_of(self.outlines.cuts)]
         return sides[1], sides.sum(0), odds
 
-    def _choice(self, region: np.ndarray, found: np.ndarray, stop: np.ndarray) -> tuple[Splits, Choice]:
-        cut = (found[:, 0] - self.biases.lag).clip(0, stop)
-        edges = np.sort(np.column_stack([self._edges, cut]), axis=1)
+    def _split(self, outlines: RegionOutlines, region: np.ndarray, cut: np.ndarray, stop: np.ndarray) -> Splits:
+        inner = np.minimum(np.column_stack([outlines.cuts, cut]), outlines.tested[:, None])
+        edges = np.column_stack([self._zero, np.sort(inner, axis=1), outlines.tested])
         first, last = ((edges < edge[:, None]).sum(1)[region] for edge in (cut, stop))
         parts = _parts(region, first, last, CUTS + 2)
-        splits, _ = region_splits(self.binned, self.outlines, self.biases, edges, parts, np.ones(len(region)))
+        return region_splits(self.binned, outlines, self.biases, edges, parts, np.ones(len(region)))[0]
+
+    def _choice(self, region: np.ndarray, found: np.ndarray, stop: np.ndarray) -> tuple[Splits, Choice]:
+        cut = (found[:, 0] - self.biases.lag).clip(0, stop)
+        splits = self._split(self.outlines, region, cut, stop)
         distal, proximal = splits.distal * self.biases.dispersion, splits.proximal * self.biases.dispersion
-        ratio, error = (values[region] for values in self._pooled_usage(cut, stop))
-        odds = splits.distal / (splits.proximal + 1) * np.exp(-splits.offset)
-        odds /= ((odds * (proximal + 1)).sum(1) / (proximal + 1).sum(1)).clip(1e-9)[:, None]
-        usage = np.where(distal + proximal > 0, (1 + (odds - 1) / splits.sensitivity) * ratio[:, None], np.nan)
+        ratio, error = (values[region] for values in pooled_usage(self.binned, self.outlines, self.biases, cut, stop))
+        usage = library_usage(splits, typical_odds(splits, self.biases), ratio)
         gain = 1 / self.biases.decay((self.outlines.end - found[:, 0] * BIN)[region] / 1000)
         return splits, Choice(region, self.site_columns(region, found[region]), distal, proximal, usage, error, gain)
-
-    def _pooled_usage(self, cut: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Density just past the cut over that before any site, and the standard error of its log."""
-        steps = self.outlines.steps
-        before = np.where((steps >= 0) & (steps < cut[:, None] - 2 * NEAREST_STEP), steps, cut[:, None]).min(1)
-        after = np.where(steps > cut[:, None] + 2 * NEAREST_STEP, steps, stop[:, None]).min(1).clip(cut, stop)
-        # The ramps are left out, as far as the parts can spare them.
-        lag, last = self.biases.lag, after == self.outlines.tested
-        start = cut + np.minimum(lag, (after - cut) // 3)
-        edges = [self._zero, before - np.minimum(lag, before // 2), start, after - ~last * (start - cut)]
-        segments = cut_up(self.binned, self.outlines, self.biases, np.column_stack(edges))
-        reads, bases = segments.level * segments.exposure, segments.exposure
-        ratio, variance = self.outlines.usage(
-            np.arange(len(cut)), (reads[:, 2], reads[:, 0]), (bases[:, 2], bases[:, 0])
-        )
-        return ratio, np.sqrt(variance)
 
     def _isoforms(self, question: Question, sides: Sides, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
         """The reported site, any others that the reads show, and the region's end."""

@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
@@ -31,6 +32,25 @@ class Choice:
     gain: np.ndarray  # how much decay favours the shorter isoform at the site
     isoforms: pd.DataFrame | None = None  # where there may be more than two: ISOFORM_COLUMNS, 5' to 3'
     refusal: np.ndarray | None = None  # the status of a region whose change cannot be a switch; "" for the others
+
+    def scale(self, top: np.ndarray) -> np.ndarray:
+        """Bumps make the common scale of usage unsure, but no share is above 1. This is its median, given that."""
+        error, log_top = self.usage_error.clip(1e-4), np.log(top.clip(1e-9))
+        return np.exp(error * special.ndtri_exp(special.log_ndtr(-log_top / error) - np.log(2)))
+
+    @property
+    def blind_scale(self) -> np.ndarray:
+        """The scale that leaves room above the typical library."""
+        reads = self.distal + self.proximal
+        usage, weight = np.nan_to_num(self.usage), ~np.isnan(self.usage) * reads / (reads + 100)
+        mean = (weight * usage).sum(1) / weight.sum(1).clip(1e-9)
+        scatter = np.sqrt((weight * (usage - mean[:, None]) ** 2).sum(1) / weight.sum(1).clip(1e-9))
+        return self.scale(np.minimum(mean + scatter, usage.max(1, initial=0)))
+
+
+def undo_decay(ratio: np.ndarray, gain: np.ndarray) -> np.ndarray:
+    """From a ratio of densities at a site to the longer isoform's share. What is above 1 is left as it is."""
+    return np.where(ratio < 1, ratio * gain / (1 + ratio.clip(max=1) * (gain - 1)), ratio)
 
 
 class Batch(Protocol):
