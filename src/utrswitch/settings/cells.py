@@ -1,6 +1,7 @@
 """Options for single cells."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 from utrswitch.errors import UsageError
 from utrswitch.settings.base import option
@@ -22,5 +23,7 @@ class CellSettings(DesignSettings, SiteSettings):
         super().__post_init__()
         if self.has_cells and self.method == "published":
             raise UsageError("--method published cannot pair cells within donors. Leave it out for single cells.")
+        if self.has_cells and not find_spec("anndata"):
+            raise UsageError("Single cells need anndata. Run `pip install anndata`, or use Python 3.14 or earlier.")
         if self.cells and self.assay == "rnaseq":
             raise UsageError("--cells needs 3'-end reads, such as those of 10x 3'. Leave out --assay rnaseq.")
