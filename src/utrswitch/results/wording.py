@@ -51,6 +51,15 @@ _STATUSES = {
         "A switch needs two.",
         "A switch needs two sites in a gene: check the gene and position columns, or the filters on sites.",
     ),
+    "gene_silent": StatusWords(
+        "switched off on one side",
+        "The gene has next to no reads on one side, so those at its 3' end are not its own, but a repeat's or another "
+        "transcript's.",
+    ),
+    "coverage_rises": StatusWords(
+        "with coverage that rises toward the 3' end",
+        "No mix of shorter and longer isoforms can do that, so another transcript or a mapping artefact adds reads.",
+    ),
     "not_one_gene": StatusWords(
         "with sites too far apart for one gene",
         "The table gives this name to sites on several chromosomes or strands, or megabases apart.",

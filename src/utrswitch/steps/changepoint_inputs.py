@@ -21,6 +21,7 @@ from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.events.read_source import ReadSource
 from utrswitch.switching.events.site_counts import SiteSource
 from utrswitch.switching.events.site_groups import scattered_genes, sites_by_event, sites_by_gene
+from utrswitch.switching.events.splice_sites import source_of_splicing
 
 
 @dataclass
@@ -69,6 +70,7 @@ class Inputs:
     def source(self) -> ReadSource | SiteSource:
         settings = self.settings
         if self.plan.assay == "rnaseq":
+            self.facts["junctions"] = source_of_splicing(self.libraries)
             return ReadSource(self.plan, self.regions, self.libraries, self._landmarks(), settings)
         assert self.counts
         table = read_counts(self.counts, [sample.name for sample in self.plan.samples])

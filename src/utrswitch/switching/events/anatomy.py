@@ -1,28 +1,34 @@
 """The stretches of a gene in which events are looked for, laid out on a grid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from utrswitch.reference.blocks import merge, subtract
 from utrswitch.reference.region import Blocks, Region
-from utrswitch.switching.counting.geometry import Piece, neighbours, on_axis, span, without
-from utrswitch.switching.counting.layout import BIN, START_UP, bins_in
+from utrswitch.switching.counting.geometry import Piece, free_room, neighbours, on_axis, span, without
+from utrswitch.switching.counting.layout import BIN, START_UP
 from utrswitch.switching.counting.projection import ColumnGrid
+from utrswitch.switching.counting.survey import RegionSurvey
+from utrswitch.switching.events.limits import (
+    EVENT_WINDOW,
+    INTRON_BIN,
+    LEAST_FALL,
+    LEAST_ISOFORM_SHARE,
+    LONGEST_SCAN,
+    SHORTEST_WINDOW,
+)
+from utrswitch.switching.events.splice_sites import UNKNOWN, Splice, SpliceMap, total_flow
 
-LONGEST_OPENING = 1500
-LONGEST_INTRON_SCAN = 4000
-INTRON_BIN = 20
-_SHORTEST_EXON = 300  # a site needs room on both sides
-_SHORTEST_INTRON = 300
+_ROOM_FOR_A_SITE = 2 * SHORTEST_WINDOW
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(NamedTuple):
     start: int  # on the axis
     end: int
     column: int
-    number: int  # of the region, for a last exon; else of the exon in the main transcript, from 0
+    number: int  # of the region, for a last exon, or -1 if it has none; else of the main transcript's exon, from 0
 
 
 @dataclass(frozen=True)
@@ -30,49 +36,106 @@ class Anatomy:
     main: int  # the region with the most reads
     exons: Blocks  # its upstream exons on the axis
     masks: list[tuple[int, int]]
-    last_exons: list[Stretch]  # the opening of each that is expressed, 5' to 3'
+    splices: SpliceMap  # empty unless it shows this gene's own introns
+    last_exons: list[Stretch]  # the opening of each that is annotated and expressed
+    new_exons: list[Stretch]  # from each acceptor that the main transcript lacks, up to the next exon
     long_exons: list[Stretch]
-    introns: list[Stretch]  # from each donor, up to the next thing that is annotated
+    introns: list[Stretch]  # from each donor, up to the next exon
     composite: dict[int, int]  # the regions that run on into an intron, by their start
 
 
-def lay_out(
-    grid: ColumnGrid,
-    regions: Sequence[Region],
-    expressed: dict[int, int],
-    composite: list[int],
-    unstranded: bool,
-    with_introns: bool,
-) -> Anatomy:
-    """`expressed` gives the length of each of a gene's expressed last exons, the main one first."""
-    main = regions[next(iter(expressed))]
-    masks = sorted({mask for number in expressed for mask in neighbours(regions[number], unstranded)})
+class GeneLayout:
+    """`splices` and `survey.reads` are both sums over the surveyed libraries, once `scale` is applied to the reads."""
 
-    def add(start: int, end: int, number: int, width: int = BIN) -> Stretch:
-        pieces = without([Piece(start, end, 0)], masks)
-        bins = bins_in(end - start) if width == BIN else (end - start) // width
-        return Stretch(start, end, grid.add(main.chrom, main.strand, pieces, width, bins), number)
+    def __init__(self, regions: Sequence[Region], survey: RegionSurvey, scale: float, unstranded: bool) -> None:
+        self.grid = ColumnGrid()
+        self._regions, self._unstranded = regions, unstranded
+        self._reads, self._extent = survey.reads.tolist(), survey.extent.tolist()
+        self._density = (scale * survey.reads / survey.extent.clip(1)).tolist()
 
-    openings = sorted((span(regions[number])[0], length, number) for number, length in expressed.items())
-    last_exons = [add(start, start + min(length, LONGEST_OPENING), number) for start, length, number in openings]
-    exons, long_exons, passed = on_axis(main.exons, main.strand), [], 0
-    variable = on_axis(main.variable, main.strand)
+    def new_grid(self) -> ColumnGrid:
+        self.grid = ColumnGrid()
+        return self.grid
+
+    def add(self, gene: list[int], splices: SpliceMap, min_reads: int) -> Anatomy | None:
+        regions = self._regions
+        tandem = sorted((n for n in gene if regions[n].event == "tandem"), key=lambda n: -self._reads[n])
+        if not tandem or self._reads[tandem[0]] < min_reads or not regions[tandem[0]].exons:
+            return None
+        main, level = regions[tandem[0]], self._density[tandem[0]]
+        least = LEAST_ISOFORM_SHARE * level
+        expressed = [n for n in tandem if self._reads[n] >= min_reads / 2 and self._density[n] >= least]
+        masks = sorted({mask for number in expressed for mask in neighbours(regions[number], self._unstranded)})
+        exons = on_axis(main.exons, main.strand)
+        reached = {span(regions[n])[0]: span(regions[n])[0] + self._extent[n] for n in expressed}
+        gaps = [(donor, acceptor) for (_, donor), (acceptor, _) in pairwise([*exons, span(main)])]
+        last_donor = next((donor for donor, acceptor in reversed(gaps) if donor < acceptor), UNKNOWN)
+        if total_flow(splices.donors(last_donor, last_donor)) * LEAST_FALL < level:  # a track in bins, say
+            splices = SpliceMap()
+
+        def add(start: int, end: int, number: int, width: int = BIN) -> Stretch:
+            pieces = without([Piece(start, end, 0)], masks)
+            return Stretch(
+                start, end, self.grid.add(main.chrom, main.strand, pieces, width, (end - start) // width), number
+            )
+
+        last = max(expressed, key=lambda n: span(regions[n]))
+        past_end = reached[span(regions[last])[0]], span(regions[last])[1] + free_room(regions[last], masks)
+        entries = [
+            splice
+            for splice in splices.acceptors(exons[0][1], past_end[1])
+            if splice.flow >= least and splice.partner >= exons[0][0]
+        ]
+        stops = sorted({*reached, *(splice.site for splice in entries), *(acceptor for _, acceptor in gaps)})
+        taken = merge([*exons, *reached.items(), *masks])
+        new_exons = [
+            add(start, min(end, start + LONGEST_SCAN), -1)
+            for start, end in _new_exons(entries, taken, past_end[1], splices)
+        ]
+        # An exon that is spliced on from inside the annotated last exon shares all before its donor.
+        onward = [
+            splice.partner for splice in entries if new_exons and splice.site == new_exons[-1].start > past_end[0]
+        ]
+        last_exons = []
+        for number in expressed:
+            start = span(regions[number])[0]
+            end = reached[start]
+            start = max([start, *(donor for donor in onward if donor < end - SHORTEST_WINDOW)])
+            last_exons.append(add(start, min(end, start + EVENT_WINDOW), number))
+        long_exons = [add(*exon) for exon in _long_exons(main, exons)]
+        composite = {span(regions[n])[0]: n for n in gene if regions[n].event == "intronic"}
+        if splices.least_flow < float("inf"):
+            ends = {donor: next(stop for stop in stops if stop >= donor) for donor, _ in gaps}
+        else:  # any annotated exon may be in use
+            ends = dict(merge([*on_axis(main.introns, main.strand), *(span(regions[n]) for n in composite.values())]))
+        introns = [
+            add(donor, min(end, donor + LONGEST_SCAN), number, INTRON_BIN)
+            for number, (donor, acceptor) in enumerate(gaps)
+            if (end := min(ends.get(donor, donor), acceptor)) - donor >= _ROOM_FOR_A_SITE
+        ]
+        return Anatomy(tandem[0], exons, masks, splices, last_exons, new_exons, long_exons, introns, composite)
+
+
+def _new_exons(entries: list[Splice], taken: Blocks, limit: int, splices: SpliceMap) -> Iterator[tuple[int, int]]:
+    """From each acceptor outside the known exons to the next of those. One that is soon spliced on is an inner exon."""
+    flows: dict[int, float] = {}
+    for splice in entries:
+        flows[splice.site] = flows.get(splice.site, 0) + splice.flow
+    for start, flow in flows.items():
+        end = next((first for first, last in taken if last > start), limit)
+        if (
+            end - start >= _ROOM_FOR_A_SITE
+            and 2 * total_flow(splices.donors(start + 1, start + _ROOM_FOR_A_SITE)) < flow
+        ):
+            yield start, min(end, limit)
+
+
+def _long_exons(main: Region, exons: Blocks) -> Iterator[tuple[int, int, int]]:
+    """Those with room for a site, in which no other isoform has a splice site."""
+    passed = 0
     for number, (start, end) in enumerate(exons):
-        first = start + max(START_UP - passed, 0)
+        exon = start + max(START_UP - passed, 0), end
         passed += end - start
-        if end - first >= _SHORTEST_EXON and end < span(main)[0] and _is_plain((first, end), variable):
-            long_exons.append(add(first, end, number))
-    starts = {span(regions[number])[0]: number for number in composite}
-    introns = []
-    if with_introns:
-        free = merge([*on_axis(main.introns, main.strand), *(span(regions[number]) for number in composite)])
-        for number, ((_, donor), (acceptor, _)) in enumerate(pairwise([*exons, span(main)])):
-            end = min(next((end for start, end in free if start <= donor < end), donor), acceptor)
-            if end - donor >= _SHORTEST_INTRON:
-                introns.append(add(donor, min(end, donor + LONGEST_INTRON_SCAN), number, INTRON_BIN))
-    return Anatomy(next(iter(expressed)), exons, masks, last_exons, long_exons, introns, starts)
-
-
-def _is_plain(exon: tuple[int, int], variable: Blocks) -> bool:
-    """No other isoform has a splice site inside it."""
-    return subtract((exon,), variable) in ((), (exon,))
+        long = end - exon[0] >= _ROOM_FOR_A_SITE and end < span(main)[0]
+        if long and subtract((exon,), on_axis(main.variable, main.strand)) in ((), (exon,)):
+            yield *exon, number

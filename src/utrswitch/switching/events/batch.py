@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,18 +12,18 @@ from utrswitch.coverage.library import Library
 from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
 from utrswitch.switching.counting.background import with_background
 from utrswitch.switching.counting.geometry import span
+from utrswitch.switching.counting.layout import START_UP
 from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.projection import ColumnGrid, fragments
 from utrswitch.switching.counting.sequence import Landmarks
-from utrswitch.switching.events.candidate import Candidate, Comparison, Window
+from utrswitch.switching.events.candidate import SILENT, Candidate, WindowPair, Window
+from utrswitch.switching.events.limits import FLOOR_PRIOR, LEAST_ISOFORM_SHARE, LEVEL_DOUBT, MINOR_SHARE
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible, region_rows
 from utrswitch.switching.test.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
 from utrswitch.switching.test.question import Question
-from utrswitch.switching.test.splits import Splits, best_rows
+from utrswitch.switching.test.splits import Splits, best_rows, join_splits
 
 _DECAY_DOUBT = 0.3  # above that of tandem sites, as each window's distance from its end is only an average
-_USAGE_ERROR = 0.25
-_FLOOR_PRIOR = 3.0  # reads that the library's usual background is worth, against a window's own floor
 _ANY_LENGTH = 2**40
 
 
@@ -45,7 +45,7 @@ def count_windows(
     grid, number, gc = ColumnGrid(), {}, []
     for candidate in candidates:
         region = candidate.region
-        for comparison in (each for cut in candidate.cuts for each in (cut.comparison, *cut.checks)):
+        for comparison in (each for cut in candidate.cuts for each in (cut.comparison, cut.starts, cut.ends) if each):
             for window in (w for own in comparison.proximal + comparison.distal for w in (own, own.floor)):
                 if window and window not in number:
                     number[window] = grid.add(region.chrom, region.strand, window.pieces, _ANY_LENGTH, 1)
@@ -55,6 +55,17 @@ def count_windows(
     floor = np.array([number[window.floor] if window.floor else -1 for window in number], int)
     distance = np.array([window.distance for window in number])
     return Windows(number, reads, grid.exposure().astype(float), distance, np.array(gc), floor)
+
+
+@dataclass(frozen=True)
+class _Compared:
+    """The arrays are rows by (proximal, distal) by libraries."""
+
+    splits: Splits
+    reads: np.ndarray
+    amount: np.ndarray  # density of transcripts, with biases and background taken out
+    background: np.ndarray  # on the same scale
+    usage: np.ndarray  # rows by libraries
 
 
 class EventBatch:
@@ -67,13 +78,12 @@ class EventBatch:
         region = np.repeat(np.arange(len(candidates)), [len(candidate.cuts) for candidate in candidates])
         self._plus = np.array([candidate.region.strand == "+" for candidate in candidates], bool)
         main, weight = [cut.comparison for cut in self._cuts], np.array([cut.weight for cut in self._cuts])
-        self.splits, self._raw, self._usage = self._compare(main, region, np.arange(len(main)), weight)
-        checked = np.repeat(np.arange(len(main)), [len(cut.checks) for cut in self._cuts])
-        checks = [check for cut in self._cuts for check in cut.checks]
-        self.checks: Splits | None = self._compare(checks, region[checked], checked, weight[checked])[0]
-        self.reads = self._raw[np.searchsorted(region, np.arange(len(candidates)))].sum(1)
-        edges = np.array([(candidate.start, candidate.end - 1) for candidate in candidates], int).reshape(-1, 2)
-        first, last = self._on_genome(edges, np.arange(len(candidates))).T
+        self._main = self._compare(main, region, np.arange(len(main)), weight)
+        self.splits = self._main.splits
+        self.checks: Splits | None = self._needed_checks()
+        self.reads = self._main.reads[np.searchsorted(region, np.arange(len(candidates)))].sum(1)
+        edges = np.array([(one.start, one.end - 1, one.last_exon_start) for one in candidates], int).reshape(-1, 3)
+        first, last, last_exon_start = self._on_genome(edges, np.arange(len(candidates))).T
         self.rows = region_rows(self._regions, np.array([c.order for c in candidates])).assign(
             region_id=[candidate.region_id for candidate in candidates],
             event=[candidate.event for candidate in candidates],
@@ -81,14 +91,47 @@ class EventBatch:
             end=np.maximum(first, last),
             status=TESTED,
             end_used=last,
+            end_basis=[candidate.end_basis for candidate in candidates],
+            last_exon_start=last_exon_start,
         )
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
-        return self._choice(*best_and_plausible(splits, p_value))
+        best, first, last = best_and_plausible(splits, p_value)
+        # Past an intron, a neighbouring cut is another event, and no doubt about where this one lies.
+        apart = np.array([self._cuts[number].ends is not None for number in best], bool)
+        chosen, choice = self._choice(best, np.where(apart, best, first), np.where(apart, best, last))
+        return chosen, replace(choice, refusal=np.where(self._is_silent(best, question), SILENT, ""))
+
+    def _is_silent(self, best: np.ndarray, question: Question) -> np.ndarray:
+        """Whether, on either side, the exons that both isoforms have show far less than the ends do."""
+        main, windows = self._main, self._windows
+        bodies = [self._cuts[number].body for number in best]
+        bases = windows.bases[[windows.number[body] for body in bodies]].clip(1)
+        body = self._compare([WindowPair((one,), (one,)) for one in bodies], best, best, np.ones(len(best)))
+        ends = np.array(question.side_sums((main.amount + main.background)[best])).max(2)
+        shown = (np.array(question.side_sums(body.amount[:, 0])) + 1 / bases) / ends.clip(1e-9)
+        # Near a transcript's start few fragments end, so there only the other side tells what to expect.
+        return shown.min(0) < MINOR_SHARE * np.where(bases >= START_UP, 1, shown.max(0).clip(max=1))
+
+    def _needed_checks(self) -> Splits:
+        """A check is left out where splicing rules out its look-alikes, and pooled coverage agrees."""
+        cuts, main, windows = self._cuts, self._main, self._windows
+        every = np.arange(len(cuts))
+        starts = self._compare([cut.starts for cut in cuts], main.splits.region, every, main.splits.weight)
+        shorter, longer = main.amount.sum(2).T
+        early_end = np.array([cut.ends is not None for cut in cuts], bool)
+        measured = windows.bases[[windows.number[cut.body] for cut in cuts]] >= START_UP
+        gains = measured & (longer + shorter * early_end > (1 + LEVEL_DOUBT) * starts.amount[:, 1].sum(1))
+        runs_on = main.background[:, 0].sum(1) > MINOR_SHARE * shorter
+        open_start = ~np.array([cut.same_start for cut in cuts], bool) | gains
+        open_end = np.flatnonzero(early_end & (~np.array([cut.sure_end for cut in cuts], bool) | runs_on))
+        checks = [ends for number in open_end if (ends := cuts[number].ends)]
+        ends = self._compare(checks, main.splits.region[open_end], open_end, main.splits.weight[open_end])
+        return join_splits([starts.splits.rows(open_start), ends.splits])
 
     @cached_property
     def blind_choice(self) -> Choice:
-        share = self._raw.sum(2).min(1) / self._raw.sum((1, 2)).clip(1e-9)
+        share = self._main.reads.sum(2).min(1) / self._main.reads.sum((1, 2)).clip(1e-9)
         best = best_rows(self.splits.region, self.splits.weight * share)
         choice = self._choice(best, best, best)[1]
         choice.columns["site_probability"] = np.bincount(self.splits.region, self.splits.weight).clip(max=1)
@@ -102,17 +145,18 @@ class EventBatch:
         lengths, named = self._landmarks.name_sites(regions, places[best, 0] - origin)
         places = self._on_genome(np.column_stack([origin + lengths, places[first, 1], places[last, 2]]), chosen.region)
         columns = pd.DataFrame({"site": places[:, 0], "site_low": places.min(1), "site_high": places.max(1), **named})
-        error = _USAGE_ERROR * (chosen.usage > 0)
-        proximal, distal = self._raw[best].swapaxes(0, 1)
-        return chosen, Choice(chosen.region, columns, distal, proximal, self._usage[best], error, np.ones(len(best)))
+        error = LEVEL_DOUBT * (chosen.usage > 0)
+        proximal, distal = self._main.reads[best].swapaxes(0, 1)
+        return chosen, Choice(
+            chosen.region, columns, distal, proximal, self._main.usage[best], error, np.ones(len(best))
+        )
 
     def _on_genome(self, places: np.ndarray, region: np.ndarray) -> np.ndarray:
         return np.where(self._plus[region, None], places + 1, -places)
 
     def _compare(
-        self, comparisons: Sequence[Comparison], region: np.ndarray, number: np.ndarray, weight: np.ndarray
-    ) -> tuple[Splits, np.ndarray, np.ndarray]:
-        """The splits, their reads as rows by (proximal, distal) by libraries, and each library's usage."""
+        self, comparisons: Sequence[WindowPair], region: np.ndarray, number: np.ndarray, weight: np.ndarray
+    ) -> _Compared:
         windows, biases, size = self._windows, self._biases, len(comparisons)
         sides = [side for comparison in comparisons for side in (comparison.proximal, comparison.distal)]
         member = np.array([windows.number[window] for side in sides for window in side], int)
@@ -126,17 +170,19 @@ class EventBatch:
         reads, bases, distance = windows.reads[member], windows.bases[member, None], windows.distance[member]
         level = (by_side(reads) / by_side(bases).clip(1)).max(1, initial=0)[owner // 2]
         usual, own = self._background(member, level)
-        signal = np.maximum(reads.sum(1) - (own * bases).sum(1), 0.05 * reads.sum(1))[:, None] + 1e-6
+        signal = np.maximum(reads.sum(1) - (own * bases).sum(1), LEAST_ISOFORM_SHARE * reads.sum(1))[:, None] + 1e-6
         decay = np.exp(decay_terms(distance) @ biases.slopes.T)
         relative = decay * np.exp(gc_terms(windows.gc[member]) @ biases.gc.T)
         parts = SplitParts(np.arange(size), *np.tile([[0], [1], [2], [2]], size))
         raw, shown, background = by_side(reads), by_side(signal * relative), by_side(own * bases)
         expected = with_background(shown, background, raw)
         plain, decayed, clean, offset = map(parts.log_odds, (by_side(signal), by_side(signal * decay), shown, expected))
-        amount = by_side((reads - own * bases).clip(0) / bases.clip(1) / relative / biases.decay(distance)[:, None])
-        nested = np.array([comparison.nested for comparison in comparisons], bool)
+        scale = 1 / bases.clip(1) / relative / biases.decay(distance)[:, None]
+        amount = by_side((reads - own * bases).clip(0) * scale)
+        nested, within = (np.array([c.whole == side for c in comparisons], bool) for side in ("proximal", "distal"))
         whole = np.where(nested[:, None], amount[:, 0], amount.sum(1))
         pooled = (amount[:, 1].sum(1) / whole.sum(1).clip(1e-12)).clip(1e-3, MOST_USAGE)
+        part = np.where(within, (1 / pooled - 1).clip(max=MOST_USAGE), pooled)
         splits = Splits(
             region=region,
             number=number,
@@ -146,7 +192,7 @@ class EventBatch:
             offset=offset - plain,
             sensitivity=parts.sensitivity(expected, background),
             usage=pooled * nested,
-            mixing=np.where(nested, (1 - pooled) ** 2 + (_USAGE_ERROR * pooled) ** 2, 1),
+            mixing=np.where(nested | within, (1 - part) ** 2 + (LEVEL_DOUBT * part) ** 2, 1),
             doubts=(
                 _DECAY_DOUBT * (decayed - plain),
                 GC_DOUBT * (clean - decayed),
@@ -157,7 +203,8 @@ class EventBatch:
                 raw.sum(2), by_side(bases[:, 0]), by_side(distance * signal[:, 0]) / by_side(signal[:, 0])
             ),
         )
-        return splits, raw, amount[:, 1] / np.where(whole > 0, whole, np.nan)
+        usage = amount[:, 1] / np.where(whole > 0, whole, np.nan)
+        return _Compared(splits, raw, amount, by_side(np.minimum(own * bases, reads) * scale), usage)
 
     def _background(self, member: np.ndarray, level: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Densities: what the library usually has at this level of expression, and what a window's floor shows."""
@@ -167,4 +214,4 @@ class EventBatch:
         # The floor's pooled density, shared out by expression, steadies each library's own few reads.
         pooled = reads.sum(1, keepdims=True) / bases.clip(1) * level / level.sum(1, keepdims=True).clip(1e-12)
         prior = np.maximum(usual, pooled)
-        return usual, prior * (reads + _FLOOR_PRIOR) / (prior * bases + _FLOOR_PRIOR)
+        return usual, prior * (reads + FLOOR_PRIOR) / (prior * bases + FLOOR_PRIOR)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from utrswitch.reference.region import Region
 from utrswitch.switching.counting.geometry import Piece
 
-SILENT = "gene_not_expressed"
-LEAST_EXPRESSED = 0.2
+SILENT = "gene_silent"
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,22 +16,28 @@ class Window:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class WindowPair:
     """Each side adds up isoforms, one window for each."""
 
     proximal: tuple[Window, ...]
     distal: tuple[Window, ...]
-    nested: bool = False  # the distal isoforms cover the proximal window too
+    whole: str = ""  # the side, if either, that the other side's isoforms cover too
 
 
 @dataclass(frozen=True)
 class Cut:
+    """`starts` and `ends` are checks: where they are needed, they must change the same way as `comparison`."""
+
     site: int  # on the axis, as are `low` and `high`: the shorter isoform's last base and its interval
     low: int
     high: int
     weight: float
-    comparison: Comparison
-    checks: tuple[Comparison, ...] = ()  # these must change the same way; in a look-alike one of them does not
+    comparison: WindowPair
+    body: Window  # exons that both isoforms have
+    starts: WindowPair  # still, if the longer isoform only gains or loses a promoter or an exon
+    ends: WindowPair | None  # still, if the shorter isoform is spliced on or runs on, and does not end
+    same_start: bool = False  # splicing rules out what `starts` looks for
+    sure_end: bool = False  # and what `ends` looks for
 
 
 @dataclass(frozen=True)
@@ -44,4 +49,5 @@ class Candidate:
     start: int  # on the axis; `end` is where the longer isoform ends
     end: int
     cuts: tuple[Cut, ...]
-    annotated: int | None = None  # the row of the regions that this stands in for
+    last_exon_start: int  # of the isoform that ends at `end`
+    end_basis: str

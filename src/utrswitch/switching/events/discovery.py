@@ -1,206 +1,288 @@
-"""Finds the events worth testing, in pooled reads and blind to the labels."""
+"""Finds the events worth testing, in pooled reads and blind to the labels. See docs/events.md."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from utrswitch.reference.blocks import clip
+from utrswitch.reference.blocks import clip, merge, total_length
 from utrswitch.reference.region import Blocks, Region
-from utrswitch.stats.jit import kernel
-from utrswitch.switching.counting.geometry import Piece, axis_position, on_axis, span, without
-from utrswitch.switching.counting.layout import BIN, FLANK, FLANK_GAP, START_UP, bins_in
-from utrswitch.switching.cuts.outlines import SITES_A_REGION, choose_cuts, site_prior
-from utrswitch.switching.cuts.staircase import find_steps, log_density
-from utrswitch.switching.events.anatomy import INTRON_BIN, Anatomy, Stretch
-from utrswitch.switching.events.candidate import Candidate, Comparison, Cut, Window
-
-_SHORTEST_OPENING = 15  # bins
-_SITE_IN_OPENING = 0.3  # an opening ends where the chance of a site so far reaches this
-_SITE_IN_EXON, _SITE_AFTER_STOP = 0.03, 0.3  # prior chances
-_WORTH_A_TEST = 0.15  # the chance of a site in an upstream exon
-_LEAST_CUT_WEIGHT = 0.04
-_NEAR_EXONS = 1000  # bases of exon, on each side of an event, that it is compared with
-_END_DOUBT = 50
-# An intronic site needs this many pooled reads before it, this many times the density after it, and at least this
-# share of the gene's. Coverage must also start at the donor, which an exon inside the intron does not.
-_FEWEST_READS, _LEAST_FALL, _LEAST_SHARE, _FROM_DONOR = 15, 3.0, 0.03, 0.3
-_SHORTEST_PART = 6  # intron bins
+from utrswitch.switching.counting.geometry import Piece, on_axis, span, without
+from utrswitch.switching.counting.layout import BIN, START_UP
+from utrswitch.switching.cuts.outlines import choose_cuts
+from utrswitch.switching.events.anatomy import Anatomy, Stretch
+from utrswitch.switching.events.candidate import Candidate, WindowPair, Cut, Window
+from utrswitch.switching.events.falls import PooledCoverage, stop_codon
+from utrswitch.switching.events.limits import (
+    EVENT_WINDOW,
+    INTRON_BIN,
+    LEAST_FALL,
+    LEAST_ISOFORM_SHARE,
+    MINOR_SHARE,
+    SHORTEST_WINDOW,
+    SITE_CHANCE,
+    SITE_DOUBT,
+)
+from utrswitch.switching.events.splice_sites import total_flow
 
 
 @dataclass(frozen=True)
-class PooledCoverage:
-    """By column of the grid."""
+class Pooling:
+    """What all genes' discovery shares."""
 
-    reads: np.ndarray
-    exposure: np.ndarray
-    chance: np.ndarray  # of a site, in last exons' openings and in long exons
-    prior: np.ndarray
-
-    def density(self, stretch: Stretch, bins: int) -> float:
-        own = slice(stretch.column, stretch.column + bins)
-        return float(self.reads[own].sum() / max(self.exposure[own].sum(), 1))
-
-
-def pool(
-    reads: np.ndarray, exposure: np.ndarray, genes: Sequence[Anatomy], regions: Sequence[Region], bumps: np.ndarray
-) -> PooledCoverage:
-    stretches = [(stretch, SITES_A_REGION) for gene in genes for stretch in gene.last_exons]
-    for gene in genes:
-        stop = _stop_codon(regions[gene.main])
-        stretches += [(exon, _SITE_AFTER_STOP if exon.end > stop else _SITE_IN_EXON) for exon in gene.long_exons]
-    bounds = np.array([(s.column, s.column + (s.end - s.start) // BIN) for s, _ in stretches], int).reshape(-1, 2)
-    sizes = np.diff(bounds)[:, 0]
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    place = np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
-    prior = np.zeros(len(reads))
-    prior[bounds[owner, 0] + place] = site_prior(owner, place, sizes) * np.array([odds for _, odds in stretches])[owner]
-    return PooledCoverage(
-        reads, exposure, find_steps(*log_density(reads, exposure, bounds), prior, bounds, bumps)[0], prior
-    )
+    regions: Sequence[Region]
+    extent: np.ndarray  # every region's expressed length
+    end_basis: np.ndarray
+    coverage: PooledCoverage
+    dispersion: float  # by which its reads were divided
+    lag: int  # a site lies so many bases past its fall
+    margin: int  # libraries fade differently over so many bases before it
 
 
-def _stop_codon(region: Region) -> float:
-    return np.inf if region.stop_codon is None else axis_position(region.stop_codon, region.strand)
+@dataclass(frozen=True)
+class _Terminal:
+    """A last exon."""
+
+    opening: Stretch
+    end: int
+    low: int  # the interval of its last base
+    high: int
+    limit: int  # where the free stretch past it ends
+    density: float
+    joined: bool  # its reads are seen to come from the gene's exons
+    ends_here: bool  # and not to be spliced on
+    basis: str
 
 
 class GeneEvents:
-    """The candidates of one gene. `extent` has every region's expressed length.
+    """The candidates of one gene."""
 
-    A site lies `lag` bases past its fall, and libraries fade differently over the last `margin` before it.
-    """
+    def __init__(self, gene: Anatomy, pooling: Pooling) -> None:
+        self.gene, self.pooling, self.main = gene, pooling, pooling.regions[gene.main]
+        self._last = gene.last_exons[0]
+        self._end = span(self.main)[0] + int(pooling.extent[gene.main])
+        self._least = LEAST_ISOFORM_SHARE * self._density(self._last)
 
-    def __init__(
-        self,
-        gene: Anatomy,
-        regions: Sequence[Region],
-        extent: np.ndarray,
-        pooled: PooledCoverage,
-        lag: int,
-        margin: int,
-    ) -> None:
-        self.gene, self.regions, self.extent, self.pooled, self.lag = gene, regions, extent, pooled, lag
-        self.main, self.margin = regions[gene.main], margin
-        self._last = next(stretch for stretch in gene.last_exons if stretch.number == gene.main)
-        self._end = self._last.start + int(extent[gene.main])
+    def candidates(self, events: Sequence[str]) -> list[Candidate]:
+        """All kinds are looked for, since one end's change can pass for another's."""
+        found = list(self._all())
+        if len(found) > 1:
+            found = [replace(one, cuts=tuple(replace(cut, same_start=False) for cut in one.cuts)) for one in found]
+        return [candidate for candidate in found if candidate.event in events]
 
-    def candidates(self, events: Sequence[str]) -> Iterator[Candidate]:
-        if "last_exon" in events and len(self.gene.last_exons) > 1:
-            yield self._between_last_exons()
-        for exon in self.gene.long_exons:
-            event = "last_exon" if exon.end > _stop_codon(self.main) else "intronic"
-            if event in events and (cuts := self._cuts_in_exon(exon)):
+    def _all(self) -> Iterator[Candidate]:
+        gene = self.gene
+        if len(gene.last_exons) + len(gene.new_exons) > 1 and len(terminals := self._terminals()) > 1:
+            last = terminals[-1]
+            name, start = f"{self.main.region_id}:last_exon", terminals[0].opening.start
+            if cuts := self._cuts_between(terminals):
+                yield Candidate(
+                    self.main, gene.main + 0.5, name, "last_exon", start, last.end, cuts, last.opening.start, last.basis
+                )
+        for exon in gene.long_exons:
+            if cuts := self._cuts_in_exon(exon):
+                event = "last_exon" if exon.end > stop_codon(self.main) else "intronic"
                 yield self._candidate(f"exon{exon.number + 1}", event, exon.start, cuts)
-        for intron in self.gene.introns:
+        for intron in gene.introns:
             if cut := self._cut_in_intron(intron):
-                annotated = self.gene.composite.get(intron.start)
-                yield self._candidate(f"intron{intron.number + 1}", "intronic", intron.start, (cut,), annotated)
+                found = self._candidate(f"intron{intron.number + 1}", "intronic", intron.start, (cut,))
+                if (number := gene.composite.get(intron.start)) is not None:  # it takes the annotated end's row
+                    found = replace(found, order=number, region_id=self.pooling.regions[number].region_id)
+                yield found
 
-    def _candidate(
-        self, name: str, event: str, start: int, cuts: tuple[Cut, ...], annotated: int | None = None
-    ) -> Candidate:
-        if annotated is not None:
-            return Candidate(
-                self.main, annotated, self.regions[annotated].region_id, event, start, self._end, cuts, annotated
-            )
-        return Candidate(
-            self.main, self.gene.main + 0.5, f"{self.main.region_id}:{name}", event, start, self._end, cuts
+    def _candidate(self, name: str, event: str, start: int, cuts: tuple[Cut, ...]) -> Candidate:
+        main, number = self.main, self.gene.main
+        ending = span(main)[0], str(self.pooling.end_basis[number])
+        return Candidate(main, number + 0.5, f"{main.region_id}:{name}", event, start, self._end, cuts, *ending)
+
+    def _terminals(self) -> list[_Terminal]:
+        """5' to 3', and apart from each other."""
+        found = [terminal for stretch in self.gene.last_exons if (terminal := self._annotated(stretch))]
+        for stretch in self.gene.new_exons:
+            terminal = self._unannotated(stretch)
+            if terminal and not any(other.opening.start <= stretch.start < other.end for other in found):
+                found.append(terminal)
+        return sorted(found, key=lambda terminal: terminal.opening.start)
+
+    def _annotated(self, opening: Stretch) -> _Terminal | None:
+        region, density = self.pooling.regions[opening.number], self._density(opening)
+        start, annotated_end = span(region)
+        end = start + int(self.pooling.extent[opening.number])
+        runs_on = opening.start > start or (region.exons and on_axis(region.exons, region.strand)[-1][1] == start)
+        entries = self.gene.splices.acceptors(start, start)
+        joined = bool(runs_on) or total_flow(entries) * LEAST_FALL >= density
+        if not (runs_on or entries or opening.number == self.gene.main) and self._would_show(density * MINOR_SHARE):
+            return None  # its reads are a retained intron's, or another gene's
+        basis = str(self.pooling.end_basis[opening.number])
+        place = end, end - 1 - SITE_DOUBT, end - 1 + SITE_DOUBT, annotated_end + region.room
+        ends_here = self._spliced_on(opening.start, end, density) < MINOR_SHARE
+        return _Terminal(opening, *place, density, joined and self._would_show(density), ends_here, basis)
+
+    def _unannotated(self, stretch: Stretch) -> _Terminal | None:
+        fall, lag = self.pooling.coverage.fall(stretch, BIN), self.pooling.lag
+        if not fall:
+            return None
+        density, entries = (
+            fall.density * self.pooling.dispersion,
+            self.gene.splices.acceptors(stretch.start, stretch.start),
         )
+        if density < self._least or total_flow(entries) * LEAST_FALL < density:
+            return None
+        onward = self._spliced_on(stretch.start, fall.high, density)
+        if self._has_junctions and onward * 2 > 1:
+            return None
+        own = {end for _, end in self.gene.exons} | {opening.start for opening in self.gene.last_exons}
+        joined = total_flow(entry for entry in entries if entry.partner in own) * LEAST_FALL >= density
+        opening = stretch._replace(end=min(fall.edge, stretch.start + EVENT_WINDOW))
+        place = fall.edge + lag, fall.low - 1, fall.high - 1 + lag, stretch.end
+        return _Terminal(opening, *place, density, joined, onward < MINOR_SHARE, "reads")
+
+    def _cuts_between(self, terminals: list[_Terminal]) -> tuple[Cut, ...]:
+        windows, first = [], terminals[0]
+        for terminal in terminals:
+            start, length = terminal.opening.start, self._opening_length(terminal.opening, terminal.end)
+            floor = None if terminal is terminals[-1] else self._floor(terminal.end, terminal.limit)
+            windows.append(self._window(((start, start + length),), terminal.end - start - length / 2, floor))
+        total = sum(terminal.density for terminal in terminals) or 1
+        distance = sum(terminal.density * (terminal.end - terminal.opening.start) for terminal in terminals) / total
+        body = self._upstream(first.opening.start, distance)
+        if not body.pieces:  # nothing shows that they are ends of one RNA
+            return ()
+        entered = {terminal.opening.start for terminal in terminals}
+        plain = self._is_plain(first.opening.start, terminals[-1].opening.start, entered, terminals[-1].density)
+        cuts = []
+        for k, terminal in enumerate(terminals[:-1], 1):
+            near, far, shorter, longer = tuple(windows[:k]), tuple(windows[k:]), terminals[:k], terminals[k:]
+            floored = [window.floor is not None for window in near]
+            sure_end = _mostly(
+                shorter, [t.joined and t.ends_here and seen for t, seen in zip(shorter, floored, strict=True)]
+            )
+            same_start = plain and _mostly(longer, [t.joined for t in longer])
+            checks = WindowPair(near, (body,), "distal"), WindowPair((body,), far, "proximal")
+            place = terminal.end - 1, terminal.low, terminal.high
+            cuts.append(
+                Cut(*place, 1 / (len(terminals) - 1), WindowPair(near, far), body, *checks, same_start, sure_end)
+            )
+        return tuple(cuts)
+
+    def _cuts_in_exon(self, exon: Stretch) -> tuple[Cut, ...]:
+        coverage, bins = self.pooling.coverage, (exon.end - exon.start) // BIN
+        if coverage.chance[exon.column : exon.column + bins].sum() < MINOR_SHARE:
+            return ()
+        bounds = np.array([[exon.column, exon.column + bins]])
+        (places,), (weights,) = choose_cuts(coverage.chance, coverage.prior, coverage.reads, coverage.exposure, bounds)
+        first = self.gene.exons[exon.number][0]
+        same_start = self._has_junctions and self._is_plain(first, self._last.start, set(), self._density(self._last))
+        cuts = []
+        for place, weight in zip(places.tolist(), weights.tolist(), strict=True):
+            if weight >= LEAST_ISOFORM_SHARE:
+                edge = exon.start + place * BIN
+                near, far = coverage.density(exon, place), coverage.density(exon, bins) * bins
+                usage = min((far - near * place) / (bins - place) / max(near, 1e-9), 1)
+                before = self._window(((exon.start, edge),), usage * self._remaining(edge) + place * BIN / 2)
+                after = self._window(((edge, exon.end),), self._remaining((edge + exon.end) // 2))
+                site, main = edge - 1 + self.pooling.lag, WindowPair((before,), (self._downstream(edge),), "proximal")
+                inside = WindowPair((before,), (after,), "proximal")  # a change at the exon's edge is splicing
+                cuts.append(
+                    Cut(site, site - SITE_DOUBT, site + SITE_DOUBT, weight, main, before, inside, None, same_start)
+                )
+        return tuple(cuts)
+
+    def _cut_in_intron(self, intron: Stretch) -> Cut | None:
+        pooling, donor = self.pooling, intron.start
+        fall = pooling.coverage.fall(intron, INTRON_BIN)
+        if not fall or (density := fall.density * pooling.dispersion) < self._least:
+            return None
+        onward = self._spliced_on(donor, fall.high, density)
+        if self._has_junctions and onward * 2 > 1:  # the exon has a second donor
+            return None
+        edge, level, lag = fall.edge, self._density(self._last), pooling.lag
+        floor = self._window(((min(edge + SHORTEST_WINDOW, (edge + intron.end) // 2), intron.end),), 0)
+        counted = max(edge + lag - pooling.margin, (donor + edge) // 2)
+        short = self._window(((donor, counted),), edge + lag - (donor + counted) / 2, floor)
+        usage = level / (level + density)
+        body = self._upstream(donor, usage * self._remaining(donor) + (1 - usage) * (edge - donor))
+        downstream = self._downstream(donor)
+        acceptor = [*self.gene.exons, span(self.main)][intron.number + 1][0]
+        retained = max((entry.across for entry in self.gene.splices.acceptors(acceptor, acceptor)), default=0)
+        return Cut(
+            *(edge - 1 + lag, fall.low - 1, fall.high - 1 + lag, 1.0),
+            WindowPair((short,), (downstream,)),
+            body,
+            WindowPair((short,), (body,), "distal"),
+            WindowPair((body,), (downstream,), "proximal"),
+            self._is_plain(donor, self._last.start, set(), level),
+            self._would_show(density) and max(onward, retained / density) < MINOR_SHARE,
+        )
+
+    def _density(self, opening: Stretch) -> float:
+        """In reads as counted, as flows are."""
+        bins = min(opening.end - opening.start, 2 * SHORTEST_WINDOW) // BIN
+        return self.pooling.coverage.density(opening, bins) * self.pooling.dispersion
+
+    @property
+    def _has_junctions(self) -> bool:
+        """In a track, a sheer fall may be a poly(A) site too."""
+        return self.gene.splices.paired_up
+
+    def _would_show(self, flow: float) -> bool:
+        return flow >= self.gene.splices.least_flow
+
+    def _spliced_on(self, start: int, end: int, density: float) -> float:
+        """The share of a stretch's transcripts that are spliced out of it."""
+        donors = self.gene.splices.donors(start + 1, end + SITE_DOUBT)
+        return total_flow(one for one in donors if one.partner > end) / max(density, 1e-9)
+
+    def _is_plain(self, start: int, end: int, entered: set[int], density: float) -> bool:
+        """Whether transcripts get from `start` to `end` by the main exons alone, or leave for those `entered`."""
+        exons, splices = self.gene.exons, self.gene.splices
+        own = {donor: acceptor for (_, donor), (acceptor, _) in pairwise([*exons, span(self.main)])}
+        if self._has_junctions:
+            others = (s for s in splices.acceptors(start, end) if own.get(s.partner) != s.site)
+            foreign = total_flow(s for s in others if s.site not in entered or s.partner not in own)
+        else:
+            foreign = total_flow(splice for splice in splices.donors(start, end) if splice.site not in own)
+        return self._would_show(density) and foreign < MINOR_SHARE * density
 
     def _window(self, blocks: Blocks, distance: float, floor: Window | None = None) -> Window:
         return Window(tuple(without([Piece(*block, 0) for block in blocks], self.gene.masks)), distance / 1000, floor)
 
-    def _opening_length(self, stretch: Stretch) -> int:
-        """Bases of a last exon before any likely tandem site, so that a switch at one does not move the count."""
-        bins = (stretch.end - stretch.start) // BIN
-        clear = np.searchsorted(np.cumsum(self.pooled.chance[stretch.column : stretch.column + bins]), _SITE_IN_OPENING)
-        before_fade = (self.extent[stretch.number] - self.margin) // BIN
-        return int(min(max(min(clear - 3, before_fade), _SHORTEST_OPENING), bins)) * BIN
+    def _floor(self, end: int, limit: int) -> Window | None:
+        start = end + min(SHORTEST_WINDOW, (limit - end) // 2)
+        floor = self._window(((start, min(start + EVENT_WINDOW, limit)),), 0)
+        return floor if sum(piece.end - piece.start for piece in floor.pieces) >= SHORTEST_WINDOW else None
 
-    def _between_last_exons(self) -> Candidate:
-        last_exons, windows, ends = self.gene.last_exons, [], []
-        for stretch in last_exons:
-            length, extent, region = (
-                self._opening_length(stretch),
-                int(self.extent[stretch.number]),
-                self.regions[stretch.number],
-            )
-            end = stretch.start + extent
-            flank = ((end + FLANK_GAP, min(end + FLANK_GAP + 2 * FLANK, span(region)[1] + region.room)),)
-            inner = stretch is not last_exons[-1] and flank[0][1] - flank[0][0] >= FLANK / 2
-            floor = self._window(flank, 0) if inner else None
-            windows.append(self._window(((stretch.start, stretch.start + length),), extent - length / 2, floor))
-            ends.append(end - 1)
-        cuts = tuple(
-            Cut(
-                end,
-                end - _END_DOUBT,
-                end + _END_DOUBT,
-                1 / (len(ends) - 1),
-                Comparison(tuple(windows[:k]), tuple(windows[k:])),
-            )
-            for k, end in enumerate(ends[:-1], 1)
-        )
-        name = f"{self.main.region_id}:last_exon"
-        return Candidate(self.main, self.gene.main + 0.5, name, "last_exon", last_exons[0].start, ends[-1] + 1, cuts)
+    def _opening_length(self, opening: Stretch, end: int) -> int:
+        """Bases of a last exon before any likely tandem site, so that a switch at one does not move the count."""
+        bins = (opening.end - opening.start) // BIN
+        chance = self.pooling.coverage.chance[opening.column : opening.column + bins]
+        clear = int(np.searchsorted(np.cumsum(chance), SITE_CHANCE))
+        length = min(clear * BIN - SITE_DOUBT * (clear < bins), end - opening.start - self.pooling.margin)
+        return min(max(length, SHORTEST_WINDOW), opening.end - opening.start)
 
     def _remaining(self, position: int) -> int:
         """Bases of the main transcript from a position to its end."""
-        return (
-            sum(end - start for start, end in clip(self.gene.exons, position, self._end)) + self._end - self._last.start
-        )
+        return total_length(clip(self.gene.exons, position, self._end)) + self._end - span(self.main)[0]
 
     def _downstream(self, position: int) -> Window:
         """What only the longer isoform has: the exons after a position, then the last exon's opening."""
-        opening = (self._last.start, self._last.start + self._opening_length(self._last))
-        blocks = _first_bases([*clip(self.gene.exons, position, self._end), opening], _NEAR_EXONS + FLANK)
-        return self._window(blocks, self._remaining(position) - sum(end - start for start, end in blocks) / 2)
+        opening = (self._last.start, self._last.start + self._opening_length(self._last, self._end))
+        blocks = _first_bases([*clip(self.gene.exons, position, self._end), opening], EVENT_WINDOW)
+        return self._window(blocks, self._remaining(position) - total_length(blocks) / 2)
 
     def _upstream(self, position: int, distance: float) -> Window:
         """The exons before a position, which is `distance` bases from the end of the average isoform."""
-        before = on_axis(clip(self.gene.exons, self.gene.exons[0][0], position), "-")
-        total = sum(end - start for start, end in before)
-        length = min(_NEAR_EXONS // 2, max(total - START_UP, total // 2))
+        exons = merge([*self.gene.exons, (span(self.main)[0], self._last.start)])
+        before = on_axis(clip(exons, exons[0][0], position), "-")
+        total = total_length(before)
+        length = min(EVENT_WINDOW, max(total - START_UP, total // 2))
         return self._window(on_axis(_first_bases(before, length), "-"), distance + length / 2)
 
-    def _cuts_in_exon(self, exon: Stretch) -> tuple[Cut, ...]:
-        pooled, bins = self.pooled, (exon.end - exon.start) // BIN
-        if pooled.chance[exon.column : exon.column + bins].sum() < _WORTH_A_TEST:
-            return ()
-        bounds = np.array([[exon.column, exon.column + bins]])
-        (places,), (weights,) = choose_cuts(pooled.chance, pooled.prior, pooled.reads, pooled.exposure, bounds)
-        cuts = []
-        for place, weight in zip(places.tolist(), weights.tolist(), strict=True):
-            if weight >= _LEAST_CUT_WEIGHT:
-                edge = exon.start + place * BIN
-                near, far = pooled.density(exon, place), pooled.density(exon, bins) * bins
-                usage = min((far - near * place) / (bins - place) / max(near, 1e-9), 1)
-                before = self._window(((exon.start, edge),), usage * self._remaining(edge) + place * BIN / 2)
-                after = self._window(((edge, exon.end),), self._remaining((edge + exon.end) // 2))
-                site, main = edge - 1 + self.lag, Comparison((before,), (self._downstream(edge),), nested=True)
-                check = Comparison((before,), (after,), nested=True)  # a change at the exon's edge is splicing
-                cuts.append(Cut(site, site - _END_DOUBT, site + _END_DOUBT, weight, main, (check,)))
-        return tuple(cuts)
 
-    def _cut_in_intron(self, intron: Stretch) -> Cut | None:
-        own = slice(intron.column, intron.column + (intron.end - intron.start) // INTRON_BIN)
-        bins, low, high, density = _fall_in_intron(self.pooled.reads[own], self.pooled.exposure[own])
-        if bins == 0:
-            return None
-        level = self.pooled.density(self._last, min(bins_in(self._last.end - self._last.start), _SHORTEST_OPENING))
-        if density < _LEAST_SHARE * level:
-            return None
-        donor, edge = intron.start, intron.start + bins * INTRON_BIN
-        floor = self._window(((min(edge + FLANK_GAP, (edge + intron.end) // 2), intron.end),), 0)
-        counted = max(edge + self.lag - self.margin, (donor + edge) // 2)
-        short = self._window(((donor, counted),), edge + self.lag - (donor + counted) / 2, floor)
-        usage = level / (level + density)
-        upstream = self._upstream(donor, usage * self._remaining(donor) + (1 - usage) * (edge - donor))
-        downstream = self._downstream(donor)
-        # A new promoter downstream leaves the first check still, and a new splice donor the second.
-        checks = Comparison((short,), (upstream,)), Comparison((upstream,), (downstream,), nested=True)
-        site, first, last = (donor + place * INTRON_BIN - 1 + self.lag for place in (bins, low - 1, high + 1))
-        return Cut(site, first - self.lag, last, 1.0, Comparison((short,), (downstream,)), checks)
+def _mostly(terminals: list[_Terminal], good: list[bool]) -> bool:
+    doubtful = sum(terminal.density for terminal, fine in zip(terminals, good, strict=True) if not fine)
+    return doubtful < MINOR_SHARE * sum(terminal.density for terminal in terminals)
 
 
 def _first_bases(blocks: Sequence[tuple[int, int]], length: int) -> Blocks:
@@ -210,30 +292,3 @@ def _first_bases(blocks: Sequence[tuple[int, int]], length: int) -> Blocks:
             taken.append((start, min(end, start + length)))
         length -= end - start
     return tuple(taken)
-
-
-@kernel
-def _fall_in_intron(reads: np.ndarray, exposure: np.ndarray) -> tuple[int, int, int, float]:
-    """Bins before the best fall (0 for none), the range of plausible ones, and the density before it."""
-    total, bases = reads.sum(), exposure.sum()
-    if total < _FEWEST_READS:
-        return 0, 0, 0, 0.0
-    support, best = np.full(len(reads), -np.inf), 0
-    before = width = 0.0
-    for x in range(len(reads) - _SHORTEST_PART + 1):
-        after, rest = total - before + 0.5, bases - width
-        if min(width, rest) >= _SHORTEST_PART * INTRON_BIN and before / width > _LEAST_FALL * after / rest:
-            support[x] = before * np.log(before / width) + after * np.log(after / rest)
-            best = x if support[x] > support[best] else best
-        before, width = before + reads[x], width + exposure[x]
-    before, width = reads[:best].sum(), exposure[:best].sum()
-    if before < _FEWEST_READS or support[best] - total * np.log(total / bases) < _FEWEST_READS / 2:
-        return 0, 0, 0, 0.0
-    expected = before / width * exposure[:3].sum()
-    if expected == 0 or reads[:3].sum() + np.sqrt(_FROM_DONOR * expected) < _FROM_DONOR * expected:
-        return 0, 0, 0, 0.0
-    low = high = best
-    for x in range(len(reads)):
-        if support[x] > support[best] - 3.7 * (1 + 0.1 * before / best):  # deep coverage is bumpier than Poisson
-            low, high = min(low, x), max(high, x)
-    return best, low, high, before / width

@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
 
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.switching.counting.layout import BIN
-from utrswitch.switching.counting.projection import ColumnGrid, fragments
-from utrswitch.switching.counting.survey import is_unstranded
-from utrswitch.switching.events.anatomy import lay_out
+from utrswitch.switching.counting.projection import fragments
+from utrswitch.switching.counting.survey import RegionSurvey, is_unstranded
+from utrswitch.switching.events.anatomy import GeneLayout
 from utrswitch.switching.events.candidate import Candidate
-from utrswitch.switching.events.discovery import GeneEvents, pool
+from utrswitch.switching.events.discovery import GeneEvents, Pooling
+from utrswitch.switching.events.falls import pool
+from utrswitch.switching.events.limits import SHORTEST_WINDOW
 from utrswitch.switching.events.sources import ReadModel
-
-_GENES_AT_ONCE = 4000
-_LEAST_SHARE = 0.02  # of the main last exon's density, for another to count as expressed
+from utrswitch.switching.events.splice_sites import splice_maps
 
 
 def genes_of(regions: Sequence[Region]) -> list[list[int]]:
@@ -25,6 +28,15 @@ def genes_of(regions: Sequence[Region]) -> list[list[int]]:
     return list(genes.values())
 
 
+def end_bases(regions: Sequence[Region], survey: RegionSurvey, limit: int) -> np.ndarray:
+    """What each region's end rests on."""
+    beyond = survey.extent - np.array([region.end - region.start for region in regions])
+    capped = (beyond > 0) & (beyond > limit - SHORTEST_WINDOW)
+    return np.select(
+        [capped, survey.runs_on, survey.annotated_end], ["max_extension", "neighbour", "annotation"], "reads"
+    )
+
+
 def find_candidates(
     regions: Sequence[Region],
     genes: Sequence[list[int]],
@@ -32,25 +44,22 @@ def find_candidates(
     model: ReadModel,
     settings: ChangepointSettings,
 ) -> list[Candidate]:
-    survey, biases, events, min_reads = model.survey, model.biases, settings.events, settings.min_reads
-    margin = biases.dropped * BIN + int(survey.shift.max())
-    pooled_libraries = [libraries[number] for number in survey.libraries]
+    survey, biases = model.survey, model.biases
+    lag, margin = biases.lag * BIN, biases.dropped * BIN + int(survey.shift.max())
+    surveyed = [libraries[number] for number in survey.libraries]
     sources = [fragments(int(survey.shift[number])) for number in survey.libraries]
-    density, unstranded = survey.reads / survey.extent.clip(1), is_unstranded(libraries)
+    basis, dispersion = end_bases(regions, survey, settings.max_extension), float(biases.dispersion.mean())
+    layout = GeneLayout(regions, survey, len(surveyed) / len(libraries), is_unstranded(libraries))
+    expressed = [gene for gene in genes if survey.reads[gene].max() >= settings.min_reads]
     found: list[Candidate] = []
-    for first in range(0, len(genes), _GENES_AT_ONCE):
-        grid, laid_out = ColumnGrid(), []
-        for gene in genes[first : first + _GENES_AT_ONCE]:
-            tandem = sorted((n for n in gene if regions[n].event == "tandem"), key=lambda n: -survey.reads[n])
-            if tandem and survey.reads[tandem[0]] >= min_reads:
-                least = _LEAST_SHARE * density[tandem[0]]
-                expressed = {
-                    n: int(survey.extent[n]) for n in tandem if survey.reads[n] >= min_reads / 2 and density[n] >= least
-                }
-                composite = [n for n in gene if regions[n].event == "intronic"]
-                laid_out.append(lay_out(grid, regions, expressed, composite, unstranded, "intronic" in events))
-        reads = grid.pooled(pooled_libraries, sources, settings.workers) / biases.dispersion.mean()
-        pooled = pool(reads, grid.exposure().astype(float), laid_out, regions, model.texture.bumps)
+    for chrom, own in groupby(expressed, lambda gene: regions[gene[0]].chrom):
+        splices, grid = splice_maps(surveyed, chrom), layout.new_grid()
+        laid_out = [
+            one for gene in own if (one := layout.add(gene, splices[regions[gene[0]].strand], settings.min_reads))
+        ]
+        reads = grid.pooled(surveyed, sources, settings.workers) / dispersion
+        coverage = pool(reads, grid.exposure().astype(float), laid_out, regions, model.texture.bumps)
+        pooling = Pooling(regions, survey.extent, basis, coverage, dispersion, lag, margin)
         for anatomy in laid_out:
-            found += GeneEvents(anatomy, regions, survey.extent, pooled, biases.lag * BIN, margin).candidates(events)
+            found += GeneEvents(anatomy, pooling).candidates(settings.events)
     return found

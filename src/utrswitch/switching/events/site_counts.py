@@ -9,14 +9,15 @@ import pandas as pd
 
 from utrswitch.design.plan import Plan
 from utrswitch.sites.assign import END_SLACK
-from utrswitch.switching.events.candidate import LEAST_EXPRESSED, SILENT
+from utrswitch.switching.events.candidate import SILENT
+from utrswitch.switching.events.limits import FEWEST_EVENT_READS, LEAST_FALL, MINOR_SHARE
 from utrswitch.switching.events.site_groups import SiteGroups
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows
 
-_FEWEST_READS = 5  # pooled, on each side of a cut
+_FEWEST_READS = FEWEST_EVENT_READS / LEAST_FALL  # pooled, on each side of a cut
 _MOST_CELLS = 1_000_000  # sites times libraries, in a batch
 
 
@@ -105,7 +106,7 @@ class SiteBatch:
         site, ends = ((np.array(question.side_sums(reads)) + 1) / sizes for reads in (splits.proximal, splits.distal))
         off, rows = ends.argmin(0), np.arange(len(splits.region))
         gene = site + ends
-        return (gene[off, rows] < LEAST_EXPRESSED * gene[1 - off, rows]) & (site[off, rows] > ends[off, rows])
+        return (gene[off, rows] < MINOR_SHARE * gene[1 - off, rows]) & (site[off, rows] > ends[off, rows])
 
     def _choice(self, best: np.ndarray, first: np.ndarray, last: np.ndarray) -> Choice:
         """Report the splits numbered `best`, with intervals from `first` to `last`."""

@@ -9,10 +9,9 @@ import pandas as pd
 from utrswitch.reference.region import MAX_ROOM, Region
 from utrswitch.sites.assign import assign_sites, in_last_exon
 from utrswitch.sites.count_table import CountTable
+from utrswitch.switching.events.limits import WIDEST_GENE
 from utrswitch.switching.test.batch import TESTED, region_rows
 from utrswitch.switching.test.splits import best_rows
-
-_WIDEST_GENE = 2_000_000  # nt between its first and last site
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def scattered_genes(table: CountTable) -> list[str]:
     genes = table.features.groupby("gene_id")
     scattered = (genes[list(table.features.filter(["chrom", "strand"]))].nunique() > 1).any(axis=1)
     if "position" in table.features:
-        scattered |= (genes["position"].max() - genes["position"].min()).fillna(0) >= _WIDEST_GENE
+        scattered |= (genes["position"].max() - genes["position"].min()).fillna(0) >= WIDEST_GENE
     return list(scattered.index[scattered])
 
 

@@ -19,6 +19,7 @@ SWITCH_COLUMNS = [
     *("reads_reference", "reads_target", "site", "site_low", "site_high"),
     *("usage_reference", "usage_target", "delta_usage", "odds_ratio", "p_value", "q_value", "call"),
     *("end_used", "site_signal", "known_site", "weight", "delta_usage_low", "delta_usage_high", "end_basis"),
+    "last_exon_start",
 ]
 
 
