@@ -12,13 +12,16 @@ from utrswitch.settings.base import (
     option,
 )
 from utrswitch.settings.coverage import LibrarySettings
+from utrswitch.settings.hidden import HiddenFactorSettings
 
 EVENTS = ("tandem", "last_exon", "intronic")
 USUAL_ODDS_RATIO = {"calibrated": 1.05, "published": 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
-class ChangepointSettings(MethodSettings, GenomeSettings, AtlasSettings, FixedSiteSettings, LibrarySettings):
+class ChangepointSettings(
+    MethodSettings, GenomeSettings, AtlasSettings, FixedSiteSettings, LibrarySettings, HiddenFactorSettings
+):
     events: tuple[str, ...] = option(
         EVENTS, "Kinds of switch to test, separated by commas. Each has its own false discovery rate.", choices=EVENTS
     )

@@ -16,7 +16,8 @@ from utrswitch.switching.counting.layout import START_UP
 from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.projection import ColumnGrid, fragments
 from utrswitch.switching.counting.sequence import Landmarks
-from utrswitch.switching.events.candidate import SILENT, Candidate, WindowPair, Window
+from utrswitch.switching.cuts.foreign import SILENT
+from utrswitch.switching.events.candidate import Candidate, Window, WindowPair
 from utrswitch.switching.events.limits import FLOOR_PRIOR, LEAST_ISOFORM_SHARE, LEVEL_DOUBT, MINOR_SHARE
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible, region_rows
 from utrswitch.switching.test.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE

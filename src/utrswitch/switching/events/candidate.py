@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from utrswitch.reference.region import Region
 from utrswitch.switching.counting.geometry import Piece
 
-SILENT = "gene_silent"
-
 
 @dataclass(frozen=True, eq=False)
 class Window:

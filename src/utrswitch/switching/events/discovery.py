@@ -12,7 +12,7 @@ from utrswitch.switching.counting.geometry import Piece, on_axis, span, without
 from utrswitch.switching.counting.layout import BIN, START_UP
 from utrswitch.switching.cuts.outlines import choose_cuts
 from utrswitch.switching.events.anatomy import Anatomy, Stretch
-from utrswitch.switching.events.candidate import Candidate, WindowPair, Cut, Window
+from utrswitch.switching.events.candidate import Candidate, Cut, Window, WindowPair
 from utrswitch.switching.events.falls import PooledCoverage, stop_codon
 from utrswitch.switching.events.limits import (
     EVENT_WINDOW,

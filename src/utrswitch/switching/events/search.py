@@ -48,7 +48,10 @@ def find_candidates(
     lag, margin = biases.lag * BIN, biases.dropped * BIN + int(survey.shift.max())
     surveyed = [libraries[number] for number in survey.libraries]
     sources = [fragments(int(survey.shift[number])) for number in survey.libraries]
-    basis, dispersion = end_bases(regions, survey, settings.max_extension), float(biases.dispersion.mean())
+    basis, dispersion = (
+        end_bases(regions, survey, settings.max_extension),
+        float(biases.dispersion.mean() * model.texture.clumping),
+    )
     layout = GeneLayout(regions, survey, len(surveyed) / len(libraries), is_unstranded(libraries))
     expressed = [gene for gene in genes if survey.reads[gene].max() >= settings.min_reads]
     found: list[Candidate] = []

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.design.plan import Plan
-from utrswitch.sites.assign import END_SLACK
-from utrswitch.switching.events.candidate import SILENT
+from utrswitch.switching.cuts.foreign import SILENT
 from utrswitch.switching.events.limits import FEWEST_EVENT_READS, LEAST_FALL, MINOR_SHARE
 from utrswitch.switching.events.site_groups import SiteGroups
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
@@ -113,8 +112,8 @@ class SiteBatch:
         splits, position = self.splits.rows(best), self.groups.position[self._site]
         # Past an intron, a neighbouring cut is another event, and no doubt about where this one lies.
         apart = self.groups.rows["event"].isin(["last_exon", "intronic"]).to_numpy()[splits.region]
-        low, high = np.sort(np.where(apart, position[best], [position[first], position[last]]), axis=0)
-        columns = pd.DataFrame({"site": position[best], "site_low": low - END_SLACK, "site_high": high + END_SLACK})
+        edges = np.hstack(self.groups.intervals[self._site][np.where(apart, best, [first, last])])
+        columns = pd.DataFrame({"site": position[best], "site_low": edges.min(1), "site_high": edges.max(1)})
         reads = splits.distal + splits.proximal
         usage = splits.distal / np.where(reads > 0, reads, np.nan)
         return Choice(
@@ -127,12 +126,8 @@ class SiteBatch:
         region, position = groups.region[kept], groups.position[kept]
         sides = zip(question.side_sums(groups.counts[kept]), question.side_sums(self.reads[region]), strict=True)
         reference, target = (reads / total for reads, total in sides)
-        sites = {
-            "region": region,
-            "site": position,
-            "site_low": position - END_SLACK,
-            "site_high": position + END_SLACK,
-        }
+        low, high = groups.intervals[kept].T
+        sites = {"region": region, "site": position, "site_low": low, "site_high": high}
         return pd.DataFrame(sites | {"share_reference": reference, "share_target": target})
 
 

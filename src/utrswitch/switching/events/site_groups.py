@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from utrswitch.reference.region import MAX_ROOM, Region
-from utrswitch.sites.assign import assign_sites, in_last_exon
+from utrswitch.sites.assign import END_SLACK, assign_sites, in_last_exon
 from utrswitch.sites.count_table import CountTable
+from utrswitch.sites.piles import EDGE_DOUBT
 from utrswitch.switching.events.limits import WIDEST_GENE
 from utrswitch.switching.test.batch import TESTED, region_rows
 from utrswitch.switching.test.splits import best_rows
@@ -22,15 +24,25 @@ class SiteGroups:
     region: np.ndarray  # of each site, ascending
     position: np.ndarray  # 1-based
     counts: np.ndarray  # sites by libraries
+    at_edge: np.ndarray  # whether a site is only the edge of a pile of reads, and so less exact
 
     @property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.region, minlength=len(self.rows))
 
+    @cached_property
+    def intervals(self) -> np.ndarray:
+        """Each site's lowest and highest plausible position."""
+        plus = (self.rows["strand"] == "+").to_numpy()[self.region, None]
+        reach = np.where(self.at_edge[:, None], np.where(plus, EDGE_DOUBT, EDGE_DOUBT[::-1]), END_SLACK)
+        return self.position[:, None] + reach * [-1, 1]
+
     def take(self, chosen: np.ndarray) -> "SiteGroups":
         kept = np.isin(self.region, chosen)
         rows = self.rows.iloc[chosen].reset_index(drop=True)
-        return SiteGroups(rows, np.searchsorted(chosen, self.region[kept]), self.position[kept], self.counts[kept])
+        return SiteGroups(
+            rows, np.searchsorted(chosen, self.region[kept]), self.position[kept], self.counts[kept], self.at_edge[kept]
+        )
 
     def region_sums(self, values: np.ndarray) -> np.ndarray:
         sums = np.zeros((len(self.rows), *values.shape[1:]))
@@ -39,14 +51,20 @@ class SiteGroups:
         return sums
 
 
-def group_sites(rows: pd.DataFrame, region: np.ndarray, position: np.ndarray, counts: np.ndarray) -> SiteGroups:
+def group_sites(
+    rows: pd.DataFrame, region: np.ndarray, position: np.ndarray, counts: np.ndarray, at_edge: np.ndarray
+) -> SiteGroups:
     """Order sites within the region that each is given, adding up those at one position."""
     along = np.where(rows["strand"].to_numpy()[region] == "+", position, -position)
     order = np.lexsort((along, region))
     region, position = region[order], position[order]
     starts = np.flatnonzero(np.diff(region, prepend=-1) | np.diff(position, prepend=-1))
     summed = np.add.reduceat(counts[order], starts) if len(starts) else counts
-    return SiteGroups(rows, region[starts], position[starts] + 1, summed)
+    return SiteGroups(rows, region[starts], position[starts] + 1, summed, at_edge[order][starts])
+
+
+def _at_edge(features: pd.DataFrame) -> np.ndarray:
+    return features["is_pile_edge"].to_numpy(bool) if "is_pile_edge" in features else np.zeros(len(features), bool)
 
 
 def scattered_genes(table: CountTable) -> list[str]:
@@ -68,7 +86,7 @@ def each_site_against_its_gene(table: CountTable) -> SiteGroups:
     rows = pd.DataFrame({"order": order, "region_id": order.astype(str), "gene_id": genes, "gene_name": genes})
     rows = rows.assign(chrom="", start=1, end=2, strand="+", event="unclassified", status=status)
     both = np.stack([others.clip(0), counts], axis=1).reshape(-1, counts.shape[1])
-    return SiteGroups(rows, order.repeat(2), np.tile([1, 2], len(order)), both)
+    return SiteGroups(rows, order.repeat(2), np.tile([1, 2], len(order)), both, np.zeros(len(both), bool))
 
 
 def sites_by_gene(table: CountTable) -> SiteGroups:
@@ -83,7 +101,11 @@ def sites_by_gene(table: CountTable) -> SiteGroups:
     region = rows["order"].to_numpy()[genes.ngroup().to_numpy()]
     rows = rows.sort_values("order", ignore_index=True)
     return group_sites(
-        rows, region, features["position"].to_numpy(int), table.counts[table.features["gene_id"].notna()]
+        rows,
+        region,
+        features["position"].to_numpy(int),
+        table.counts[table.features["gene_id"].notna()],
+        _at_edge(features),
     )
 
 
@@ -100,6 +122,7 @@ def sites_by_event(
     places = features["chrom"].map(chroms).fillna(""), features["strand"], position
     near, far = (assign_sites(*places, regions, reach)[0] for reach in (downstream, MAX_ROOM))
     index = np.where(np.append(rows["gene_id"], "")[far] == features["gene_id"].fillna("").to_numpy(), far, near)
+    at_edge = _at_edge(features)[index >= 0]
     position, counts, index = position[index >= 0], table.counts[index >= 0], index[index >= 0]
     tandem = (rows["event"] == "tandem").to_numpy()
     last = in_last_exon(position, index, regions) & tandem[index]
@@ -112,16 +135,18 @@ def sites_by_event(
     sign = np.where(rows["strand"] == "+", 1, -1)[index]
     upstream = ~last & last[gene_site] & (sign * (position[gene_site] - position) > 0)
 
-    def by_gene(event: str, kept: np.ndarray, at: np.ndarray) -> SiteGroups:
+    def by_gene(event: str, kept: np.ndarray, shown: np.ndarray) -> SiteGroups:
+        """Each site counts at the place of the one that `shown` numbers."""
+        at = position[shown]
         kept = kept & (pd.Series(at).where(kept).groupby(gene).transform("nunique") > 1).to_numpy()
         mains, region = np.unique(index[gene_site[kept]], return_inverse=True)
         ends = pd.Series(position[kept] + 1).groupby(region).agg(["min", "max"])
         own = rows.iloc[mains].reset_index(drop=True)
         own = own.assign(region_id=own["region_id"] + f":{event}", event=event, start=ends["min"], end=ends["max"])
-        return group_sites(own.assign(order=mains + 0.5), region, at[kept], counts[kept])
+        return group_sites(own.assign(order=mains + 0.5), region, at[kept], counts[kept], at_edge[shown][kept])
 
     return {
-        "tandem": group_sites(rows, index[last], position[last], counts[last]),
-        "last_exon": by_gene("last_exon", last, position[exon_site]),
-        "intronic": by_gene("intronic", last | upstream, np.where(last, position[gene_site], position)),
+        "tandem": group_sites(rows, index[last], position[last], counts[last], at_edge[last]),
+        "last_exon": by_gene("last_exon", last, exon_site),
+        "intronic": by_gene("intronic", last | upstream, np.where(last, gene_site, np.arange(len(last)))),
     }
