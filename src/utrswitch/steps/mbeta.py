@@ -67,7 +67,7 @@ def mbeta(
     scaled = site_counts / factors[:, None]
     facts = {"has_sites": sites.has_sites, "library_factors": dict(zip(samples, factors.tolist(), strict=True))}
     notes = Notes([], _settings_facts(settings) | facts | {"contrasts": {}})
-    usage_tests = site_usage_tests(plan, sites, settings) if "gene_id" in sites.features else {}
+    usage_tests = site_usage_tests(plan, sites, settings.alpha, settings.workers) if "gene_id" in sites.features else {}
     for contrast in plan.contrasts:
         chosen, folder = libraries[contrast.id], outdir / contrast.id
         results = _results(contrast, table.features, table.counts.T[chosen], obstacles[contrast.id], settings, notes)

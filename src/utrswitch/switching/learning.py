@@ -108,7 +108,7 @@ def learn_model(source: BatchSource, plan: Plan, settings: ChangepointSettings) 
         question = _adjusted(question, original, [])
         splits = training.tested(question, settings.min_reads)
         extra = common_extra(likeliest, question.design)
-        hidden = find_factors(*likeliest.log_odds, extra, question.design, question.side, settings.hidden_factors)
+        hidden = find_factors(*likeliest.log_odds, extra, question.design, question.side, 5)
         design = _adjusted(question, original, hidden).design
         systematic = np.zeros(3)
         if reads and controls:
