@@ -124,7 +124,8 @@ def _switches(table: pd.DataFrame, contrast: Contrast, calls: dict[str, Any]) ->
         return sentences
     if len(kinds) > 1:
         counts = ", ".join(f"{(tested['event'] == event).sum():,} {event.replace('_', ' ')}" for event in kinds)
-        sentences.append(f"Tests by kind, each with its own false discovery rate: {counts}.")
+        apart = ", each with its own false discovery rate" if calls.get("fdr_by_kind") else ""  # 0.1.0 had one for all
+        sentences.append(f"Tests by kind{apart}: {counts}.")
     level = f" at a false discovery rate of {100 * alpha:g}%" if alpha else ""
     if direction != "both":
         sentences.append(f"Only {direction} was looked for.")
@@ -144,7 +145,7 @@ def _switches(table: pd.DataFrame, contrast: Contrast, calls: dict[str, Any]) ->
 def _calls_of_kind(called: pd.DataFrame, kind: KindWords, direction: str, setting: str) -> list[str]:
     shortened = int((called["call"] == "shortened").sum())
     found = f"{counted(shortened, kind.noun)} {kind.shortened} and {len(called) - shortened:,} {kind.lengthened}"
-    if direction != "both":
+    if direction != "both" or (kind.noun == "gene" and called["call"].nunique() == 1):
         found = f"{counted(len(called), kind.noun)} {kind.call(called['call'].iloc[0])}"
     top = called.sort_values(["p_value", "region_id"]).drop_duplicates("gene_id").head(TOP_GENES)
     surest = ", ".join(f"{name} ({kind.call(call)})" for name, call in zip(top["gene_name"], top["call"], strict=True))

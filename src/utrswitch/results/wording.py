@@ -99,8 +99,8 @@ KINDS = {
     "last_exon": KindWords(
         "Last exon",
         "gene",
-        "moved to an earlier last exon",
-        "moved to a later last exon",
+        "switching to an earlier last exon",
+        "switching to a later last exon",
         "A switch between last exons. It replaces the 3'UTR, and often the end of the protein.",
     ),
     "intronic": KindWords(
@@ -113,8 +113,8 @@ KINDS = {
     "unclassified": KindWords(
         "Unclassified",
         "gene",
-        "moved to an earlier poly(A) site",
-        "moved to a later poly(A) site",
+        "switching to an earlier poly(A) site",
+        "switching to a later poly(A) site",
         "A switch between any of a gene's sites. With no annotation, they need not lie in one 3'UTR.",
     ),
 }

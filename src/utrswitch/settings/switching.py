@@ -6,7 +6,6 @@ from utrswitch.errors import UsageError
 from utrswitch.settings.base import (
     AlphaSettings,
     AtlasSettings,
-    FixedSiteSettings,
     GenomeSettings,
     MethodSettings,
     option,
@@ -20,7 +19,7 @@ USUAL_ODDS_RATIO = {"calibrated": 1.05, "published": 1.0}
 
 @dataclass(frozen=True, kw_only=True)
 class ChangepointSettings(
-    MethodSettings, GenomeSettings, AtlasSettings, FixedSiteSettings, LibrarySettings, HiddenFactorSettings
+    MethodSettings, HiddenFactorSettings, GenomeSettings, AtlasSettings, FixedSiteSettings, LibrarySettings
 ):
     events: tuple[str, ...] = option(
         EVENTS, "Kinds of switch to test, separated by commas. Each has its own false discovery rate.", choices=EVENTS

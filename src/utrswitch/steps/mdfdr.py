@@ -30,7 +30,7 @@ def mdfdr(tests: Sequence[Path], outdir: Path, settings: CallSettings) -> Notes:
         switches = call_switches(table, method, CallSettings(**used))
         write_table(switches, outdir / contrast / "switches.tsv")
         write_table(summarise_genes(switches), outdir / contrast / "genes.tsv")
-    notes = Notes([], used)
+    notes = Notes([], used | {"fdr_by_kind": True})
     write_notes(outdir, "mdfdr", notes)
     return notes
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.design.plan import Plan
-from utrswitch.settings.mbeta import MbetaSettings
+from utrswitch.settings.hidden import HiddenFactorSettings
 from utrswitch.settings.switching import CallSettings, ChangepointSettings
 from utrswitch.sites.count_table import CountTable
 from utrswitch.steps.mdfdr import call_switches
@@ -17,11 +17,13 @@ COLUMNS = ["status", "odds_ratio", "p_value", "q_value", "call"]
 _CALLS = {"lengthened": "up", "shortened": "down", "none": "none"}
 
 
-def site_usage_tests(plan: Plan, table: CountTable, options: MbetaSettings) -> dict[str, pd.DataFrame]:
+def site_usage_tests(
+    plan: Plan, table: CountTable, alpha: float, workers: int, hidden_factors: int = HiddenFactorSettings.hidden_factors
+) -> dict[str, pd.DataFrame]:
     """By contrast: `COLUMNS` for each row of the table that has a gene, under the index of `table.features`."""
     groups, settings = (
         each_site_against_its_gene(table),
-        ChangepointSettings(threads=options.threads, hidden_factors=options.hidden_factors),
+        ChangepointSettings(threads=workers, hidden_factors=hidden_factors),
     )
     index = table.features.index[table.features["gene_id"].notna()]
     if not (len(index) and plan.contrasts):
@@ -38,8 +40,6 @@ def site_usage_tests(plan: Plan, table: CountTable, options: MbetaSettings) -> d
                 parts[name].append(calibrated_findings(batch, question, model.contrasts[name].tandem, settings).tests)
     tables = {}
     for name, own in parts.items():
-        calls = call_switches(
-            weighted(pd.concat(own, ignore_index=True)), "calibrated", CallSettings(alpha=options.alpha)
-        )
+        calls = call_switches(weighted(pd.concat(own, ignore_index=True)), "calibrated", CallSettings(alpha=alpha))
         tables[name] = calls[COLUMNS].assign(call=calls["call"].map(_CALLS)).set_axis(index)
     return tables

@@ -123,9 +123,9 @@ class EventBatch:
         early_end = np.array([cut.ends is not None for cut in cuts], bool)
         measured = windows.bases[[windows.number[cut.body] for cut in cuts]] >= START_UP
         gains = measured & (longer + shorter * early_end > (1 + LEVEL_DOUBT) * starts.amount[:, 1].sum(1))
-        runs_on = main.background[:, 0].sum(1) > MINOR_SHARE * shorter
+        runs_on = main.background[:, 0].sum(1) >= np.array([cut.sure_up_to for cut in cuts]) * shorter
         open_start = ~np.array([cut.same_start for cut in cuts], bool) | gains
-        open_end = np.flatnonzero(early_end & (~np.array([cut.sure_end for cut in cuts], bool) | runs_on))
+        open_end = np.flatnonzero(early_end & runs_on)
         checks = [ends for number in open_end if (ends := cuts[number].ends)]
         ends = self._compare(checks, main.splits.region[open_end], open_end, main.splits.weight[open_end])
         return join_splits([starts.splits.rows(open_start), ends.splits])

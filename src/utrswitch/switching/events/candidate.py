@@ -35,7 +35,7 @@ class Cut:
     starts: WindowPair  # still, if the longer isoform only gains or loses a promoter or an exon
     ends: WindowPair | None  # still, if the shorter isoform is spliced on or runs on, and does not end
     same_start: bool = False  # splicing rules out what `starts` looks for
-    sure_end: bool = False  # and what `ends` looks for
+    sure_up_to: float = 0  # and what `ends` looks for, if background is under this share of the shorter isoform
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from utrswitch.switching.counting.layout import BIN, START_UP
 from utrswitch.switching.cuts.outlines import choose_cuts
 from utrswitch.switching.events.anatomy import Anatomy, Stretch
 from utrswitch.switching.events.candidate import Candidate, Cut, Window, WindowPair
-from utrswitch.switching.events.falls import PooledCoverage, stop_codon
+from utrswitch.switching.events.falls import Fall, PooledCoverage, stop_codon
 from utrswitch.switching.events.limits import (
     EVENT_WINDOW,
     INTRON_BIN,
@@ -66,30 +65,40 @@ class GeneEvents:
 
     def candidates(self, events: Sequence[str]) -> list[Candidate]:
         """All kinds are looked for, since one end's change can pass for another's."""
-        found = list(self._all())
-        if len(found) > 1:
-            found = [replace(one, cuts=tuple(replace(cut, same_start=False) for cut in one.cuts)) for one in found]
-        return [candidate for candidate in found if candidate.event in events]
+        found, kept = list(self._all()), []
+        for candidate, _ in found:
+            if any(share >= MINOR_SHARE for other, share in found if other is not candidate):
+                candidate = replace(candidate, cuts=tuple(replace(cut, same_start=False) for cut in candidate.cuts))
+            kept += [candidate] * (candidate.event in events)
+        return kept
 
-    def _all(self) -> Iterator[Candidate]:
-        gene = self.gene
+    def _all(self) -> Iterator[tuple[Candidate, float]]:
+        """Each with the share of the gene's transcripts that its other ends may take from the main one."""
+        gene, level = self.gene, max(self._density(self._last), 1e-9)
         if len(gene.last_exons) + len(gene.new_exons) > 1 and len(terminals := self._terminals()) > 1:
-            last = terminals[-1]
-            name, start = f"{self.main.region_id}:last_exon", terminals[0].opening.start
+            last, name = terminals[-1], f"{self.main.region_id}:last_exon"
+            span_of = terminals[0].opening.start, last.end
             if cuts := self._cuts_between(terminals):
-                yield Candidate(
-                    self.main, gene.main + 0.5, name, "last_exon", start, last.end, cuts, last.opening.start, last.basis
+                found = Candidate(
+                    self.main, gene.main + 0.5, name, "last_exon", *span_of, cuts, last.opening.start, last.basis
                 )
+                yield found, sum(terminal.density for terminal in terminals) / level - 1
         for exon in gene.long_exons:
             if cuts := self._cuts_in_exon(exon):
                 event = "last_exon" if exon.end > stop_codon(self.main) else "intronic"
-                yield self._candidate(f"exon{exon.number + 1}", event, exon.start, cuts)
+                yield (
+                    self._candidate(f"exon{exon.number + 1}", event, exon.start, cuts),
+                    self._density(exon) / level - 1,
+                )
         for intron in gene.introns:
-            if cut := self._cut_in_intron(intron):
+            fall = self.pooling.coverage.fall(
+                intron, INTRON_BIN, START_UP - total_length(gene.exons[: intron.number + 1])
+            )
+            if fall and (cut := self._cut_in_intron(intron, fall)):
                 found = self._candidate(f"intron{intron.number + 1}", "intronic", intron.start, (cut,))
                 if (number := gene.composite.get(intron.start)) is not None:  # it takes the annotated end's row
                     found = replace(found, order=number, region_id=self.pooling.regions[number].region_id)
-                yield found
+                yield found, fall.density * self.pooling.dispersion / level
 
     def _candidate(self, name: str, event: str, start: int, cuts: tuple[Cut, ...]) -> Candidate:
         main, number = self.main, self.gene.main
@@ -149,7 +158,7 @@ class GeneEvents:
         body = self._upstream(first.opening.start, distance)
         if not body.pieces:  # nothing shows that they are ends of one RNA
             return ()
-        entered = {terminal.opening.start for terminal in terminals}
+        entered = tuple((terminal.opening.start, terminal.end) for terminal in terminals)
         plain = self._is_plain(first.opening.start, terminals[-1].opening.start, entered, terminals[-1].density)
         cuts = []
         for k, terminal in enumerate(terminals[:-1], 1):
@@ -162,18 +171,27 @@ class GeneEvents:
             checks = WindowPair(near, (body,), "distal"), WindowPair((body,), far, "proximal")
             place = terminal.end - 1, terminal.low, terminal.high
             cuts.append(
-                Cut(*place, 1 / (len(terminals) - 1), WindowPair(near, far), body, *checks, same_start, sure_end)
+                Cut(
+                    *place,
+                    1 / (len(terminals) - 1),
+                    WindowPair(near, far),
+                    body,
+                    *checks,
+                    same_start,
+                    self._tolerated() * sure_end,
+                )
             )
         return tuple(cuts)
 
     def _cuts_in_exon(self, exon: Stretch) -> tuple[Cut, ...]:
         coverage, bins = self.pooling.coverage, (exon.end - exon.start) // BIN
-        if coverage.chance[exon.column : exon.column + bins].sum() < MINOR_SHARE:
+        in_utr = exon.end - stop_codon(self.main) > SHORTEST_WINDOW  # tested as a last exon is, step or no step
+        if not in_utr and coverage.chance[exon.column : exon.column + bins].sum() < MINOR_SHARE:
             return ()
         bounds = np.array([[exon.column, exon.column + bins]])
         (places,), (weights,) = choose_cuts(coverage.chance, coverage.prior, coverage.reads, coverage.exposure, bounds)
         first = self.gene.exons[exon.number][0]
-        same_start = self._has_junctions and self._is_plain(first, self._last.start, set(), self._density(self._last))
+        same_start = self._has_junctions and self._is_plain(first, self._last.start, (), self._density(self._last))
         cuts = []
         for place, weight in zip(places.tolist(), weights.tolist(), strict=True):
             if weight >= LEAST_ISOFORM_SHARE:
@@ -189,10 +207,9 @@ class GeneEvents:
                 )
         return tuple(cuts)
 
-    def _cut_in_intron(self, intron: Stretch) -> Cut | None:
+    def _cut_in_intron(self, intron: Stretch, fall: Fall) -> Cut | None:
         pooling, donor = self.pooling, intron.start
-        fall = pooling.coverage.fall(intron, INTRON_BIN)
-        if not fall or (density := fall.density * pooling.dispersion) < self._least:
+        if (density := fall.density * pooling.dispersion) < self._least:
             return None
         onward = self._spliced_on(donor, fall.high, density)
         if self._has_junctions and onward * 2 > 1:  # the exon has a second donor
@@ -212,8 +229,9 @@ class GeneEvents:
             body,
             WindowPair((short,), (body,), "distal"),
             WindowPair((body,), (downstream,), "proximal"),
-            self._is_plain(donor, self._last.start, set(), level),
-            self._would_show(density) and max(onward, retained / density) < MINOR_SHARE,
+            self._is_plain(donor, self._last.start, ((donor, fall.high),), level),
+            self._tolerated()
+            * (self._would_show(density) and onward < MINOR_SHARE and retained * LEAST_FALL < density),
         )
 
     def _density(self, opening: Stretch) -> float:
@@ -226,6 +244,10 @@ class GeneEvents:
         """In a track, a sheer fall may be a poly(A) site too."""
         return self.gene.splices.paired_up
 
+    def _tolerated(self) -> float:
+        """Without junctions, a low floor may only be a stretch of a retained intron to which reads do not map."""
+        return 1 / LEAST_FALL if self._has_junctions else MINOR_SHARE
+
     def _would_show(self, flow: float) -> bool:
         return flow >= self.gene.splices.least_flow
 
@@ -234,16 +256,24 @@ class GeneEvents:
         donors = self.gene.splices.donors(start + 1, end + SITE_DOUBT)
         return total_flow(one for one in donors if one.partner > end) / max(density, 1e-9)
 
-    def _is_plain(self, start: int, end: int, entered: set[int], density: float) -> bool:
-        """Whether transcripts get from `start` to `end` by the main exons alone, or leave for those `entered`."""
+    def _is_plain(self, start: int, end: int, ends: Blocks, density: float) -> bool:
+        """Whether the transcripts that reach `end` are those that pass `start`, less those that stop in `ends`."""
         exons, splices = self.gene.exons, self.gene.splices
-        own = {donor: acceptor for (_, donor), (acceptor, _) in pairwise([*exons, span(self.main)])}
-        if self._has_junctions:
-            others = (s for s in splices.acceptors(start, end) if own.get(s.partner) != s.site)
-            foreign = total_flow(s for s in others if s.site not in entered or s.partner not in own)
-        else:
-            foreign = total_flow(splice for splice in splices.donors(start, end) if splice.site not in own)
-        return self._would_show(density) and foreign < MINOR_SHARE * density
+        known = merge([*exons, span(self.main), *ends])
+
+        def outside(site: int) -> bool:
+            return not any(first <= site <= last for first, last in known)
+
+        # A first exon has a donor and no acceptor. An inner exon has both.
+        donors = splices.donors(start, end)
+        gained = total_flow(one for one in donors if outside(one.site))
+        gained -= total_flow(one for one in splices.acceptors(start, end) if outside(one.site))
+        skipping = 0.0
+        if len(ends) < 2:  # exons are counted as well as the last one
+            skipped = [exon for exon in exons if exon[1] > start and exon[1] - exon[0] > 2 * SHORTEST_WINDOW]
+            entries = splices.acceptors(start, end)
+            skipping = total_flow(one for one in entries if any(one.partner < first < one.site for first, _ in skipped))
+        return self._would_show(density) and abs(gained) + skipping < MINOR_SHARE * density
 
     def _window(self, blocks: Blocks, distance: float, floor: Window | None = None) -> Window:
         return Window(tuple(without([Piece(*block, 0) for block in blocks], self.gene.masks)), distance / 1000, floor)

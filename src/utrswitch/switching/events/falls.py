@@ -48,11 +48,11 @@ class PooledCoverage:
         own = slice(stretch.column, stretch.column + bins)
         return float(self.reads[own].sum() / max(self.exposure[own].sum(), 1))
 
-    def fall(self, stretch: Stretch, width: int) -> Fall | None:
-        """Where coverage that starts with the stretch comes to an end."""
-        bins, low, high, density = _fall(
-            self.reads, self.exposure, stretch.column, (stretch.end - stretch.start) // width, width
-        )
+    def fall(self, stretch: Stretch, width: int, start_up: int = 0) -> Fall | None:
+        """Where coverage ends that starts with the stretch, or within `start_up` bases where few fragments can end."""
+        own = slice(stretch.column, stretch.column + (stretch.end - stretch.start) // width)
+        opening = (SITE_DOUBT + 2 * max(start_up, 0)) // width + 1
+        bins, low, high, density = _fall(self.reads[own], self.exposure[own], opening)
         return Fall(*(stretch.start + place * width for place in (bins, low - 1, high + 1)), density) if bins else None
 
 
@@ -78,10 +78,9 @@ def stop_codon(region: Region) -> float:
 
 
 @kernel
-def _fall(reads: np.ndarray, exposure: np.ndarray, column: int, bins: int, width: int) -> tuple[int, int, int, float]:
+def _fall(reads: np.ndarray, exposure: np.ndarray, opening: int) -> tuple[int, int, int, float]:
     """Bins before the best fall (0 for none), the range of plausible ones, and the density before it."""
-    reads, exposure = reads[column : column + bins], exposure[column : column + bins]
-    total, bases = reads.sum(), exposure.sum()
+    bins, total, bases = len(reads), reads.sum(), exposure.sum()
     if total < FEWEST_EVENT_READS:
         return 0, 0, 0, 0.0
     support, best = np.full(bins, -np.inf), 0
@@ -96,7 +95,7 @@ def _fall(reads: np.ndarray, exposure: np.ndarray, column: int, bins: int, width
     if before < FEWEST_EVENT_READS or support[best] - total * np.log(total / bases) < FEWEST_EVENT_READS / 2:
         return 0, 0, 0, 0.0
     # Coverage must start at the splice site, which that of an exon further on does not.
-    opening = SITE_DOUBT // width + 1
+    opening = min(opening, best)
     expected = before / passed * exposure[:opening].sum() / LEAST_FALL
     if expected == 0 or reads[:opening].sum() + np.sqrt(expected) < expected:
         return 0, 0, 0, 0.0

@@ -66,11 +66,23 @@ def _steps(starts: np.ndarray, ends: np.ndarray, density: np.ndarray, bases: flo
     before, after = np.zeros((2, len(depth)))
     before[1:], after[:-1] = depth[:-1] * touching, depth[1:] * touching
     least = np.maximum(MINOR_SHARE * depth, 1.5)
-    rises, falls = np.flatnonzero(depth - before >= least), np.flatnonzero(depth - after >= least)
-    start = np.concatenate([ends[falls], np.full(len(rises), UNKNOWN)])
-    end = np.concatenate([np.full(len(falls), UNKNOWN), starts[rises]])
-    across = np.concatenate([after[falls], before[rises]])
-    return start, end, np.concatenate([depth[falls], depth[rises]]) - across, across, across
+
+    def depth_at(places: np.ndarray) -> np.ndarray:
+        run = np.searchsorted(ends, places, "right").clip(max=len(ends) - 1)
+        return depth[run] * ((starts[run] <= places) & (places < ends[run]))
+
+    def sheer(edge: np.ndarray, across: np.ndarray, way: int) -> tuple[np.ndarray, ...]:
+        """A stack of like reads makes a step too, and the opposite step one read's length away."""
+        steps = np.flatnonzero(depth - across >= least)
+        place, size = edge[steps], (depth - across)[steps]
+        other = place + way * round(bases)
+        stack = 2 * way * (depth_at(other - 3) - depth_at(other + 2)) > size
+        return place[~stack], size[~stack], across[steps][~stack]
+
+    (donor, *falls), (acceptor, *rises) = sheer(ends, after, -1), sheer(starts, before, 1)
+    count, across = map(np.concatenate, zip(falls, rises, strict=True))
+    start, end = np.r_[donor, np.full(len(acceptor), UNKNOWN)], np.r_[np.full(len(donor), UNKNOWN), acceptor]
+    return start, end, count, across, across
 
 
 def pooled(parts: Iterable[Introns]) -> tuple[Introns, np.ndarray]:

@@ -43,6 +43,7 @@ class UtrIntrons:
     donor: np.ndarray
     acceptor: np.ndarray
     flow: np.ndarray  # introns by libraries
+    from_reads: bool  # steps in a track are no proof of splicing
     reach: np.ndarray  # of each library, which turns its flows into reads; 0 if it shows no splicing
 
 
@@ -77,7 +78,7 @@ def utr_introns(
             found.append((numbers[own][region], introns.donor[row] - origin, acceptor - origin, flow[row]))
     reaches = np.array([reach(library) * shows_splicing(library) for library in libraries])
     region, donor, acceptor, flow = map(np.concatenate, zip(*found, strict=True))
-    return UtrIntrons(region, donor, acceptor, flow, reaches)
+    return UtrIntrons(region, donor, acceptor, flow, any(library.has_junctions for library in libraries), reaches)
 
 
 def _touching(introns: Introns, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +94,7 @@ def _paired(introns: Introns, region: np.ndarray, row: np.ndarray) -> tuple[np.n
     bounds = np.searchsorted(region, [region, region + 1])
     for fall in np.flatnonzero(acceptor == UNKNOWN):
         own = slice(*bounds[:, fall])
-        alike = np.abs(np.log(flow[own] / flow[fall])) < np.log(LEAST_FALL)
+        alike = np.abs(np.log(flow[own] / flow[fall])) < LEVEL_DOUBT + 1 / np.sqrt(introns.reads[row[fall]])
         rises = acceptor[own][alike & (donor[own] == UNKNOWN) & (acceptor[own] > donor[fall] + SITE_DOUBT)]
         acceptor[fall] = rises.min(initial=UNKNOWN)
     whole = (donor != UNKNOWN) & (acceptor != UNKNOWN)
@@ -127,7 +128,7 @@ def without_splicing(
     own = np.isin(introns.region, tests["order"][tests["p_value"].notna()])
     if own.any():
         rows, at_donor, kept, doubt = _explained(found, question, introns, own, lag)
-        spliced[rows[at_donor]] = True
+        spliced[rows[at_donor]] |= introns.from_reads
         labels = tests.index[rows]
         effect, error = tests.loc[labels, "effect"], tests.loc[labels, "standard_error"]
         effect, error = effect * kept, np.hypot(error, effect * doubt)
