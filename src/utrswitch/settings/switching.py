@@ -6,6 +6,7 @@ from utrswitch.errors import UsageError
 from utrswitch.settings.base import (
     AlphaSettings,
     AtlasSettings,
+    FixedSiteSettings,
     GenomeSettings,
     MethodSettings,
     option,
