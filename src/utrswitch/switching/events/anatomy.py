@@ -35,6 +35,7 @@ class Stretch(NamedTuple):
 class Anatomy:
     main: int  # the region with the most reads
     exons: Blocks  # its upstream exons on the axis
+    known: Blocks  # the exons of every expressed last exon's transcript
     masks: list[tuple[int, int]]
     splices: SpliceMap  # empty unless it shows this gene's own introns
     last_exons: list[Stretch]  # the opening of each that is annotated and expressed
@@ -87,7 +88,8 @@ class GeneLayout:
             if splice.flow >= least and splice.partner >= exons[0][0]
         ]
         stops = sorted({*reached, *(splice.site for splice in entries), *(acceptor for _, acceptor in gaps)})
-        taken = merge([*exons, *reached.items(), *masks])
+        known = merge([*(exon for n in expressed for exon in on_axis(regions[n].exons, main.strand)), *reached.items()])
+        taken = merge([*known, *masks])
         new_exons = [
             add(start, min(end, start + LONGEST_SCAN), -1)
             for start, end in _new_exons(entries, taken, past_end[1], splices)
@@ -113,7 +115,7 @@ class GeneLayout:
             for number, (donor, acceptor) in enumerate(gaps)
             if (end := min(ends.get(donor, donor), acceptor)) - donor >= _ROOM_FOR_A_SITE
         ]
-        return Anatomy(tandem[0], exons, masks, splices, last_exons, new_exons, long_exons, introns, composite)
+        return Anatomy(tandem[0], exons, known, masks, splices, last_exons, new_exons, long_exons, introns, composite)
 
 
 def _new_exons(entries: list[Splice], taken: Blocks, limit: int, splices: SpliceMap) -> Iterator[tuple[int, int]]:

@@ -15,6 +15,7 @@ from utrswitch.switching.events.candidate import Candidate, Cut, Window, WindowP
 from utrswitch.switching.events.falls import Fall, PooledCoverage, stop_codon
 from utrswitch.switching.events.limits import (
     EVENT_WINDOW,
+    FEWEST_EVENT_READS,
     INTRON_BIN,
     LEAST_FALL,
     LEAST_ISOFORM_SHARE,
@@ -23,7 +24,7 @@ from utrswitch.switching.events.limits import (
     SITE_CHANCE,
     SITE_DOUBT,
 )
-from utrswitch.switching.events.splice_sites import total_flow
+from utrswitch.switching.events.splice_sites import Splice, total_flow
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,11 @@ class GeneEvents:
         for exon in gene.long_exons:
             if cuts := self._cuts_in_exon(exon):
                 event = "last_exon" if exon.end > stop_codon(self.main) else "intronic"
-                yield (
-                    self._candidate(f"exon{exon.number + 1}", event, exon.start, cuts),
-                    self._density(exon) / level - 1,
-                )
+                own = slice(exon.column, exon.column + (exon.end - exon.start) // BIN)
+                share = min(self.pooling.coverage.chance[own].sum(), 1) * self._density(exon) / level / 2
+                yield self._candidate(f"exon{exon.number + 1}", event, exon.start, cuts), share
         for intron in gene.introns:
-            fall = self.pooling.coverage.fall(
-                intron, INTRON_BIN, START_UP - total_length(gene.exons[: intron.number + 1])
-            )
+            fall = self._fall_in(intron)
             if fall and (cut := self._cut_in_intron(intron, fall)):
                 found = self._candidate(f"intron{intron.number + 1}", "intronic", intron.start, (cut,))
                 if (number := gene.composite.get(intron.start)) is not None:  # it takes the annotated end's row
@@ -143,6 +141,9 @@ class GeneEvents:
             return None
         own = {end for _, end in self.gene.exons} | {opening.start for opening in self.gene.last_exons}
         joined = total_flow(entry for entry in entries if entry.partner in own) * LEAST_FALL >= density
+        if not self._has_junctions:  # a gene within the intron would show its own first exon
+            donors = self.gene.splices.donors(self.gene.exons[0][0], stretch.start)
+            joined = self._would_show(density) and not self._strays(donors, (), density)
         opening = stretch._replace(end=min(fall.edge, stretch.start + EVENT_WINDOW))
         place = fall.edge + lag, fall.low - 1, fall.high - 1 + lag, stretch.end
         return _Terminal(opening, *place, density, joined, onward < MINOR_SHARE, "reads")
@@ -159,7 +160,7 @@ class GeneEvents:
         if not body.pieces:  # nothing shows that they are ends of one RNA
             return ()
         entered = tuple((terminal.opening.start, terminal.end) for terminal in terminals)
-        plain = self._is_plain(first.opening.start, terminals[-1].opening.start, entered, terminals[-1].density)
+        plain = self._is_plain(body, first.opening.start, terminals[-1].opening.start, entered, terminals[-1].density)
         cuts = []
         for k, terminal in enumerate(terminals[:-1], 1):
             near, far, shorter, longer = tuple(windows[:k]), tuple(windows[k:]), terminals[:k], terminals[k:]
@@ -191,7 +192,9 @@ class GeneEvents:
         bounds = np.array([[exon.column, exon.column + bins]])
         (places,), (weights,) = choose_cuts(coverage.chance, coverage.prior, coverage.reads, coverage.exposure, bounds)
         first = self.gene.exons[exon.number][0]
-        same_start = self._has_junctions and self._is_plain(first, self._last.start, (), self._density(self._last))
+        same_start = self._has_junctions and self._is_plain(
+            Window((), 0), first, self._last.start, (), self._density(self._last)
+        )
         cuts = []
         for place, weight in zip(places.tolist(), weights.tolist(), strict=True):
             if weight >= LEAST_ISOFORM_SHARE:
@@ -206,6 +209,23 @@ class GeneEvents:
                     Cut(site, site - SITE_DOUBT, site + SITE_DOUBT, weight, main, before, inside, None, same_start)
                 )
         return tuple(cuts)
+
+    def _fall_in(self, intron: Stretch) -> Fall | None:
+        """An annotated end needs only half the fall, since it is not searched for."""
+        coverage, number = self.pooling.coverage, self.gene.composite.get(intron.start)
+        fall = coverage.fall(intron, INTRON_BIN, START_UP - total_length(self.gene.exons[: intron.number + 1]))
+        if fall or number is None:
+            return fall
+        edge = span(self.pooling.regions[number])[1] - self.pooling.lag
+        if min(edge - intron.start, intron.end - edge) < SHORTEST_WINDOW:
+            return None
+        bins, total = (edge - intron.start) // INTRON_BIN, (intron.end - intron.start) // INTRON_BIN
+        before, after = (
+            coverage.density(intron, bins),
+            coverage.density(intron._replace(column=intron.column + bins), total - bins),
+        )
+        enough = before * (edge - intron.start) >= FEWEST_EVENT_READS and 2 * before > LEAST_FALL * after
+        return Fall(edge, edge - SITE_DOUBT, edge + SITE_DOUBT, before) if enough else None
 
     def _cut_in_intron(self, intron: Stretch, fall: Fall) -> Cut | None:
         pooling, donor = self.pooling, intron.start
@@ -229,7 +249,7 @@ class GeneEvents:
             body,
             WindowPair((short,), (body,), "distal"),
             WindowPair((body,), (downstream,), "proximal"),
-            self._is_plain(donor, self._last.start, ((donor, fall.high),), level),
+            self._is_plain(body, donor, self._last.start, ((donor, fall.high),), level),
             self._tolerated()
             * (self._would_show(density) and onward < MINOR_SHARE and retained * LEAST_FALL < density),
         )
@@ -256,24 +276,23 @@ class GeneEvents:
         donors = self.gene.splices.donors(start + 1, end + SITE_DOUBT)
         return total_flow(one for one in donors if one.partner > end) / max(density, 1e-9)
 
-    def _is_plain(self, start: int, end: int, ends: Blocks, density: float) -> bool:
+    def _strays(self, splices: list[Splice], ends: Blocks, density: float) -> float:
+        """The flow at splice sites that no known exon has, nor any of `ends`. Minor ones are left out."""
+        exons = (*self.gene.known, *ends)
+        major = (one for one in splices if one.flow >= MINOR_SHARE * density)
+        return total_flow(one for one in major if not any(first <= one.site <= last for first, last in exons))
+
+    def _is_plain(self, body: Window, start: int, end: int, ends: Blocks, density: float) -> bool:
         """Whether the transcripts that reach `end` are those that pass `start`, less those that stop in `ends`."""
-        exons, splices = self.gene.exons, self.gene.splices
-        known = merge([*exons, span(self.main), *ends])
-
-        def outside(site: int) -> bool:
-            return not any(first <= site <= last for first, last in known)
-
+        splices = self.gene.splices
+        if not self._would_show(density) or not (self._has_junctions or _bases(body) >= START_UP):
+            return False
         # A first exon has a donor and no acceptor. An inner exon has both.
-        donors = splices.donors(start, end)
-        gained = total_flow(one for one in donors if outside(one.site))
-        gained -= total_flow(one for one in splices.acceptors(start, end) if outside(one.site))
-        skipping = 0.0
-        if len(ends) < 2:  # exons are counted as well as the last one
-            skipped = [exon for exon in exons if exon[1] > start and exon[1] - exon[0] > 2 * SHORTEST_WINDOW]
-            entries = splices.acceptors(start, end)
-            skipping = total_flow(one for one in entries if any(one.partner < first < one.site for first, _ in skipped))
-        return self._would_show(density) and abs(gained) + skipping < MINOR_SHARE * density
+        entries = splices.acceptors(start, end)
+        gained = self._strays(splices.donors(start, end), ends, density) - self._strays(entries, ends, density)
+        counted = [first for first, last in self.gene.exons if last > start and last - first > 2 * SHORTEST_WINDOW]
+        skipping = total_flow(one for one in entries if any(one.partner < first < one.site for first in counted))
+        return abs(gained) + skipping * (len(ends) < 2) < MINOR_SHARE * density
 
     def _window(self, blocks: Blocks, distance: float, floor: Window | None = None) -> Window:
         return Window(tuple(without([Piece(*block, 0) for block in blocks], self.gene.masks)), distance / 1000, floor)
@@ -281,7 +300,7 @@ class GeneEvents:
     def _floor(self, end: int, limit: int) -> Window | None:
         start = end + min(SHORTEST_WINDOW, (limit - end) // 2)
         floor = self._window(((start, min(start + EVENT_WINDOW, limit)),), 0)
-        return floor if sum(piece.end - piece.start for piece in floor.pieces) >= SHORTEST_WINDOW else None
+        return floor if _bases(floor) >= SHORTEST_WINDOW else None
 
     def _opening_length(self, opening: Stretch, end: int) -> int:
         """Bases of a last exon before any likely tandem site, so that a switch at one does not move the count."""
@@ -313,6 +332,10 @@ class GeneEvents:
 def _mostly(terminals: list[_Terminal], good: list[bool]) -> bool:
     doubtful = sum(terminal.density for terminal, fine in zip(terminals, good, strict=True) if not fine)
     return doubtful < MINOR_SHARE * sum(terminal.density for terminal in terminals)
+
+
+def _bases(window: Window) -> int:
+    return sum(piece.end - piece.start for piece in window.pieces)
 
 
 def _first_bases(blocks: Sequence[tuple[int, int]], length: int) -> Blocks:
