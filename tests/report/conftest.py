@@ -1,4 +1,10 @@
 import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +32,7 @@ def make_run(tmp_path_factory):
             csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
         if (annotation := data / "genes.gtf").exists():
             annotation.write_text(annotation.read_text().replace('gene_name "Gene6', f'gene_name "{ODD_GENE}6'))
+            annotation.write_text(annotation.read_text().replace('"Gene2"', '"SEPT2"').replace('"Gene3"', '"=A1+B1"'))
         words = [word.replace("DATA", str(data)) for word in options.split()]
         words += [] if "--counts" in words else ["--annotation", annotation]
         succeed("run", "--input", sheet, "--outdir", folder / "results", "--skip-report", "--threads", 1, *words)
@@ -47,3 +54,18 @@ def results(make_run):
 @pytest.fixture(scope="session")
 def odd_names():
     return ODD_GENE, ODD_SAMPLES
+
+
+@pytest.fixture(scope="session")
+def page(results, tmp_path_factory):
+    """Made from a copy with no data beside it, with no home folder, and with a broken `python3` kernel installed."""
+    root = tmp_path_factory.mktemp("elsewhere")
+    copy = shutil.copytree(results, root / "results")
+    (copy / "pandas.py").write_text("raise SystemExit")
+    (kernel := root / "kernels" / "python3").mkdir(parents=True)
+    (kernel / "kernel.json").write_text(json.dumps({"argv": ["false"], "language": "python", "display_name": "x"}))
+    (long := root / ("long" * 30)).mkdir()
+    environment = os.environ | {"HOME": os.devnull, "JUPYTER_PATH": str(root), "TMPDIR": str(long)}
+    command = [Path(sys.executable).with_name("utrswitch"), "report", "--results", copy, "--report-genes", "3"]
+    subprocess.run(command, env=environment, check=True)
+    return copy / "report.html"

@@ -1,85 +1,48 @@
 """The report, as a reader meets it."""
 
 import itertools
-import json
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pypdf
 import pytest
 
+from utrswitch import report
 from utrswitch.commands.main import main
+from utrswitch.files.notes import Notes, write_notes
+from utrswitch.files.result_tables import write_table
+from utrswitch.plots.gene_view import gene_view
+from utrswitch.plots.labels import place_labels
+from utrswitch.report.content import Caution, Table, still
 from utrswitch.report.notebooks import notebook_path
+from utrswitch.report.page.html import page_html
 from utrswitch.results.palette import CALL_COLOURS, GROUP_COLOURS
 from utrswitch.results.reader import Results
 
 
-@pytest.fixture(scope="module")
-def page(results, tmp_path_factory):
-    """Made from a copy with no data beside it, with no home folder, and with a broken `python3` kernel installed."""
-    root = tmp_path_factory.mktemp("elsewhere")
-    copy = shutil.copytree(results, root / "results")
-    (copy / "pandas.py").write_text("raise SystemExit")
-    (kernel := root / "kernels" / "python3").mkdir(parents=True)
-    (kernel / "kernel.json").write_text(json.dumps({"argv": ["false"], "language": "python", "display_name": "x"}))
-    (long := root / ("long" * 30)).mkdir()
-    environment = os.environ | {"HOME": os.devnull, "JUPYTER_PATH": str(root), "TMPDIR": str(long)}
-    command = [Path(sys.executable).with_name("utrswitch"), "report", "--results", copy, "--report-genes", "2"]
-    subprocess.run(command, env=environment, check=True)
-    return copy / "report.html"
+def words_of(folder):
+    """What the page says before any script has run, without the cost of a kernel."""
+    parts = [page_html(one.title, one.blocks) for one in report.all_sections(Results(folder), 1)]
+    return re.sub(r"<script.*?</script>", "", "\n".join(parts))
+
+
+def methods_of(folder):
+    return next(block.words for block in report.methods(Results(folder)).blocks if block.role == "quote")
 
 
 def run_in_process(name, folder, **parameters):
-    """The HTML that a notebook's cells show, without the cost of a kernel."""
+    """The sections that a notebook's cells show."""
     names, shown = {}, []
     for cell in nbformat.read(notebook_path(name), 4).cells:
         if cell.source.startswith("report."):
-            shown.append(eval(cell.source, names)._repr_html_())
+            shown.append(eval(cell.source, names))
         elif cell.cell_type == "code":
             exec(cell.source, names)
             names |= {"results": folder, "report_genes": 1, **parameters}
-    return re.sub(r"base64,[^\"]*", "", "\n".join(shown))
-
-
-def test_browser_sorts_and_searches_offline(page, odd_names):
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    switches, problems = next(iter(Results(page.parent).switch_tables.values())), []
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=chromium).new_page()
-        for event in "console", "pageerror", "dialog":
-            tab.on(event, problems.append)
-        tab.on("request", lambda request: request.url == page.as_uri() or problems.append(request.url))
-        tab.goto(page.as_uri())
-        table = tab.locator("section:has(#all-genes) .searchable").first
-        genes = table.locator("tbody td:first-child")
-        tested = switches.dropna(subset="delta_usage").set_index("gene_name")["delta_usage"]
-        for extreme in tested.min(), tested.max():
-            table.get_by_role("button", name="Change").click()
-            assert tested[[genes.first.inner_text()]].tolist()[0] == pytest.approx(extreme, abs=0.01)
-        first = genes.all_inner_texts()
-        table.get_by_role("button", name="Next").click()
-        assert genes.all_inner_texts() != first
-        for query, found in ("gene11", "Gene11"), ("G00012", "Gene12"), (odd_names[0] + "60", odd_names[0] + "60"):
-            table.get_by_role("searchbox").fill(query)
-            assert genes.first.inner_text() == found
-        assert set(odd_names[1]) <= set(tab.locator("section:has(#samples) td").all_inner_texts())
-        assert tab.locator("h2").all_inner_texts() == [
-            *("Finding", "Overview", "Top genes", "All genes", "Gene sets", "Contrasts compared", "Samples", "Methods")
-        ]
-        assert tab.locator(".lead").first.inner_text().startswith("Called")
-        assert tab.evaluate("[...document.images].every((image) => image.naturalWidth > 1000)")
-        assert tab.get_by_alt_text("Usage across conditions").is_visible()
-        assert "import " not in tab.inner_text("body")
-    assert problems == []
+    return shown
 
 
 def test_nothing_that_is_sent_on_holds_a_folder_of_this_machine(page, results):
@@ -88,15 +51,26 @@ def test_nothing_that_is_sent_on_holds_a_folder_of_this_machine(page, results):
 
 
 def test_pdf_has_the_pages_headings_figures_and_names(results, tmp_path, odd_names):
-    options = ["--results", str(results), "--outdir", str(tmp_path), "--pdf-report", "--report-genes", "0"]
+    options = ["--results", str(results), "--outdir", str(tmp_path), "--pdf-report", "--report-genes", "1"]
     assert main(["report", *options]) == 0
     html, pages = (tmp_path / "report.html").read_text(), pypdf.PdfReader(tmp_path / "report.pdf").pages
     text = "".join("".join(page.extract_text() for page in pages).split())
-    wanted = [*re.findall(r"<h2[^>]*>([^<]*)", html), odd_names[0], *odd_names[1]]
+    wanted = [*re.findall(r"<h2[^>]*>([^<]*)", html), odd_names[0], *odd_names[1], "The first 40 of"]
     assert [words for words in wanted if words.replace(" ", "") not in text] == []
     figures = list(tmp_path.glob("report_files/*"))
-    assert len(figures) == html.count("<img ") == sum(len(page.images) for page in pages) > 5
+    assert len(figures) == html.count("<figure>") + 1 == sum(len(page.images) for page in pages) > 5
     assert all(figure.read_bytes().startswith(b"\x89PNG") for figure in figures)
+
+
+def test_the_notebook_has_every_section_in_order_and_imports_public_names_only(results):
+    titles = [section.title for section in report.all_sections(Results(results))]
+    assert [section.title for section in run_in_process("report.ipynb", results)] == titles
+    for name in "report.ipynb", "explore.ipynb":
+        code = "\n".join(
+            cell.source for cell in nbformat.read(notebook_path(name), 4).cells if cell.cell_type == "code"
+        )
+        assert re.findall(r".*\bimport\b.*", code) == ["from utrswitch import Results, report"]
+        assert set(re.findall(r"report\.(\w+)", code)) <= set(report.__all__)
 
 
 def test_a_failing_report_leaves_the_folder_as_it_was(results, tmp_path, capsys):
@@ -116,7 +90,7 @@ def test_shipped_notebooks_take_parameters_and_hold_no_output(name):
 
 
 def test_explorer_draws_chosen_genes_past_a_mistyped_one(results):
-    html = run_in_process("explore.ipynb", results, genes=["<nonesuch>", "gene11"])
+    html = run_in_process("explore.ipynb", results, genes=["<nonesuch>", "gene11"])[0]._repr_html_()
     assert "no gene or region &#39;&lt;nonesuch&gt;" in html and html.count("<img") == 1 and 'alt="Gene11"' in html
 
 
@@ -125,7 +99,7 @@ def test_explorer_draws_chosen_genes_past_a_mistyped_one(results):
     [
         ("--genes 1 --switching 0", "", None, ["No switch was called", "only to show the data"]),
         ("--genes 25", "", lambda index, row: {"condition": "liver"}, ["one condition", "Principal components"]),
-        ("--genes 5 --replicates 100", "", None, ["The first 40 of 200 rows", "(n = 100)"]),
+        ("--genes 5 --replicates 100", "", None, ["The first 40 of 200 rows", "(n = 100)", "pool 24 evenly chosen"]),
         (
             "--genes 5 --conditions 4",
             "--variable hours --numeric hours",
@@ -136,13 +110,13 @@ def test_explorer_draws_chosen_genes_past_a_mistyped_one(results):
             "--genes 120 --format counts",
             "--counts DATA/counts.tsv",
             None,
-            ['alt="Heat map', 'alt="mBeta in', "doi:10.1371"],
+            ["Heat map of", "mBeta in", "doi:10.1371", "Library sizes were fitted"],
         ),
     ],
     ids=["one gene, no call", "one condition", "200 samples", "time course", "count table"],
 )
 def test_unusual_runs_are_reported(make_run, simulation, options, edit, expected):
-    html = run_in_process("report.ipynb", make_run(simulation, options, edit))
+    html = words_of(make_run(simulation, options, edit))
     assert [words for words in expected if words not in html] == []
     assert not re.search(r"\b(nan|None|inf)\b", html)
 
@@ -179,7 +153,7 @@ def test_a_killed_kernel_is_one_line(results, tmp_path, monkeypatch, capsys):
 
 def test_the_report_claims_only_what_was_done(make_run):
     options = "--counts DATA/counts.tsv --gene-sets DATA/sets.gmt"
-    html = run_in_process("report.ipynb", make_run("--genes 40 --format counts --replicates 1 --switching 0", options))
+    html = words_of(make_run("--genes 40 --format counts --replicates 1 --switching 0", options))
     methods = re.search("<blockquote>.*</blockquote>", html)[0]
     assert "estimated across genes" in methods
     assert [words for words in ("mBeta", "Gene sets", "tandem") if words in methods] == []
@@ -188,7 +162,7 @@ def test_the_report_claims_only_what_was_done(make_run):
 
 def test_a_direction_that_was_not_looked_for_is_not_reported_as_absent(make_run):
     run = make_run("--genes 40 --switching 0.5 --min-change 0.4 --depth 1500", "--direction lengthening")
-    html = run_in_process("report.ipynb", run)
+    html = words_of(run)
     assert "Only lengthening was looked for." in html
     assert re.search(r"Called \d+ 3&#39;UTRs lengthened in treated", html)
 
@@ -198,4 +172,88 @@ def test_samples_may_be_named_like_the_columns_of_other_tables(make_run):
     run = make_run("--genes 40 --depth 60", "--min-reads 5", lambda index, row: {"sample": names[index]})
     usage = Results(run).sample_values("usage.tsv")
     assert 0 < np.isnan(usage).mean() < 1
-    assert "Principal components" in run_in_process("report.ipynb", run)
+    assert "Principal components" in words_of(run)
+
+
+def test_every_warning_has_advice_and_like_ones_share_it(results, tmp_path):
+    copy = shutil.copytree(results, tmp_path / "results")
+    advised = [f"Contrast {number} is odd. What to do: ask." for number in range(5)]
+    write_notes(copy, "export", Notes([*advised, "A warning of release 0.1.0."]))
+    cautions = [block for block in report.finding(Results(copy)).blocks if isinstance(block, Caution)]
+    assert all(caution.advice and "What to do" not in " ".join(caution.problems) for caution in cautions)
+    [shared] = [caution for caution in cautions if caution.advice == "ask."]
+    assert [*shared.problems, *shared.more] == [f"Contrast {number} is odd." for number in range(5)]
+    assert any("A warning of release 0.1.0." in caution.problems for caution in cautions)
+
+
+def test_a_flagged_sample_names_the_calls_that_rest_on_it(results, tmp_path):
+    copy = shutil.copytree(results, tmp_path / "results")
+    run, name = Results(copy), "treated_vs_control"
+    contrast, checks, usage = run.contrast(name), run.table("qc", "samples.tsv"), run.sample_usage(name)
+    flagged = contrast.samples[contrast.side.index(1)]
+    is_flagged = checks["sample"] == flagged
+    write_table(
+        checks.assign(flags=np.where(is_flagged, "outlier", None), noise=1 + 3 * is_flagged), copy / "qc/samples.tsv"
+    )
+    best = run.switches(name).query("call != 'none'").nsmallest(1, "p_value").iloc[0]
+    usage.loc[(usage["region_id"] == best["region_id"]) & (usage["sample"] != flagged), "usage"] = 0.5
+    write_table(usage, copy / name / "sample_usage.tsv")
+    words = " ".join(report.samples(Results(copy)).blocks[0].problems)
+    assert "kept, with less weight (4.0 times" in words
+    assert f"The rest depend on it: {best['gene_name']!r}" in words
+
+
+def test_methods_name_the_settings_that_changed_the_result(results, make_run):
+    full, plain = methods_of(results), methods_of(make_run("--genes 20 --skip-genome", "--min-delta-usage 0.1"))
+    assert [words for words in ("(atlas.bed)", "(genome.fa)", "(genes.gtf)", "(sets.gmt)") if words not in full] == []
+    assert "not for GC bias" in plain and "GC bias" in full and "not for GC bias" not in full
+    assert "no atlas" in plain and "at least 0.1" in plain
+    assert "several places were left out" in plain and "duplicates were kept" in plain
+
+
+def test_a_genes_sites_stay_together_under_their_total_when_the_table_is_cut(make_run, monkeypatch):
+    monkeypatch.setattr("utrswitch.report.sections.expression.MOST_ROWS", 31)
+    run = Results(make_run("--genes 60 --format counts", "--counts DATA/counts.tsv"))
+    [rows] = [block.rows for block in still(report.expression(run).blocks) if isinstance(block, Table)]
+    assert 5 < rows["gene_id"].nunique() < 30
+    for gene, own in rows.groupby("gene_id"):
+        sites = run.mbeta().query("gene_id == @gene")
+        assert set(own["feature_id"]) - {"all sites"} == set(sites["feature_id"])
+        assert np.ptp(np.flatnonzero(rows["gene_id"] == gene)) == len(own) - 1
+        assert own["mean_target"].iloc[0] == pytest.approx(sites["mean_target"].sum())
+
+
+def test_plots_of_a_count_table_give_its_own_reads(make_run):
+    folder = make_run("--genes 60 --format counts", "--counts DATA/counts.tsv")
+    table, view = pd.read_csv(folder.parent / "data" / "counts.tsv", sep="\t"), gene_view(Results(folder), "G00007")
+    given = table[table["gene_id"] == "G00007"]
+    assert view.unit == "reads" and view.totals == pytest.approx(given[list(view.totals)].sum().to_dict(), rel=1e-3)
+
+
+def test_shared_genes_are_those_called_in_both_contrasts(results):
+    run = Results(results)
+    first, second = (
+        {*table.query("call != 'none'")[["gene_id", "event"]].itertuples(index=False)}
+        for table in run.switch_tables.values()
+    )
+    rows = next(block.rows for block in report.comparison(run).blocks if isinstance(block, Table))
+    assert {*rows[["gene_id", "event"]].itertuples(index=False)} == first & second != set()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_labels_cover_no_point_and_no_other_label(seed):
+    points = np.random.default_rng(seed).normal(135, 40, (80, 2))
+    labels = place_labels(*points.T, ((index, "ABCDEF") for index in range(80)), ((0, 270), (0, 270)), 10)
+    middles = np.array([label.middle for label in labels])
+    assert len(labels) == 10
+    assert not (np.abs(middles[:, None] - points) < [24, 10]).all(axis=2).any()
+    assert (np.abs(middles[:, None] - middles) < [42, 13]).all(axis=2).sum() == len(labels)
+
+
+def test_a_run_past_the_pages_size_keeps_every_gene_and_says_what_gave_way(results, monkeypatch):
+    monkeypatch.setattr("utrswitch.report.genes.rows.MOST_ROWS", 200)
+    monkeypatch.setattr("utrswitch.report.genes.browser.GENE_BYTES", 50_000)
+    run = Results(results)
+    table = report.gene_table(run).blocks[0]
+    assert set(table.rows["gene_id"]) == set(run.genes["gene_id"])
+    assert re.search(r"draws the surest \d+ of \d+ regions", html := words_of(results)) and "are left out" in html

@@ -7,9 +7,11 @@ from matplotlib.ticker import PercentFormatter
 from utrswitch.plots.gene_model import draw_model, feature_names, mark_site
 from utrswitch.plots.gene_view import BINS, GeneView, gene_view
 from utrswitch.plots.groups import side_names
-from utrswitch.plots.style import WIDTH, Chart, clipped, styled
+from utrswitch.plots.spec import clipped
+from utrswitch.plots.style import WIDTH, Chart, styled
 from utrswitch.results.palette import GREY, INK, SLATE
 from utrswitch.results.reader import SWITCHES, Results
+from utrswitch.results.wording import KINDS, status_words
 
 MAX_LANES = 16  # past this, a lane holds a whole group
 PEAK = 0.86  # of a lane's height
@@ -42,7 +44,8 @@ def plot_gene(results: Results, gene: str, contrast: str | None = None) -> Chart
     if view.usage:
         _draw_usage(place(0.855, 0.12, _BOTTOM + model_height, reads_height), view, lanes)
     chart.text(0.015, 1 - 0.27 / height, clipped(view.row["gene_name"], 60), size=13, weight="bold")
-    chart.text(0.015, 1 - 0.49 / height, _verdict(view), size=9.5)
+    verdict = _verdict(view)
+    chart.text(0.015, 1 - 0.49 / height, verdict, size=min(9.5, 1180 / len(verdict)))
     return chart
 
 
@@ -58,16 +61,26 @@ def _verdict(view: GeneView) -> str:
     if contrast is None:
         return "No comparison was made for this gene."
     if row["status"] != "tested":
-        return f"Not tested in {clipped(contrast.id, 50)}: {row['status'].replace('_', ' ')}."
-    words = row["call"].capitalize() if row["call"] in SWITCHES else "No call"
-    words += {"last_exon": " (choice of last exon)", "intronic": " (end in an intron)"}.get(row["event"], "")
+        return f"Not tested in {clipped(contrast.id, 50)}: {status_words(row['status']).label.lower()}."
+    words = _call_words(row["event"], row["call"])
     if contrast.kind == "interaction":
         return f"{words} in the interaction {clipped(contrast.id, 60)} (q = {row['q_value']:.2g})"
     reference, target = (clipped(name, 26) for name in side_names(contrast))
     words += f" in {target}"
     if None not in (row["usage_reference"], row["usage_target"]):
         words += f": long isoform {row['usage_target']:.0%}, against {row['usage_reference']:.0%} in {reference}"
-    return f"{words} (q = {row['q_value']:.2g})"
+    interval = ""
+    if "delta_usage_low" in row:
+        low, high = 100 * row["delta_usage_low"], 100 * row["delta_usage_high"]
+        interval = f"95% interval {low:+z.0f} to {high:+z.0f} points, "
+    return f"{words} ({interval}q = {row['q_value']:.2g})"
+
+
+def _call_words(event: str, call: str) -> str:
+    if call not in SWITCHES:
+        return "No call"
+    words = f"{'intronic site ' * (event == 'intronic')}{KINDS[event].call(call)}"
+    return words[0].upper() + words[1:]
 
 
 def _draw_reads(axes: Axes, view: GeneView, lanes: list[Lane]) -> None:
@@ -118,7 +131,7 @@ def _lane_note(view: GeneView, samples: list[str], drawn: int) -> str:
     if view.contrast and group.replace(".", "").isdigit():
         group = f"{view.contrast.variable} {group}"
     total = view.totals.get(samples[0])
-    return clipped(group, 26) if total is None else f"{clipped(group, 13)}, {total:,.0f} reads"
+    return clipped(group, 26) if total is None else f"{clipped(group, 18 - len(view.unit))}, {total:,.0f} {view.unit}"
 
 
 def _shaped(view: GeneView, values: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from utrswitch.plots.gene_view import GeneView
-from utrswitch.plots.style import clipped
+from utrswitch.plots.spec import clipped
 from utrswitch.reference.blocks import total_length
 from utrswitch.reference.region import Blocks, Region
 from utrswitch.results.palette import CALL_COLOURS, GREY, INK, SLATE

@@ -1,8 +1,9 @@
 """Gathers what a figure of one gene shows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,19 @@ from utrswitch.results.isoforms import long_isoforms, past_site
 from utrswitch.results.reader import COUNTS, KNOWN_SITES, SWITCHES, Results, gene_columns
 
 if TYPE_CHECKING:
-    from utrswitch.coverage.library import Library
+    from utrswitch.coverage.library import Reads
 
 BINS = 480
 MAX_READ_PER_GROUP = 12  # samples whose reads are drawn; usage is shown for all
 _FIELDS = "region_id start end status call q_value site site_low site_high end_used usage_reference usage_target"
+Item = TypeVar("Item")
+
+
+class Extent(NamedTuple):
+    low: int  # of what was tested
+    high: int
+    left: int  # with margins
+    right: int
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,8 @@ class GeneView:
     kind: str  # "density" on an even grid, or "ends" or "shares" at single positions
     positions: np.ndarray
     profiles: dict[str, np.ndarray]  # by sample, a value at each position
-    totals: dict[str, float]  # fragments in view, where they can be counted
+    totals: dict[str, float]  # in view
+    unit: str  # of the totals
     usage: dict[str, float]
     known_sites: np.ndarray | None
     spliced_segment: Blocks  # the exons lost or gained, where introns lie past the site
@@ -45,26 +55,24 @@ class GeneView:
 def gene_view(run: Results, gene: str, contrast: str | None = None) -> GeneView:
     row, chosen = _best_row(run, gene, contrast)
     groups, region = sample_groups(run.plan, chosen), run.regions.get(row["region_id"])
-    drawn = [name for group in groups.colours for name in _spread(groups.samples(group))]
-    sites = _sites(run, row["gene_id"])
-    low, high = _span(row, region, sites)
-    margin = max(60, (high - low) // 12)
-    left, right, span = max(1, low - margin), high + margin, (low, high) if row["strand"] == "+" else (high, low)
+    drawn = [name for group in groups.colours for name in evenly(groups.samples(group), MAX_READ_PER_GROUP)]
+    sites, counts = run.gene_sites(row["gene_id"])
+    if (extent := window_of(row, region, sites)) is None:
+        raise InputError(f"{listed([row['gene_name']])} cannot be drawn, as these results give it no position.")
+    low, high, left, right = extent
+    span, kind = (low, high) if row["strand"] == "+" else (high, low), lane_kind(run)
     own = [one for one in run.regions.values() if one.gene_id == row["gene_id"] and one.chrom == row["chrom"]]
     own = sorted((one for one in own if one.start < right and one.end >= left), key=lambda one: one is not region)
     if run.libraries:
-        kind = "ends" if run.plan.assay == "3prime" else "density"
         edges = np.linspace(left - 1, right, BINS + 1)
         positions = (edges[1:] + edges[:-1] + 1) / 2
-        profiles = {name: _binned(run.libraries[name], row, edges, kind) for name in drawn}
-        totals = {name: profiles[name].sum() for name in drawn if not run.libraries[name].is_track}
+        reads = {name: run.libraries[name].read(row["chrom"], left - 1, right) for name in drawn}
+        profiles = {name: binned(reads[name], row["strand"], edges, kind) for name in drawn}
     else:
-        kind, positions = "shares", np.empty(0) if sites is None else sites["position"].to_numpy(dtype=float)
-        counts = run.sample_values(COUNTS)[[] if sites is None else sites.index]
         columns = dict(zip((sample.name for sample in run.plan.samples), counts.T, strict=True))
-        profiles = {name: columns[name] for name in drawn}
-        totals = {name: profiles[name].sum() for name in drawn if sites is not None}
-    usage = region_usage(run, row["region_id"], chosen)
+        positions, profiles = sites.astype(float), {name: columns[name] for name in drawn}
+    totals = {name: profiles[name].sum() for name in drawn if len(positions)}
+    usage = run.usage_matrix([row["region_id"]], chosen).iloc[0].dropna().to_dict()
     known = _known_sites(run, row, left, right)
     return GeneView(
         row,
@@ -78,6 +86,7 @@ def gene_view(run: Results, gene: str, contrast: str | None = None) -> GeneView:
         positions,
         profiles,
         totals,
+        reads_unit(run),
         usage,
         known,
         _spliced_segment(run, row, chosen),
@@ -92,14 +101,21 @@ def _spliced_segment(run: Results, row: dict[str, Any], contrast: Contrast | Non
     return past_site(isoform[row["region_id"]], int(row["site"]), row["strand"]) if isoform else ()
 
 
-def region_usage(run: Results, region_id: str, contrast: Contrast | None) -> dict[str, float]:
-    """Each sample's long share: at the contrast's site, or with no contrast at the site chosen blind to labels."""
-    rows = run.rows_of(region_id, contrast.id, "sample_usage.tsv") if contrast else run.rows_of(region_id, "usage.tsv")
-    if rows is None or rows.empty:
-        return {}
-    if contrast:
-        return rows.set_index("sample")["usage"].dropna().to_dict()
-    return pd.Series(run.sample_values(rows)[0], [sample.name for sample in run.plan.samples]).dropna().to_dict()
+def lane_kind(run: Results) -> str:
+    if not run.libraries:
+        return "shares"
+    return (
+        "ends" if run.plan.assay == "3prime" and not any(one.is_track for one in run.libraries.values()) else "density"
+    )
+
+
+def reads_unit(run: Results) -> str:
+    """What a lane's total counts."""
+    if run.libraries:
+        return "est. reads" if any(library.is_track for library in run.libraries.values()) else "reads"
+    if run.library_factors is None:
+        return "normalised"
+    return "molecules" if run.plan.assay == "cells" else "reads"
 
 
 def _best_row(run: Results, gene: str, contrast: str | None) -> tuple[dict[str, Any], Contrast | None]:
@@ -140,45 +156,37 @@ def _complete(row: pd.Series) -> dict[str, Any]:
     return dict.fromkeys(_FIELDS.split()) | row.dropna().to_dict()
 
 
-def _sites(run: Results, gene_id: str) -> pd.DataFrame | None:
-    table = run.table(COUNTS)
-    if table is None or "position" not in table:
-        return None
-    return table[(gene_columns(table)["gene_id"] == gene_id) & table["position"].notna()]
+def window_of(row: dict[str, Any], region: Region | None, sites: Sequence[int] | np.ndarray) -> Extent | None:
+    """From the region's start to the end that was tested: an annotated end may lie far past any read.
 
-
-def _span(row: dict[str, Any], region: Region | None, sites: pd.DataFrame | None) -> tuple[int, int]:
-    """From the region's start to the end that was tested: an annotated end may lie far past any read."""
+    `sites` are the gene's counted ones. None if nothing gives the row a position.
+    """
     points = [row[name] for name in ("site", "site_low", "site_high", "end_used")]
     low, high = (region.start + 1, region.end) if region else (row["start"], row["end"])
     points += [low, high] if row["end_used"] is None else [low if row["strand"] == "+" else high]
-    if sites is not None and row["site"] is None:
-        points += sites["position"].tolist()
-    known = [int(point) for point in points if point is not None]
-    if not known:
-        raise InputError(f"{listed([row['gene_name']])} cannot be drawn, as these results give it no position.")
-    return min(known), max(known)
+    if row["site"] is None or (region is None and low is None):
+        points += list(sites)
+    if not (known := [int(point) for point in points if point is not None]):
+        return None
+    low, high = min(known), max(known)
+    margin = max(60, (high - low) // 12)
+    return Extent(low, high, max(1, low - margin), high + margin)
 
 
-def _spread(samples: list[str]) -> list[str]:
-    picks = np.linspace(0, len(samples) - 1, min(len(samples), MAX_READ_PER_GROUP)).round().astype(int)
-    return [samples[index] for index in picks]
+def evenly(items: list[Item], most: int) -> list[Item]:
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)]
 
 
-def _binned(library: "Library", row: dict[str, Any], edges: np.ndarray, kind: str) -> np.ndarray:
-    reads = library.read(row["chrom"], int(edges[0]), int(edges[-1]))
-    if library.is_track:
-        start, end, density = reads.runs()
-    else:
-        ends = reads.cleavage_ends(row["strand"]) if kind == "ends" else reads.fragment_ends(row["strand"])
-        start, end, density = ends[0], ends[0] + 1, ends[1]
-    if not len(start):
-        return np.zeros(len(edges) - 1)
-    area = density * (end - start)
-    so_far = np.cumsum(area)
-    corners = np.column_stack([start, end]).ravel(), np.column_stack([so_far - area, so_far]).ravel()
-    order = np.lexsort(corners[::-1])  # a position may come twice
-    return np.diff(np.interp(edges, corners[0][order], corners[1][order]))
+def binned(reads: "Reads", strand: str, edges: np.ndarray, kind: str) -> np.ndarray:
+    """The reads between neighbouring edges, along the last axis."""
+    if reads.library.is_track:
+        start, end, density = reads.runs(strand)
+        so_far = np.cumsum(area := density * (end - start))
+        corners = np.column_stack([start, end]).ravel(), np.column_stack([so_far - area, so_far]).ravel()
+        return np.diff(np.interp(edges, *corners) if len(start) else 0 * edges).clip(0)
+    position, count = (reads.cleavage_ends(strand) if kind == "ends" else reads.fragment_ends(strand))[:2]
+    so_far = np.concatenate([[0], np.cumsum(count)])
+    return np.diff(so_far[np.searchsorted(position, np.rint(edges).astype(np.int64))]).astype(float)
 
 
 def _known_sites(run: Results, row: dict[str, Any], left: int, right: int) -> np.ndarray | None:

@@ -2,70 +2,79 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import FixedLocator
 
+from utrswitch.design.plan import Contrast
 from utrswitch.plots.groups import sample_groups
-from utrswitch.plots.points import call_legend, scatter_calls
+from utrswitch.plots.points import call_points
 from utrswitch.plots.samples import MAX_NAMED
-from utrswitch.plots.style import Chart, clipped, legend, panels, styled
-from utrswitch.results.palette import SLATE
+from utrswitch.plots.spec import Axis, Bars, ColourScale, HeatMap, Layer, Line, Plot, clipped, named_columns, padded
+from utrswitch.results.palette import CALL_COLOURS, GREY
 from utrswitch.results.reader import COUNTS, Results, gene_columns, tested_rows
 
 CALLS = ("up", "down")
 HEAT_MAP_ROWS = 40
-_T_TICKS = (-10_000, -1000, -100, -10, -5, 0, 5, 10, 100, 1000, 10_000)
+_T_TICKS = (-10_000, -1000, -100, -10, 0, 10, 100, 1000, 10_000)
 
 
-@styled
-def plot_mbeta(results: Results, contrast: str | None = None) -> Chart:
+def mbeta_plots(run: Results, contrast: Contrast, most_points: int) -> list[Plot]:
     """The MA plot, and the plain t statistic against mBeta's t*."""
-    tested = tested_rows(results.mbeta(contrast))
-    chart, (ma, statistics) = panels(2, 4.0)
+    tested = tested_rows(run.mbeta(contrast.id)).sort_values("p_value")
+    genes = gene_columns(tested)
+    cloud = pd.DataFrame({"call": tested["call"], "name": genes["gene_name"]})
+    if run.switch_tables:
+        cloud["region"] = genes["gene_id"]
     depth = np.log2(1 + (tested["mean_reference"] + tested["mean_target"]) / 2)
-    scatter_calls(ma, depth, tested["log2_fold_change"], tested["call"])
-    ma.axhline(0, color=SLATE, linewidth=0.6)
-    ma.set(title="MA plot", xlabel="Mean count (log2)", ylabel="Fold change (log2)")
-    scatter_calls(statistics, tested["t"], tested["t_star"], tested["call"])
-    for set_scale, axis in (statistics.set_xscale, statistics.xaxis), (statistics.set_yscale, statistics.yaxis):
-        set_scale("symlog", linthresh=10, linscale=2)
-        axis.set_major_locator(FixedLocator(_T_TICKS))
-        axis.set_major_formatter("{x:g}")
-    line = np.linspace(tested["t"].min(), tested["t"].max(), 200)
-    statistics.plot(line, line, color=SLATE, linewidth=0.6)
-    statistics.set(title="t against t*", xlabel="t", ylabel="t*")
-    call_legend(chart, tested["call"], CALLS)
-    return chart
+    ma = cloud.assign(x=depth, y=tested["log2_fold_change"])
+    ma_limits = padded(ma["x"]), padded(ma["y"])
+    statistics = cloud.assign(x=_squeezed(tested["t"]), y=_squeezed(tested["t_star"]))
+    t_limits = padded(statistics["x"]), padded(statistics["y"])
+    ticks = {float(_squeezed(tick)): f"{tick:,}" for tick in _T_TICKS}
+    return [
+        Plot(
+            "MA plot",
+            Axis("Mean count (log2)", ma_limits[0]),
+            Axis("Fold change (log2)", ma_limits[1]),
+            [Line(ma_limits[0], [0, 0], GREY), *call_points(ma, ma_limits, most_points)],
+            contrast=contrast.id,
+        ),
+        Plot(
+            "t against t*",
+            Axis("t", t_limits[0], ticks=ticks),
+            Axis("t*", t_limits[1], ticks=ticks),
+            [Line(t_limits[0], t_limits[0], GREY), *call_points(statistics, t_limits, most_points)],
+            contrast=contrast.id,
+        ),
+    ]
 
 
-@styled
-def plot_heat_map(results: Results, contrast: str | None = None) -> Chart:
+def _squeezed(t: pd.Series | float) -> pd.Series:
+    """Even near zero, and logarithmic far from it."""
+    return np.arcsinh(t / 4)
+
+
+def expression_heat_map(run: Results, contrast: Contrast, counts: pd.DataFrame) -> Plot:
     """The surest of mBeta's calls, sample by sample."""
-    tested, counts = tested_rows(results.mbeta(contrast)), results.table(COUNTS)
-    if counts is None:
-        raise ValueError(f"The heat map is drawn from {COUNTS}, which this run did not write.")
+    tested = tested_rows(run.mbeta(contrast.id))
     called = tested[tested["call"].isin(CALLS)]
     best = called.assign(size=-called["t_star"].abs()).nsmallest(HEAT_MAP_ROWS, ["p_value", "size"])
     rows = best.sort_values("log2_fold_change")
-    key = "gene_id" if results.facts("mbeta").get("mbeta_level") == "gene" else "feature_id"
-    sums = pd.DataFrame(results.sample_values(COUNTS)).groupby(counts[key]).sum().loc[rows["feature_id"]]
-    groups = sample_groups(results.plan, results.contrast(contrast))
-    names, samples = pd.Index([sample.name for sample in results.plan.samples]), list(groups.of_sample)
+    keys = counts["gene_id" if run.facts("mbeta").get("mbeta_level") == "gene" else "feature_id"]
+    own = keys.isin(rows["feature_id"])
+    sums = pd.DataFrame(run.sample_values(COUNTS)[own]).groupby(keys[own].to_numpy()).sum().loc[rows["feature_id"]]
+    groups = sample_groups(run.plan, contrast)
+    names, samples = pd.Index([sample.name for sample in run.plan.samples]), list(groups.of_sample)
     values = np.log2(sums.to_numpy()[:, names.get_indexer(samples)] + 1)
     values -= values.mean(axis=1, keepdims=True)
 
-    chart, (axes,) = panels(1, 1.9 + 0.135 * max(6, len(rows)))
     reach = max(1.0, float(np.quantile(np.abs(values), 0.95)))
-    image = axes.imshow(values, "RdBu_r", vmin=-reach, vmax=reach, aspect="auto", interpolation="nearest")
-    colours = [groups.colours[group] for group in groups.of_sample.values()]
-    axes.bar(range(len(samples)), 0.7, 1, -1.45, color=colours, linewidth=0)
-    features, genes = rows["feature_id"], gene_columns(rows)["gene_name"]
-    labels = [name if name == gene else f"{gene} ({name})" for name, gene in zip(features, genes, strict=True)]
-    axes.set_yticks(range(len(rows)), [clipped(label, 36) for label in labels], size=7.5)
-    named = [clipped(name, 18) for name in samples] if len(samples) <= MAX_NAMED else []
-    axes.set_xticks(range(len(named)), named, rotation=90 if len(named) > 6 else 0, size=7.5)
-    axes.set(xlim=(-0.5, len(samples) - 0.5), ylim=(len(rows) - 0.5, -1.5))
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    chart.colorbar(image, shrink=min(1, 18 / len(rows)), extend="both", label="log2 to row mean")
-    legend(chart, groups.colours, dict.fromkeys(groups.colours, "s"))
-    return chart
+    genes, scale = gene_columns(rows), ColourScale("log2 to row mean", reach, CALL_COLOURS["down"], CALL_COLOURS["up"])
+    layers: list[Layer] = [HeatMap(values, scale, genes["gene_id"].tolist() if run.switch_tables else ())]
+    for group, colour in groups.colours.items():
+        places = [place for place, own_group in enumerate(groups.of_sample.values()) if own_group == group]
+        layers.append(Bars(places, [0.7] * len(places), colour, group, 1, [-1.45] * len(places)))
+    pairs = zip(rows["feature_id"], genes["gene_name"], strict=True)
+    labels = [clipped(name if name == gene else f"{gene} ({name})", 24) for name, gene in pairs]
+    columns = named_columns([clipped(name, 18) for name in samples])
+    columns = columns if len(samples) <= MAX_NAMED else Axis("Samples", columns.limits, ticks={})
+    down = Axis("", (len(rows) - 0.5, -1.5), ticks=dict(enumerate(labels)))
+    return Plot("Surest changes in expression", columns, down, layers, (), 15 * max(8, len(rows)), contrast.id)

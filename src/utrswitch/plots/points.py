@@ -1,50 +1,45 @@
-"""Points marked by their call, and their labels."""
+"""Clouds of points, marked by their call."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from utrswitch.plots.style import Chart, clipped, legend
+from utrswitch.plots.spec import Limits, Points
 from utrswitch.results.palette import CALL_COLOURS
 
 MARKERS = {"none": "o", "shortened": "v", "lengthened": "^", "down": "v", "up": "^"}
-LABELLED = 6
+_MOST_IN_A_LAYER, _MOST_IN_ALL = 2500, 12_000  # a browser is slow with many more, and the page large
+
+
+def points_allowed(plots: int) -> int:
+    return int(np.clip(_MOST_IN_ALL // plots, 200, _MOST_IN_A_LAYER))
 
 
 def minus_log10(p_values: pd.Series) -> pd.Series:
     return -np.log10(p_values.astype(float).clip(lower=1e-300))
 
 
-def scatter_calls(axes: Axes, x: pd.Series, y: pd.Series, calls: pd.Series) -> None:
-    size = float(np.clip(9 - 1.5 * np.log10(len(x) + 1), 2.6, 7.5))
+def call_points(
+    cloud: pd.DataFrame, limits: tuple[Limits, Limits], most: int | None = None, words: Mapping[str, str] | None = None
+) -> list[Points]:
+    """A layer for each call. `cloud` has x, y, call, name and region, surest first."""
+    layers, words = [], {"none": "no call", **(words or {})}
     for call, marker in MARKERS.items():
-        if (own := calls == call).any():
-            scale, alpha = (0.8, 0.7) if call == "none" else (1, 0.9)
-            look: dict[str, Any] = {
-                "color": CALL_COLOURS[call],
-                "markersize": size * scale,
-                "alpha": alpha,
-                "markeredgewidth": 0,
-            }
-            axes.plot(x[own].to_numpy(), y[own].to_numpy(), marker, rasterized=bool(own.sum() > 2000), **look)
+        if len(own := cloud[cloud["call"] == call]):
+            name, colour = f"{words.get(call, call)} ({len(own):,})", CALL_COLOURS[call]
+            own = thinned(own.dropna(subset=["x", "y"]), limits, most)
+            regions = own["region"].tolist() if "region" in own else []
+            size = float(np.clip(14 - 2.6 * np.log10(len(own) + 1), 5, 10)) * (0.7 if call == "none" else 1)
+            layers.append(Points(own["x"], own["y"], colour, name, marker, size, own["name"].tolist(), regions))
+    return layers
 
 
-def call_legend(chart: Chart, calls: pd.Series, words: tuple[str, ...]) -> None:
-    labels = {f"{call.replace('none', 'no call')} ({(calls == call).sum():,})": call for call in (*words, "none")}
-    legend(chart, *({label: look[call] for label, call in labels.items()} for look in (CALL_COLOURS, MARKERS)))
-
-
-def label_points(axes: Axes, x: pd.Series, y: pd.Series, names: pd.Series, most: int = LABELLED) -> None:
-    """Name points in the order given, passing over any whose name would cover another."""
-    to_share = axes.transData + axes.transAxes.inverted()
-    boxes: list[tuple[float, float, float]] = []
-    for point, name in zip(zip(x, y, strict=True), names, strict=True):
-        text = clipped(name, 16)
-        (across, up), half = to_share.transform(point), 0.011 * len(text)
-        middle = float(np.clip(across, half, 1 - half))
-        if len(boxes) < most and all(abs(middle - a) > half + h or abs(up - u) > 0.06 for a, u, h in boxes):
-            boxes.append((middle, up, half))
-            label = axes.text(middle, up + 0.025, text, transform=axes.transAxes, ha="center", size=8, in_layout=False)
-            label.set_bbox({"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5})
+def thinned(cloud: pd.DataFrame, limits: tuple[Limits, Limits], most: int | None) -> pd.DataFrame:
+    """Of points that would lie on one another, only the first."""
+    low, high = np.transpose(limits)
+    cells = 250.0
+    while most and len(cloud) > most:
+        spots = ((cloud[["x", "y"]] - low) / (high - low) * cells).round()
+        cloud, cells = cloud[~spots.duplicated()], cells / 1.3
+    return cloud

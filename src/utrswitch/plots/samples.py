@@ -2,16 +2,16 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from utrswitch.plots.groups import Groups, sample_groups
-from utrswitch.plots.points import label_points
-from utrswitch.plots.style import Chart, clipped, legend, panels, styled
+from utrswitch.plots.labels import place_labels
+from utrswitch.plots.spec import Axis, Bars, Layer, Line, Plot, Points, clipped, named_rows, padded
 from utrswitch.results.palette import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION, YELLOW
 from utrswitch.results.reader import COUNTS, Results
-from utrswitch.results.sample_qc import quality, read_fates
+from utrswitch.results.sample_qc import hidden_factors, quality, read_fates
 
+MAX_LABELLED = 16
+MAX_LINES = 200
 MAX_NAMED = 40  # samples whose names fit beside a figure
 MAX_PCA_ROWS = 2000
 # Each measure's title, its value without the artefact, and the least range to show.
@@ -24,7 +24,6 @@ MEASURES = {
     "gc_bias": ("GC bias", 0, (-1.5, 1.5)),
     "duplication": ("Duplication", 1, (1, 2)),
 }
-_MEASURES_A_ROW = 4
 _FATE_COLOURS = (GREY, VERMILION, BLUE, ORANGE, GREEN, PURPLE, SKY, YELLOW)
 
 
@@ -43,107 +42,103 @@ def principal_components(values: np.ndarray) -> tuple[np.ndarray, np.ndarray] | 
 
 def sample_components(results: Results) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     counts = results.sample_values(COUNTS)
-    matrices = {"3'UTR usage": results.sample_values(results.usage_overview), "Expression": np.log2(counts + 10)}
+    matrices = {"3'UTR usage": results.utr_usage, "Expression": np.log2(counts + 10)}
     return {name: found for name, values in matrices.items() if (found := principal_components(values))}
 
 
-@styled
-def plot_pca(results: Results) -> Chart:
+def component_plots(run: Results) -> list[Plot]:
     """Samples on the first two principal components of usage and, given counts, of expression."""
-    components, groups, table = sample_components(results), sample_groups(results.plan), quality(results)
-    chart, grid = panels(len(components), 3.9)
-    flagged = table["flags"].notna() if "flags" in table else pd.Series(False, table.index)
-    for axes, (name, (scores, shares)) in zip(grid, components.items(), strict=True):
+    groups, table = sample_groups(run.plan), quality(run)
+    flagged = table["flags"].notna().to_numpy() if "flags" in table else np.zeros(len(table), bool)
+    named = [*np.flatnonzero(flagged), *(np.flatnonzero(~flagged) if len(table) <= MAX_LABELLED else ())]
+    plots = []
+    for name, (scores, shares) in sample_components(run).items():
         x, y = (pd.Series(column, table.index) for column in scores.T)
-        _scatter_groups(axes, x, y, groups)
-        axes.scatter(x[flagged], y[flagged], 190, "none", edgecolors=VERMILION, linewidths=1.3)
-        axes.set(title=name, xticks=[], yticks=[])
-        axes.set(xlabel=f"Component 1 ({shares[0]:.0%} of variance)", ylabel=f"Component 2 ({shares[1]:.0%})")
-        axes.margins(0.14)
-        axes.autoscale_view()
-        named = [*table.index[flagged], *(table.index[~flagged] if len(table) <= 16 else ())]
-        label_points(axes, x[named], y[named], pd.Series(named), most=16)
-    legend(chart, groups.colours, groups.markers)
-    return chart
+        limits = padded(x, 0.2), padded(y, 0.2)
+        rings = [Points(x[flagged], y[flagged], VERMILION, "flagged", "ring", 18)] if flagged.any() else []
+        plots.append(
+            Plot(
+                name,
+                Axis(f"Component 1 ({shares[0]:.0%} of variance)", limits[0], ticks={}),
+                Axis(f"Component 2 ({shares[1]:.0%})", limits[1], ticks={}),
+                [*_group_points(x, y, groups, in_legend=True), *rings],
+                place_labels(x, y, ((place, table.index[place]) for place in named), limits, MAX_LABELLED),
+            )
+        )
+    return plots
 
 
-@styled
-def plot_library_measures(results: Results) -> Chart:
-    """The biases and noise of each library, by condition."""
-    table, groups = quality(results), sample_groups(results.plan)
-    measures = library_measures(results)
-    rows = -(-len(measures) // _MEASURES_A_ROW)
-    chart, grid = panels(-(-len(measures) // rows), rows * (0.9 + 0.4 * len(groups.colours)), rows, sharey=True)
-    for unused in grid[len(measures) :]:
-        unused.remove()
-    heights = pd.Series(0.0, table.index)
-    for depth, group in enumerate(groups.colours):
-        samples = groups.samples(group)
-        heights[samples] = -depth + np.linspace(0.3, -0.3, len(samples) + 2)[1:-1]
-    for axes, name in zip(grid, measures, strict=False):
-        title, neutral, usual = MEASURES[name]
-        _scatter_groups(axes, table[name], heights, groups)
-        axes.axvline(neutral, color=GREY, linewidth=0.8, zorder=0)
-        axes.set(title=title, ylim=(0.4 - len(groups.colours), 0.6))
-        axes.set_yticks(-np.arange(len(groups.colours)), [clipped(group, 22) for group in groups.colours])
-        axes.xaxis.set_major_locator(MaxNLocator(4))
-        axes.update_datalim([(limit, 0) for limit in usual])  # so that a trifle looks like one
-        axes.autoscale_view(scaley=False)
-    return chart
-
-
-def library_measures(results: Results) -> list[str]:
-    table = quality(results)
+def library_measures(run: Results) -> list[str]:
+    table = quality(run)
     return [name for name in MEASURES if name in table and table[name].notna().any()]
 
 
-@styled
-def plot_read_fates(results: Results) -> Chart:
-    """The share of each sample's alignment records that was kept, and dropped for each reason."""
-    fates = read_fates(results)
-    fates = fates.loc[[name for name in sample_groups(results.plan).of_sample if name in fates.index]]
-    shares, named = fates.div(fates.sum(axis=1), axis=0).fillna(0), len(fates) <= MAX_NAMED
-    chart, (axes,) = panels(1, 1.0 + 0.22 * len(fates) if named else 3.6)
-    colours = dict(zip(shares.columns, _FATE_COLOURS, strict=False))
-    before = np.zeros(len(shares))
-    for reason, colour in colours.items():
-        after = before + shares[reason].to_numpy()
-        if named:
-            axes.barh(np.arange(len(shares)), after - before, 0.75, before, color=colour)
-        else:
-            edges = np.arange(len(shares) + 1) - 0.5
-            axes.stairs(after, edges, baseline=before, orientation="horizontal", fill=True, color=colour)
-        before = after
-    axes.set(
-        xlim=(0, 1), ylim=(len(shares) - 0.5, -0.5), ylabel="" if named else f"{len(shares)} samples, by condition"
-    )
-    axes.set_yticks(range(len(shares) * named), [clipped(name, 28) for name in shares.index if named])
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    legend(chart, colours, dict.fromkeys(colours, "s"))
-    return chart
+def measure_plots(run: Results) -> list[Plot]:
+    """The biases and noise of each library, by condition."""
+    table, groups = quality(run), sample_groups(run.plan)
+    return [_by_condition(table[name], groups, *MEASURES[name]) for name in library_measures(run)]
 
 
-@styled
-def plot_usage_spread(results: Results) -> Chart:
-    """The distribution of the long isoform's share over regions, a line for each sample."""
-    usage, groups = results.sample_values(results.usage_overview), sample_groups(results.plan)
-    chart, (axes,) = panels(1, 3.2)
-    shares = np.linspace(0, 1, 201)
-    for sample, values in zip(results.plan.samples, usage.T, strict=True):
-        if len(known := np.sort(values[~np.isnan(values)])):
-            colour = groups.colours[groups.of_sample[sample.name]]
-            below = np.searchsorted(known, shares, "right") / len(known)
-            axes.plot(shares, below, color=colour, linewidth=1.2 if usage.shape[1] <= MAX_NAMED else 0.4)
-    axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Share of the long isoform", ylabel="Regions at or below it")
-    for axis in axes.xaxis, axes.yaxis:
-        axis.set_major_formatter(PercentFormatter(1))
-    legend(chart, groups.colours)
-    return chart
+def hidden_factor_plots(run: Results) -> list[Plot]:
+    groups = sample_groups(run.plan)
+    return [_by_condition(scores, groups, name, 0, (0, 0), True) for name, scores in hidden_factors(run).items()]
 
 
-def _scatter_groups(axes: Axes, x: pd.Series, y: pd.Series, groups: Groups) -> None:
-    """Points lie over any labels, which would otherwise hide a close neighbour."""
-    size = 46 if len(x) <= MAX_NAMED else 14
-    for group, colour in groups.colours.items():
+def _by_condition(
+    values: pd.Series, groups: Groups, title: str, neutral: float, usual: tuple[float, float], named: bool = False
+) -> Plot:
+    """The axis takes in the `usual` range, so that a trifle looks like one."""
+    heights = pd.Series(0.0, values.index)
+    for row, group in enumerate(groups.colours):
         samples = groups.samples(group)
-        axes.scatter(x[samples], y[samples], size, colour, marker=groups.markers[group], linewidths=0, zorder=4)
+        heights[samples] = row + np.linspace(-0.4, 0.4, len(samples) + 2)[1:-1]
+    rows = named_rows([clipped(group, 18) for group in groups.colours])
+    limits = padded([*values, *usual], 0.2 if named else 0.06), (len(groups.colours) - 0.5, -0.5)
+    layers: list[Layer] = [Line([neutral] * 2, limits[1], GREY), *_group_points(values, heights, groups)]
+    if not named or len(values) > MAX_LABELLED:
+        return Plot(title, Axis("", limits[0]), rows, layers, height=30 * max(2, len(groups.colours)))
+    labels = place_labels(values, heights, enumerate(values.index), limits, MAX_LABELLED)
+    return Plot(title, Axis("Score", limits[0]), rows, layers, labels)
+
+
+def read_fates_plot(run: Results) -> Plot:
+    """The share of each sample's alignment records that was kept, and dropped for each reason."""
+    fates = read_fates(run)
+    fates = fates.loc[[name for name in sample_groups(run.plan).of_sample if name in fates.index]]
+    shares, named = fates.div(fates.sum(axis=1), axis=0).fillna(0), len(fates) <= MAX_NAMED
+    starts = shares.cumsum(axis=1) - shares
+    layers = [
+        Bars(np.arange(len(shares)), shares[fate], colour, fate, 0.75 if named else 1, starts[fate], horizontal=True)
+        for fate, colour in zip(shares.columns, _FATE_COLOURS, strict=False)
+    ]
+    rows = named_rows([clipped(name, 24) for name in shares.index])
+    rows = rows if named else Axis(f"{len(shares):,} samples, by condition", rows.limits, ticks={})
+    height = 20 * max(3, len(shares)) if named else 280
+    return Plot("Reads kept and dropped", Axis("Alignment records", (0, 1), True), rows, layers, height=height)
+
+
+def usage_spread_plot(run: Results) -> Plot:
+    """The distribution of the long isoform's share over regions, a line for each sample."""
+    usage, groups = run.utr_usage, sample_groups(run.plan)
+    columns = {
+        sample.name: np.sort(values[~np.isnan(values)])
+        for sample, values in zip(run.plan.samples, usage.T, strict=True)
+    }
+    shares, step = np.linspace(0, 1, 101), -(-len(columns) // MAX_LINES)
+    layers = []
+    for group, colour in groups.colours.items():
+        known = [columns[name] for name in groups.samples(group)[::step] if len(columns[name])]
+        below = [np.append(np.searchsorted(own, shares, "right") / len(own), np.nan) for own in known]
+        if below:  # one line with gaps, so that the group is named once
+            across = np.tile(np.append(shares, np.nan), len(below))
+            layers.append(Line(across, np.concatenate(below), colour, group, 1.5 if len(columns) <= MAX_NAMED else 0.5))
+    x, y = Axis("Share of the long isoform", (0, 1), True), Axis("Regions at or below it", (0, 1.02), True)
+    return Plot("Usage in each sample", x, y, layers)
+
+
+def _group_points(x: pd.Series, y: pd.Series, groups: Groups, in_legend: bool = False) -> list[Points]:
+    size, layers = 9 if len(x) <= MAX_NAMED else 5, []
+    for group, colour in groups.colours.items():
+        own = groups.samples(group)
+        layers.append(Points(x[own], y[own], colour, group if in_legend else "", groups.markers[group], size, own))
+    return layers

@@ -3,14 +3,12 @@
 import functools
 import io
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ParamSpec
 
 import matplotlib.style
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from utrswitch.results.palette import INK, SLATE
 
@@ -75,24 +73,3 @@ def styled(draw: Callable[Arguments, Chart]) -> Callable[Arguments, Chart]:
             return draw(*args, **options)
 
     return with_style
-
-
-def panels(columns: int, height: float, rows: int = 1, **options: Any) -> tuple[Chart, list[Axes]]:
-    chart = Chart(figsize=(WIDTH, height), layout="constrained")
-    return chart, list(chart.subplots(rows, columns, squeeze=False, **options).flat)
-
-
-def legend(chart: Chart, colours: Mapping[str, str], markers: Mapping[str, str] | None = None) -> None:
-    handles = [
-        Line2D([], [], color=colour, marker=(markers or {}).get(name, "o"), linestyle="")
-        for name, colour in colours.items()
-    ]
-    labels = [" " + clipped(name, 30) for name in colours]  # the space keeps a leading _ from hiding a label
-    columns = max(1, min(len(labels), 100 // (max(map(len, labels), default=0) + 6)))
-    chart.legend(handles, labels, loc="outside lower center", ncols=columns)
-
-
-def clipped(text: str, most: int) -> str:
-    """One line that fits. Both ends are kept, since names often differ only at the end."""
-    text = " ".join(str(text).split())
-    return text if len(text) <= most else f"{text[: most * 2 // 3]}…{text[most * 2 // 3 - most + 1 :]}"

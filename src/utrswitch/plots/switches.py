@@ -1,98 +1,113 @@
 """A contrast at a glance."""
 
-import pandas as pd
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from utrswitch.plots.gene_view import region_usage
+import numpy as np
+import pandas as pd
+
+from utrswitch.design.plan import Contrast
 from utrswitch.plots.groups import numbers, sample_groups, side_names
-from utrswitch.plots.points import LABELLED, call_legend, label_points, minus_log10, scatter_calls
-from utrswitch.plots.style import Chart, clipped, panels, styled
+from utrswitch.plots.labels import place_labels
+from utrswitch.plots.points import call_points, minus_log10
+from utrswitch.plots.spec import Axis, Bars, Layer, Line, Plot, Points, clipped, named_columns, padded
 from utrswitch.results.palette import GREY, INK, SLATE
 from utrswitch.results.reader import SWITCHES, Results, tested_rows
 
+if TYPE_CHECKING:
+    from utrswitch.plots.style import Chart
 
-@styled
-def plot_switches(results: Results, contrast: str | None = None) -> Chart:
+LABELLED = 6
+CHANGE = "Change in long isoform (percentage points)"
+_SHARES = (-0.03, 1.03)
+_ANY_KIND = {"shortened": "ends earlier", "lengthened": "ends later"}
+
+
+def plot_switches(results: Results, contrast: str | None = None) -> "Chart":
     """The volcano plot, and each region's usage in the target against the reference."""
-    chosen, tested = results.contrast(contrast), tested_rows(results.switches(contrast))
-    chart, (volcano, usage) = panels(2, 4.1)
-    change, surprise = 100 * tested["delta_usage"], minus_log10(tested["p_value"])
-    scatter_calls(volcano, change, surprise, tested["call"])
-    reach = 1.25 * max(10, change.abs().max())
-    volcano.set(xlim=(-reach, reach), ylim=(0, 1.12 * max(2, surprise.max())), title="Size and certainty")
-    volcano.set(xlabel="Change in long isoform (percentage points)", ylabel="Evidence (-log10 p)")
-    volcano.axvline(0, color=GREY, linewidth=0.6, zorder=0)
-    best = tested[tested["call"].isin(SWITCHES)].nsmallest(3 * LABELLED, "p_value").index
-    label_points(volcano, change[best], surprise[best], tested.loc[best, "gene_name"])
+    from utrswitch.plots.draw import draw
 
-    scatter_calls(usage, tested["usage_reference"], tested["usage_target"], tested["call"])
-    usage.axline((0, 0), slope=1, color=SLATE, linewidth=0.6)
-    reference, target = (clipped(name, 40) for name in side_names(chosen))
-    usage.set(
-        xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), title="Share of the long isoform", xlabel=reference, ylabel=target
+    return draw(switch_plots(results, results.contrast(contrast)))
+
+
+def switch_plots(run: Results, contrast: Contrast, most_points: int | None = None) -> list[Plot]:
+    tested = tested_rows(run.switches(contrast.id)).sort_values("p_value", ignore_index=True)
+    cloud = pd.DataFrame({"call": tested["call"], "name": tested["gene_name"], "region": tested["region_id"]})
+    volcano = cloud.assign(x=100 * tested["delta_usage"], y=minus_log10(tested["p_value"]))
+    usage = cloud.assign(x=tested["usage_reference"], y=tested["usage_target"])
+    words = {} if set(tested["event"]) <= {"tandem"} else _ANY_KIND
+    return [_volcano(volcano, contrast, most_points, words), _usage_against_usage(usage, contrast, most_points, words)]
+
+
+def _volcano(cloud: pd.DataFrame, contrast: Contrast, most_points: int | None, words: dict[str, str]) -> Plot:
+    reach, top = 1.3 * max(10, cloud["x"].abs().max()), 1.14 * max(2, cloud["y"].max())
+    limits = (-reach, reach), (-0.02 * top, top)
+    best = cloud[cloud["call"].isin(SWITCHES)].drop_duplicates("name")[: 3 * LABELLED]
+    return Plot(
+        "Size and certainty",
+        Axis(CHANGE, limits[0]),
+        Axis("Evidence (-log10 p)", limits[1]),
+        [Line([0, 0], limits[1], GREY), *call_points(cloud, limits, most_points, words)],
+        place_labels(cloud["x"], cloud["y"], best["name"].items(), limits, LABELLED),
+        contrast=contrast.id,
     )
-    for axis in usage.xaxis, usage.yaxis:
-        axis.set_major_formatter(PercentFormatter(1))
-    call_legend(chart, tested["call"], SWITCHES)
-    return chart
 
 
-@styled
-def plot_checks(results: Results, contrast: str | None = None) -> Chart:
-    """The histogram of p-values, and that of changes in usage with the global shift."""
-    chosen, tested = results.contrast(contrast), tested_rows(results.switches(contrast))
-    chart, (p_values, changes) = panels(2, 2.8)
-    p_values.hist(tested["p_value"], 20, range=(0, 1), color=GREY, edgecolor="white", linewidth=0.5)
-    p_values.axhline(len(tested) / 20, color=INK, linewidth=0.8, linestyle="--")
-    p_values.set(title="p-values", xlabel="p-value", ylabel="Regions", xlim=(0, 1))
+def _usage_against_usage(
+    cloud: pd.DataFrame, contrast: Contrast, most_points: int | None, words: dict[str, str]
+) -> Plot:
+    x, y = (Axis(clipped(name, 40), _SHARES, percent=True) for name in side_names(contrast))
+    layers: list[Layer] = [Line([0, 1], [0, 1], GREY), *call_points(cloud, (_SHARES, _SHARES), most_points, words)]
+    return Plot("Share of the long isoform", x, y, layers, contrast=contrast.id)
+
+
+def p_value_histogram(tested: pd.DataFrame, kind: str) -> Plot:
+    bars = _histogram(tested["p_value"], np.linspace(0, 1, 21))
+    even = Line([0, 1], [len(tested) / 20] * 2, INK, dashed=True)
+    return Plot(f"{kind} p-values".strip(), Axis("p-value", (0, 1)), Axis("Regions"), [bars, even], height=170)
+
+
+def shift_histogram(tested: pd.DataFrame, shift: Mapping[str, float]) -> Plot:
     change = 100 * tested["delta_usage"].dropna()
-    reach = max(10, change.abs().max())
-    changes.hist(change, 41, range=(-reach, reach), color=GREY, edgecolor="white", linewidth=0.3)
-    changes.axvline(0, color=SLATE, linewidth=0.6)
-    shift = results.shift(chosen.id)
-    if "shift" in shift:
-        changes.axvline(100 * shift["shift"], color=INK, linewidth=1.4)
+    reach = max([10, *change.abs()])
+    bars = _histogram(change, np.linspace(-reach, reach, 42))
+    top = 1.05 * max(1, *bars.lengths)
+    layers: list[Layer] = [bars]
     if "shift_low" in shift:
-        changes.axvspan(100 * shift["shift_low"], 100 * shift["shift_high"], color=INK, alpha=0.15, linewidth=0)
-    changes.set(title="Global shift", xlabel="Change in long isoform (percentage points)", ylabel="Regions")
-    for axes in p_values, changes:
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    return chart
+        low, high = 100 * shift["shift_low"], 100 * shift["shift_high"]
+        layers.append(Bars([(low + high) / 2], [top], INK, thickness=high - low, opacity=0.15))
+    if "shift" in shift:
+        layers.append(Line([100 * shift["shift"]] * 2, [0, top], INK, width=1.8))
+    return Plot("Global shift", Axis(CHANGE, (-reach, reach)), Axis("Regions", (0, top)), layers, height=170)
 
 
-@styled
-def plot_trends(results: Results, region_ids: list[str], contrast: str | None = None) -> Chart:
-    """Each sample's usage against time, dose or level: a panel for each region.
+def _histogram(values: pd.Series, edges: np.ndarray) -> Bars:
+    counts = np.histogram(values.dropna(), edges)[0]
+    return Bars((edges[1:] + edges[:-1]) / 2, counts, GREY, thickness=0.92 * (edges[1] - edges[0]))
+
+
+def trend_plots(run: Results, genes: Mapping[str, str], contrast: Contrast | None) -> list[Plot]:
+    """Each sample's usage against time, dose or level, for regions given with their genes' names.
 
     With no contrast, all samples are drawn by condition, at the site chosen blind to the labels.
     """
-    chosen = results.contrast(contrast) if contrast else None
-    table = results.switches(contrast) if results.switch_tables else results.usage_overview
-    names = {} if table is None else table.set_index("region_id")["gene_name"]
-    levels = {sample.name: sample.condition for sample in results.plan.samples}
-    levels = dict(zip(chosen.samples, chosen.levels, strict=True)) if chosen else levels
-    groups, columns = sample_groups(results.plan, chosen), min(4, len(region_ids))
-    rows = -(-len(region_ids) // columns)
-    chart, grid = panels(columns, 0.8 + 1.9 * rows, rows, sharey=True)
-    values = numbers(list(levels.values()))
+    levels = {sample.name: sample.condition for sample in run.plan.samples}
+    levels = dict(zip(contrast.samples, contrast.levels, strict=True)) if contrast else levels
+    groups, values = sample_groups(run.plan, contrast), numbers(list(levels.values()))
     places = [list(groups.colours).index(groups.of_sample[name]) for name in levels]
     x = pd.Series(places if values is None else values, list(levels))
-    for axes, region_id in zip(grid, region_ids, strict=False):
-        usage = pd.Series(region_usage(results, region_id, chosen), dtype=float)
-        colours = [groups.colours[groups.of_sample[name]] for name in usage.index]
-        axes.scatter(x[usage.index], usage, 18, colours, linewidths=0, zorder=3)
+    title = clipped(contrast.variable, 24) if contrast else ""
+    across = named_columns([clipped(group, 16) for group in groups.colours], title)
+    across = across if values is None else Axis(title, padded(values, 0.1))
+    plots = []
+    for region, usage in run.usage_matrix(list(genes), contrast).dropna(how="all").iterrows():
+        layers: list[Layer] = []
         if x.duplicated().mean() >= 0.5:  # levels have replicates
-            means = usage.groupby(x[usage.index]).mean()
-            for line in (means.iloc[:2], means.iloc[2:]) if chosen and chosen.interaction else (means,):
-                axes.plot(line, color=SLATE, linewidth=1)
-        axes.set(title=clipped(names[region_id], 18), ylim=(-0.03, 1.03))
-        axes.margins(x=0.1)
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        if values is None:
-            labels = [clipped(group, 16) for group in groups.colours]
-            axes.set_xticks(range(len(labels)), labels, rotation=40, ha="right", rotation_mode="anchor")
-    for axes in grid[len(region_ids) :]:
-        axes.set_axis_off()
-    chart.supxlabel(clipped(chosen.variable, 60) if chosen else "condition", size=9.5)
-    chart.supylabel("Long isoform", size=9.5)
-    return chart
+            means = usage.groupby(x).mean().dropna()
+            parts = (means.iloc[:2], means.iloc[2:]) if contrast and contrast.interaction else (means,)
+            layers += [Line(part.index.to_numpy(), part, SLATE) for part in parts]
+        for group, colour in groups.colours.items():
+            own = groups.samples(group)
+            layers.append(Points(x[own], usage[own], colour, size=7, names=own))
+        plots.append(Plot(clipped(genes[region], 18), across, Axis("Long isoform", _SHARES, True), layers, height=130))
+    return plots

@@ -15,7 +15,12 @@ import utrswitch
 from utrswitch.errors import InputError
 
 MAX_SOCKET_FOLDER = 70  # a socket's whole path must fit in 104 bytes
-_KERNEL_OPTIONS = ("--HistoryManager.enabled=False", "--InteractiveShellApp.ignore_cwd=True")
+_KERNEL_OPTIONS = (
+    "--HistoryManager.enabled=False",
+    "--InteractiveShellApp.ignore_cwd=True",
+    "--InteractiveShellApp.extra_extensions=utrswitch.report.kernel",
+    "--InteractiveShellApp.reraise_ipython_extension_failures=True",
+)
 
 
 def notebook_path(name: str) -> Path:
@@ -42,15 +47,19 @@ def execute(name: str, results: Path, parameters: dict[str, Any]) -> NotebookNod
             )
         except (papermill.PapermillExecutionError, RuntimeError) as error:  # the second: a kernel that was killed
             cause = str(error) if isinstance(error, RuntimeError) else f"{error.ename}: {error.evalue}"
-            reason = " ".join(cause.split())
-            raise InputError(
-                f"{results}: the report could not be made ({reason}). The tables are unchanged."
-            ) from error
+            raise _failure(results, cause) from error
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
+        if output.output_type == "error":  # in showing a section, which does not stop the notebook
+            raise _failure(results, f"{output.ename}: {output.evalue}")
     notebook.metadata.pop("papermill")  # this, and what libraries print, holds paths of this machine
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.output_type != "stream"]
     return notebook
+
+
+def _failure(results: Path, cause: str) -> InputError:
+    return InputError(f"{results}: the report could not be made ({' '.join(cause.split())}). The tables are unchanged.")
 
 
 def _kernel_manager(scratch: Path) -> type[AsyncKernelManager]:

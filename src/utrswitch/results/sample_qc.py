@@ -46,10 +46,17 @@ def sample_table(run: Results) -> pd.DataFrame:
         table["flags"] = table["flags"].str.replace("_", " ").str.replace(";", ", ")
     if run.plan.assay == "counts" and len(counts := run.sample_values(COUNTS)):
         table["detected"] = (counts > 0).sum(axis=0)
-    usage = run.sample_values(run.usage_overview)
+    usage = run.utr_usage
     if len(complete := usage[~np.isnan(usage).any(axis=1)]):
         table["mean_usage"] = complete.mean(axis=0)
-    return table[[name for name in _HEADINGS if name in table]].dropna(axis=1, how="all").rename(columns=_HEADINGS)
+    table = table[[name for name in _HEADINGS if name in table]].rename(columns=_HEADINGS)
+    return table.join(hidden_factors(run)).dropna(axis=1, how="all")
+
+
+def hidden_factors(run: Results) -> pd.DataFrame:
+    """Each sample's score on whatever libraries share that the sheet does not name, such as a batch."""
+    scores = quality(run).filter(regex=r"^hidden_factor_\d+$").dropna(axis=1, how="all")
+    return scores.rename(columns=lambda name: name.replace("_", " ").capitalize())
 
 
 def read_fates(run: Results) -> pd.DataFrame:

@@ -5,21 +5,24 @@ from pathlib import Path
 import nbformat
 
 from utrswitch.files.writing import replacing
+from utrswitch.report import all_sections
 from utrswitch.report.notebooks import execute, notebook_path
-from utrswitch.report.page import render
+from utrswitch.report.page.document import render, take_sections
+from utrswitch.report.title import byline, run_name
 from utrswitch.results.reader import Results
 from utrswitch.settings.report import ReportSettings
 
 
 def report(results: Path, outdir: Path, settings: ReportSettings) -> Path:
     """Write report.html, report.ipynb and explore.ipynb, and if asked report.pdf and report_files/."""
-    notebook = execute("report.ipynb", Results(results).folder, {"results": ".", "report_genes": settings.report_genes})
-    page = render(notebook)
+    run = Results(results)
+    notebook = execute("report.ipynb", run.folder, {"results": ".", "report_genes": settings.report_genes})
+    page = render(notebook, take_sections(notebook), run_name(run), byline(run))
     files: dict[str, bytes] = {}
     if settings.pdf_report:
         from utrswitch.report.pdf import as_pdf
 
-        pdf, figures = as_pdf(page)
+        pdf, figures = as_pdf(all_sections(run, settings.report_genes), run_name(run), byline(run))
         files = {**figures, "report.pdf": pdf}
     files["report.ipynb"] = nbformat.writes(notebook).encode()
     files["explore.ipynb"] = notebook_path("explore.ipynb").read_bytes()
