@@ -85,7 +85,7 @@ class GeneLayout:
         entries = [
             splice
             for splice in splices.acceptors(exons[0][1], past_end[1])
-            if splice.flow >= least and splice.partner >= exons[0][0]
+            if splice.flow >= max(least, splice.across) and splice.partner >= exons[0][0]
         ]
         stops = sorted({*reached, *(splice.site for splice in entries), *(acceptor for _, acceptor in gaps)})
         known = merge([*(exon for n in expressed for exon in on_axis(regions[n].exons, main.strand)), *reached.items()])

@@ -38,6 +38,7 @@ class Windows:
     distance: np.ndarray
     gc: np.ndarray
     floor: np.ndarray  # the number of each window's floor; -1 for none
+    of_tracks: bool
 
 
 def count_windows(
@@ -55,7 +56,15 @@ def count_windows(
         reads = np.array(list(pool.map(grid.counts, libraries, [fragments()] * len(libraries))), float).T
     floor = np.array([number[window.floor] if window.floor else -1 for window in number], int)
     distance = np.array([window.distance for window in number])
-    return Windows(number, reads, grid.exposure().astype(float), distance, np.array(gc), floor)
+    return Windows(
+        number,
+        reads,
+        grid.exposure().astype(float),
+        distance,
+        np.array(gc),
+        floor,
+        any(one.is_track for one in libraries),
+    )
 
 
 @dataclass(frozen=True)
@@ -121,7 +130,8 @@ class EventBatch:
         starts = self._compare([cut.starts for cut in cuts], main.splits.region, every, main.splits.weight)
         shorter, longer = main.amount.sum(2).T
         early_end = np.array([cut.ends is not None for cut in cuts], bool)
-        measured = windows.bases[[windows.number[cut.body] for cut in cuts]] >= START_UP
+        # Few fragments end near a transcript's start. A track covers it, and has no junctions to stand in for this.
+        measured = windows.of_tracks | (windows.bases[[windows.number[cut.body] for cut in cuts]] >= START_UP)
         gains = measured & (longer + shorter * early_end > (1 + LEVEL_DOUBT) * starts.amount[:, 1].sum(1))
         runs_on = main.background[:, 0].sum(1) >= np.array([cut.sure_up_to for cut in cuts]) * shorter
         open_start = ~np.array([cut.same_start for cut in cuts], bool) | gains

@@ -160,11 +160,11 @@ class GeneEvents:
         if not body.pieces:  # nothing shows that they are ends of one RNA
             return ()
         entered = tuple((terminal.opening.start, terminal.end) for terminal in terminals)
-        plain = self._is_plain(body, first.opening.start, terminals[-1].opening.start, entered, terminals[-1].density)
+        plain = self._is_plain(first.opening.start, terminals[-1].opening.start, entered, terminals[-1].density)
         cuts = []
         for k, terminal in enumerate(terminals[:-1], 1):
             near, far, shorter, longer = tuple(windows[:k]), tuple(windows[k:]), terminals[:k], terminals[k:]
-            floored = [window.floor is not None for window in near]
+            floored = [self._tolerated(window.floor) > 0 for window in near]
             sure_end = _mostly(
                 shorter, [t.joined and t.ends_here and seen for t, seen in zip(shorter, floored, strict=True)]
             )
@@ -179,7 +179,7 @@ class GeneEvents:
                     body,
                     *checks,
                     same_start,
-                    self._tolerated() * sure_end,
+                    sure_end / LEAST_FALL,
                 )
             )
         return tuple(cuts)
@@ -192,9 +192,7 @@ class GeneEvents:
         bounds = np.array([[exon.column, exon.column + bins]])
         (places,), (weights,) = choose_cuts(coverage.chance, coverage.prior, coverage.reads, coverage.exposure, bounds)
         first = self.gene.exons[exon.number][0]
-        same_start = self._has_junctions and self._is_plain(
-            Window((), 0), first, self._last.start, (), self._density(self._last)
-        )
+        same_start = self._has_junctions and self._is_plain(first, self._last.start, (), self._density(self._last))
         cuts = []
         for place, weight in zip(places.tolist(), weights.tolist(), strict=True):
             if weight >= LEAST_ISOFORM_SHARE:
@@ -249,8 +247,8 @@ class GeneEvents:
             body,
             WindowPair((short,), (body,), "distal"),
             WindowPair((body,), (downstream,), "proximal"),
-            self._is_plain(body, donor, self._last.start, ((donor, fall.high),), level),
-            self._tolerated()
+            self._is_plain(donor, self._last.start, ((donor, fall.high),), level),
+            self._tolerated(floor)
             * (self._would_show(density) and onward < MINOR_SHARE and retained * LEAST_FALL < density),
         )
 
@@ -264,9 +262,9 @@ class GeneEvents:
         """In a track, a sheer fall may be a poly(A) site too."""
         return self.gene.splices.paired_up
 
-    def _tolerated(self) -> float:
-        """Without junctions, a low floor may only be a stretch of a retained intron to which reads do not map."""
-        return 1 / LEAST_FALL if self._has_junctions else MINOR_SHARE
+    def _tolerated(self, floor: Window | None) -> float:
+        """Without junctions, a short floor may only be a stretch of a retained intron to which reads do not map."""
+        return (floor is not None and (self._has_junctions or 2 * _bases(floor) >= EVENT_WINDOW)) / LEAST_FALL
 
     def _would_show(self, flow: float) -> bool:
         return flow >= self.gene.splices.least_flow
@@ -282,10 +280,10 @@ class GeneEvents:
         major = (one for one in splices if one.flow >= MINOR_SHARE * density)
         return total_flow(one for one in major if not any(first <= one.site <= last for first, last in exons))
 
-    def _is_plain(self, body: Window, start: int, end: int, ends: Blocks, density: float) -> bool:
+    def _is_plain(self, start: int, end: int, ends: Blocks, density: float) -> bool:
         """Whether the transcripts that reach `end` are those that pass `start`, less those that stop in `ends`."""
         splices = self.gene.splices
-        if not self._would_show(density) or not (self._has_junctions or _bases(body) >= START_UP):
+        if not self._would_show(density):
             return False
         # A first exon has a donor and no acceptor. An inner exon has both.
         entries = splices.acceptors(start, end)
