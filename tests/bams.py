@@ -44,7 +44,7 @@ def library_of(path, strandedness="unstranded"):
     header = read_header(path)
     contigs = {name: Contig(number, length) for number, (name, length) in enumerate(header.contigs.items())}
     described = header.paired, header.read_length, header.fragment_length, header.umis, header.read_area, header.qc
-    return Library("sample", path, contigs, strandedness, *described, header.junctions, header.cells)
+    return Library("sample", path, contigs, strandedness, *described, header.junctions, header.cells, header.form)
 
 
 def scanned(folder, *files, strandedness="unstranded", **options):

@@ -1,53 +1,16 @@
-import numpy as np
+from dataclasses import replace
+
 import pytest
-from bams import read, scanned, write_bam
+from bams import as_dict, read, scanned, write_bam
+from library_sets import FIRST_EXON, PILE, add_sample, load, plan_of, regions, settled
 
 from utrswitch.coverage.checks.library_set import load_libraries
-from utrswitch.coverage.sample_file import write_reads
-from utrswitch.design.plan import Contrast, Plan, Sample
-from utrswitch.design.plan_file import write_plan
-from utrswitch.errors import InputError
-from utrswitch.reference.region import Region
+from utrswitch.design.plan_file import read_plan, write_plan
+from utrswitch.errors import InputError, UsageError
 from utrswitch.reference.regions_file import read_regions, write_regions
 from utrswitch.settings.coverage import LibrarySettings
 from utrswitch.steps.libraries import inspect_libraries
 from utrswitch.steps.regions import make_regions
-
-GENES, SPACING = 60, 20_000
-
-
-def regions(shift=0):
-    """Genes on alternate strands, each with a 3'UTR of 2 kb, an intron and an exon."""
-    made = []
-    for gene in range(GENES):
-        start, strand = gene * SPACING + 10_000 + shift, "+-"[gene % 2]
-        exon, intron = ((-5300, -5000), (-5000, 0)) if strand == "+" else ((7000, 7300), (2000, 7000))
-        exons, introns = (((start + low, start + high),) for low, high in (exon, intron))
-        place = f"g{gene}:1", f"g{gene}", f"g{gene}", "chr1", start, start + 2000, strand, "tandem"
-        made.append(Region(*place, None, (), exons, introns, (), (), (), 5000))
-    return made
-
-
-def add_sample(folder, name, sense=1.0, paired=False, chrom="chr1", length=2_000_000, piled=False):
-    draw = np.random.default_rng(1)
-    gene = draw.integers(GENES, size=6000)
-    offset = np.where(gene % 2, 0, 1900) if piled else draw.integers(1900, size=len(gene))
-    start, reverse = gene * SPACING + 10_000 + offset, (gene % 2 == 1) == (draw.random(len(gene)) < sense)
-    path = folder / f"{name}.parquet"
-    write_reads(path, {chrom: length}, gene * 0, start, start + 100, reverse, paired=paired, read_length=50)
-
-
-def plan_of(names, assay="rnaseq", strandedness="auto", strata=None):
-    samples = tuple(Sample(name, name, (), strandedness, name[0], {}) for name in names)
-    treated = [name.startswith("t") for name in names]
-    design = tuple(2 * side - 1 for side in treated), strata or (0,) * len(names), ((),) * len(names)
-    described = "t_vs_c", "two_groups", "condition", "c", "t", (), tuple(names), tuple(name[0] for name in names)
-    contrast = Contrast(*described, *design, tuple((float(side),) for side in treated))
-    return Plan(assay, samples, (contrast,) if any(treated) else (), 1)
-
-
-def load(folder, plan, known=None, **options):
-    return load_libraries(plan, regions() if known is None else known, folder, None, LibrarySettings(**options))
 
 
 @pytest.mark.parametrize(("sense", "expected"), [(0.97, "forward"), (0.03, "reverse"), (0.5, "unstranded")])
@@ -61,11 +24,24 @@ def test_strandedness_is_found_and_stored(tmp_path, sense, expected):
     assert library == load(tmp_path, plan_of(["c1"]))[0][0]
 
 
-def test_the_sheet_overrides_the_data_with_a_warning(tmp_path):
-    add_sample(tmp_path, "c1", 0.02)
-    [library], notes = load(tmp_path, plan_of(["c1"], strandedness="forward"))
-    assert library.strandedness == "forward"
-    assert "looks reverse" in notes.warnings[0]
+@pytest.mark.parametrize(("sense", "claimed"), [(0.02, "forward"), (0.02, "unstranded"), (0.5, "reverse")])
+def test_a_sheet_that_the_reads_contradict_is_followed_only_if_forced(tmp_path, sense, claimed):
+    add_sample(tmp_path, "c1", sense)
+    with pytest.raises(InputError, match=rf"calls 'c1' {claimed}, but it looks .* --force-strandedness"):
+        load(tmp_path, plan_of(["c1"], strandedness=claimed))
+    [library], _ = load(tmp_path, plan_of(["c1"], strandedness=claimed), force_strandedness=True)
+    assert library.strandedness == claimed
+
+
+def test_aliases_are_remembered(tmp_path):
+    add_sample(tmp_path, "c1", chrom="NC_1")
+    (tmp_path / "aliases").write_text("NC_1\tchr1\n")
+    write_plan(plan_of(["c1"]), tmp_path / "plan.json")
+    write_regions(regions(), tmp_path / "regions.tsv")
+    settings = LibrarySettings(chrom_aliases=tmp_path / "aliases")
+    inspect_libraries(tmp_path / "plan.json", tmp_path / "regions.tsv", tmp_path, tmp_path, settings)
+    [library], _ = load_libraries(plan_of(["c1"]), regions(), tmp_path, tmp_path / "libraries.json", LibrarySettings())
+    assert list(library.contigs) == ["chr1"]
 
 
 def test_chromosome_names_may_differ_between_samples(tmp_path):
@@ -96,37 +72,100 @@ def test_the_wrong_assembly_is_refused(tmp_path, lengths, shift, words):
     assert load(tmp_path, plan_of(["c1", "t1"]), regions(shift), skip_assembly_check=True)[0]
 
 
-@pytest.mark.parametrize("other_type", [{"paired": True}, {"sense": 0.5}])
-def test_library_type_must_not_be_confounded_with_the_contrast(tmp_path, other_type):
-    names = ["c1", "c2", "t1", "t2"]
+@pytest.mark.parametrize(
+    ("assay", "other_type"), [("rnaseq", {"paired": True}), ("rnaseq", {"sense": 0.5}), ("3prime", {"sense": 0})]
+)
+def test_library_type_is_blocked_on_and_must_not_be_confounded(tmp_path, assay, other_type):
+    names, common = ["c1", "c2", "t1", "t2"], {"reach": PILE} if assay == "3prime" else {}
     for name in names:
-        add_sample(tmp_path, name, **other_type if name[0] == "t" else {})
-    with pytest.raises(InputError, match=r"column 'condition' is confounded with library type .*'t1', 't2'"):
-        load(tmp_path, plan_of(names))
+        add_sample(tmp_path, name, **common | other_type if name[0] == "t" else common)
+    with pytest.raises(InputError, match=r"column 'condition' is confounded with library type.*'t1', 't2'"):
+        settled(tmp_path, plan_of(names, assay))
+    assert settled(tmp_path, plan_of(names, assay), ignore_library_types=True).plan == plan_of(names, assay)
+
     for name in names:
-        add_sample(tmp_path, name, **other_type if name[1] == "2" else {})
-    assert "mixes library types" in load(tmp_path, plan_of(names))[1].warnings[0]
-    assert not load(tmp_path, plan_of(names, strata=(0, 1, 0, 1)))[1].warnings
+        add_sample(tmp_path, name, **common | other_type if name[1] == "2" else common)
+    plan = settled(tmp_path, plan_of(names, assay)).plan
+    assert plan.contrasts[0].covariates in (((0,), (1,)) * 2, ((1,), (0,)) * 2)
+    assert "was adjusted" in load(tmp_path, plan)[1].warnings[0]
+    with pytest.raises(UsageError, match=r"plan.json that it writes"):
+        load(tmp_path, plan_of(names, assay))
+    assert not load(tmp_path, plan_of(names, assay, strata=(0, 1, 0, 1)))[1].warnings
 
 
-@pytest.mark.parametrize(("piled", "assay", "other"), [(True, "3prime", "rnaseq"), (False, "rnaseq", "3prime")])
-def test_data_unlike_the_assay_are_pointed_out(tmp_path, piled, assay, other):
-    add_sample(tmp_path, "c1", piled=piled)
-    assert not load(tmp_path, plan_of(["c1"], assay))[1].warnings
-    assert f"--assay {assay}" in load(tmp_path, plan_of(["c1"], other))[1].warnings[0]
+@pytest.mark.parametrize(("reach", "assay", "other"), [(PILE, "3prime", "rnaseq"), ((0, 1900), "rnaseq", "3prime")])
+def test_the_assay_is_found_and_another_is_refused(tmp_path, reach, assay, other):
+    add_sample(tmp_path, "c1", reach=reach)
+    write_plan(replace(plan_of(["c1"]), assay_given=False), tmp_path / "first.json")
+    write_regions(regions(), tmp_path / "regions.tsv")
+    inspect_libraries(tmp_path / "first.json", tmp_path / "regions.tsv", tmp_path, tmp_path, LibrarySettings())
+    assert read_plan(tmp_path / "plan.json").assay == assay
+    with pytest.raises(UsageError, match=r"plan.json that it writes"):
+        load_libraries(plan_of(["c1"], other), regions(), tmp_path, tmp_path / "libraries.json", LibrarySettings())
+    with pytest.raises(InputError, match=f"Give --assay {assay}, or --force-assay"):
+        load(tmp_path, plan_of(["c1"], other))
+    assert settled(tmp_path, plan_of(["c1"], other), force_assay=True).plan.assay == other
 
 
-def test_copied_files_and_differing_options_are_pointed_out(tmp_path):
-    for name, start in ("c1", 10), ("c2", 10), ("c3", 11):
-        bam = write_bam(tmp_path / f"{name}.bam", [read(start)])
-        scanned(tmp_path, bam, drop_duplicates=name == "c3").path.rename(tmp_path / f"{name}.parquet")
-    options, copies = load(tmp_path, plan_of(["c1", "c2", "c3"], strandedness="forward"))[1].warnings
-    assert "Only 'c3' had --drop-duplicates" in options
-    assert "'c1' and 'c2'" in copies
+@pytest.mark.parametrize(
+    ("reaches", "words"),
+    [([FIRST_EXON], "5' ends"), ([PILE, (0, 1900)], "two assays"), ([(0, 820)], "cannot be told")],
+)
+def test_data_of_no_one_assay_are_refused(tmp_path, reaches, words):
+    names = [f"c{number}" for number in range(len(reaches))]
+    for name, reach in zip(names, reaches, strict=True):
+        add_sample(tmp_path, name, reach=reach)
+    with pytest.raises(InputError, match=words):
+        settled(tmp_path, replace(plan_of(names), assay_given=False))
+
+
+def scan_as(folder, name, records, **options):
+    scanned(folder, write_bam(folder / f"{name}.bam", records), **options).path.rename(folder / f"{name}.parquet")
+
+
+def test_copies_are_refused(tmp_path):
+    for name in "c1", "c2":
+        scan_as(tmp_path, name, [read(10)])
+    with pytest.raises(InputError, match="'c1' and 'c2' are made from identical files"):
+        load(tmp_path, plan_of(["c1", "c2"]))
+
+
+def test_reading_options_are_part_of_the_type(tmp_path):
+    for start, name in enumerate(["c1", "t1"]):
+        scan_as(tmp_path, name, [read(start)], drop_duplicates=name == "t1")
+    with pytest.raises(InputError, match="read with --drop-duplicates in 't1'"):
+        load(tmp_path, plan_of(["c1", "t1"]))
+
+
+def test_barcodes_without_umis_are_pointed_out(tmp_path):
+    scan_as(tmp_path, "c1", [read(10, CB="ACGT-1", ZZ="ACGTACGT"), read(10)])
+    no_umis, invalid = load(tmp_path, plan_of(["c1"], "3prime", "forward"))[1].warnings
+    assert "no UMI" in no_umis and "no valid cell barcode" in invalid
+
+
+@pytest.mark.parametrize("clue", ["tail", "ts", "XS", "gene"])
+def test_unoriented_long_reads_give_only_their_three_prime_ends(tmp_path, clue):
+    records = []
+    for number in range(400):
+        region, is_flipped = regions()[number % 2], number % 4 > 1
+        is_plus = region.strand == "+"
+        details = {
+            "tail": {"sequence": "C" * 1500 + "A" * 20 if is_plus else "T" * 20 + "C" * 1500},
+            "ts": {"ts": "-" if is_flipped else "+"},
+            "XS": {"XS": region.strand},
+            "gene": {},
+        }[clue]
+        cigar = ("1500M20S" if is_plus else "20S1500M") if clue == "tail" else "1500M"
+        records.append(read(region.start + 500 * is_plus, cigar, 16 * (is_plus == is_flipped), **details))
+    scan_as(tmp_path, "c1", records)
+    [library], notes = load(tmp_path, plan_of(["c1"], "3prime"), None if clue == "gene" else [])
+    assert not notes.warnings
+    assert as_dict(library.read("chr1").cleavage_ends("+")) == {regions()[0].end - 1: 200}
+    assert as_dict(library.read("chr1").cleavage_ends("-")) == {regions()[1].start: 200}
 
 
 def test_an_orientation_that_cannot_be_found_is_asked_for(tmp_path):
-    add_sample(tmp_path, "c1", piled=True)
+    add_sample(tmp_path, "c1", reach=PILE)
     with pytest.raises(InputError, match="strandedness column"):
         load(tmp_path, plan_of(["c1"], "3prime"), [])
 

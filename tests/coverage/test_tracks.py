@@ -3,7 +3,6 @@ import gzip
 from itertools import pairwise
 
 import numpy as np
-import pyBigWig
 import pytest
 from bams import scanned
 from hypothesis import given
@@ -57,6 +56,32 @@ def test_binned_tracks_give_about_the_true_number_of_reads(tmp_path, width):
         assert densities(library).sum() == pytest.approx(len(STARTS), rel=0.25)
 
 
+@pytest.mark.parametrize("width", [10, 50])
+def test_exons_of_a_deep_clean_library_do_not_pass_for_reads(tmp_path, width):
+    draw, bins, reads = np.random.default_rng(3), np.zeros(60_000 * 50 // width), 0
+    for gene in range(150):
+        bases = gene * 20_000 + np.concatenate(
+            [np.arange(150) + 1000 * exon for exon in range(9)] + [np.arange(9000, 9900)]
+        )
+        for first in draw.integers(len(bases) - 100, size=int(np.exp(draw.normal(6, 0.7)))):
+            bins[bases[first : first + 100] // width] += 1  # once for each bin that the read overlaps, as in deepTools
+            reads += 1
+    library = scanned(tmp_path, track(tmp_path, lines(bins * 7.13, width)))
+    assert library.qc["read_height"] == pytest.approx(7.13, rel=1e-3)
+    assert library.qc["fragments"] == pytest.approx(reads, rel=0.25)
+
+
+def test_a_bigwig_needs_no_scratch_and_a_level_base_takes_none(bigwig, tmp_path, monkeypatch):
+    added = []
+    monkeypatch.setattr(sorter, "HELD_ROWS", 1)
+    spill = sorter.Sorter._spill
+    monkeypatch.setattr(sorter.Sorter, "_spill", lambda self, held: (added.append(len(held[0][0])), spill(self, held)))
+    scanned(tmp_path, bigwig)
+    assert not added
+    scanned(tmp_path, track(tmp_path, [f"chr1\t{at}\t{at + 1}\t{1 + at // 500}\n" for at in range(1000)]))
+    assert added == [3]
+
+
 def test_an_untidy_bedgraph_reads_as_a_clean_one(tmp_path, monkeypatch):
     monkeypatch.setattr(sample_file, "GROUP_ROWS", 100)
     for name, rows in ("HELD_ROWS", 900), ("MERGED_ROWS", 256), ("MARK_EVERY", 16):
@@ -80,7 +105,7 @@ def test_tracks_of_two_strands_add_up(tmp_path):
     ("text", "words"),
     [
         ("1\t0\t9\t1\n\n1\t9\t20\tmany\n", "line 3: .* Column 4"),
-        ("1\t0\t9\tname\t0\t+\n", "line 1: .* not BAM"),
+        ("1\t0\t9\tname\t0\t+\n", "line 1: .* not BAM.* 'quant'"),
         ("1\t9\t9\t1\n", "end after the start"),
         ("1\t0\t9999999999\t1\n", "2,147,483,647"),
         ("1\t0\t9\t1\n1\t5\t20\t1\n", "overlap at 1:6"),
@@ -98,7 +123,7 @@ def test_a_bad_bedgraph_is_refused_with_its_cause(tmp_path, text, words):
 @pytest.fixture(scope="module")
 def bigwig(tmp_path_factory):
     path = tmp_path_factory.mktemp("bigwig") / "a.bw"
-    with pyBigWig.open(str(path), "w") as file:
+    with pytest.importorskip("pyBigWig").open(str(path), "w") as file:
         file.addHeader([("chr1", 1000), ("chr2", 1000)], maxZooms=0)
         file.addEntries(["chr1"] * 2, [0, 30], ends=[10, 50], values=[1.0, 3.0])
         file.addEntries("chr1", [100, 130], values=[2.0, 1.0], span=20)
@@ -107,7 +132,7 @@ def bigwig(tmp_path_factory):
 
 
 def assert_matches_pybigwig(library, path, chrom, start, end):
-    with pyBigWig.open(str(path)) as file:
+    with pytest.importorskip("pyBigWig").open(str(path)) as file:
         expected = np.nan_to_num(file.values(chrom, start, end, numpy=True))
     assert expected.any()
     np.testing.assert_allclose(densities(library, start, end, chrom) * library.read_area, expected, rtol=1e-6)

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
-import pyBigWig
 import pysam
 import pytest
 from bams import library_of
@@ -101,7 +100,9 @@ def test_htslib_would_write_the_same_records(simulation, tmp_path):
 
 
 def test_tracks_are_the_scaled_coverage_of_the_bams(simulation):
-    values = pyBigWig.open(str(simulation(format="bigwig", track_scale=(1, 0.04)) / "samples/treated_1.bw"))
+    values = pytest.importorskip("pyBigWig").open(
+        str(simulation(format="bigwig", track_scale=(1, 0.04)) / "samples/treated_1.bw")
+    )
     depth, from_text = np.zeros((2, values.chroms("chr1")))
     for read in records(simulation()):
         for start, end in read.get_blocks():

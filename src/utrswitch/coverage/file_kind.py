@@ -37,7 +37,7 @@ def naming_damage(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: this file is damaged: {error}. Copy it or make it again.") from None
 
 
-def file_kind(path: Path) -> FileKind:
+def file_kind(path: Path, is_one_strand: bool = False) -> FileKind:
     """Also refuses a file that lacks its format's closing bytes, which takes no time."""
     if path.is_fifo():
         raise InputError(f"{path}: this is a pipe. Save its content to a file, and give that.")
@@ -48,6 +48,8 @@ def file_kind(path: Path) -> FileKind:
             last = stream.read()
     except OSError as error:
         raise InputError(describe_os_error(error)) from None
+    if is_one_strand and not first:  # a strand may have no reads
+        return FileKind.BEDGRAPH
     kind = _MAGIC.get(first[:4])
     if not _is_whole(kind, first, last):
         raise InputError(

@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from utrswitch.coverage.ends import (
     unpack,
 )
 from utrswitch.coverage.junctions import JunctionCounts, JunctionTable
+from utrswitch.coverage.tracks.form import TrackForm
 from utrswitch.errors import InputError
 from utrswitch.files.writing import check_version, replacing
 
@@ -45,6 +47,7 @@ _END = {**_PLACE, "kind": pa.uint8()}
 _COLUMNS = {
     "ends": {**_END, "count": pa.int64()},
     "track": {**_PLACE, "value": pa.float32()},
+    "minus": {**_PLACE, "value": pa.float32()},  # "track" then has the plus strand
     "junctions": {**_END, "length": pa.int32(), **dict.fromkeys(["count", "across_start", "across_end"], pa.int64())},
     "cells": {**_END, "cell": pa.int32(), "count": pa.int64()},
     "barcodes": {"barcode": pa.large_string()},
@@ -63,6 +66,7 @@ class Header:
     source: dict[str, Any] = field(default_factory=dict)  # the inputs and options that made the file
     junctions: bool = False  # there is a table of them
     cells: bool = False  # there are tables of barcodes and of molecules by cell
+    form: TrackForm = TrackForm()  # noqa: RUF009  # tracks only
 
     @property
     def is_track(self) -> bool:
@@ -83,7 +87,9 @@ def write_coverage(path: Path, tables: Tables, header: Header) -> None:
                 with _writer(pa.PythonFile(sink, "w"), name) as inner:
                     _write_rows(inner, rows)
                 places[name] = offset, sink.tell() - offset
-            content = json.dumps(vars(header) | {"contigs": list(header.contigs.items())}, allow_nan=False)
+            content = json.dumps(
+                vars(header) | {"contigs": list(header.contigs.items()), "form": vars(header.form)}, allow_nan=False
+            )
             writer.add_key_value_metadata(
                 {_VERSION: str(FORMAT_VERSION), _HEADER: content, _TABLES: json.dumps(places)}
             )
@@ -183,26 +189,31 @@ def write_reads(
 def read_header(path: Path) -> Header:
     with _opened(path) as (_, metadata):
         content = json.loads(metadata[_HEADER])
-        return Header(**content | {"contigs": dict(content["contigs"])})
+        return Header(**content | {"contigs": dict(content["contigs"]), "form": TrackForm(**content.get("form", {}))})
 
 
-def read_range(path: Path, contig: int, start: int, end: int, table: str | None = None) -> dict[str, np.ndarray]:
-    """The columns of the rows in a range. A track also gives the row before, whose value reaches into the range."""
-    start, end = max(start, 0), min(end, MAX_POSITION)
-    with _opened(path, table) as (file, metadata):
-        firsts = _index(metadata)
-        low, high = np.searchsorted(firsts, pack(contig, np.array([start, max(start, end)])))
-        columns = _read_groups(file, range(max(low - 1, 0), high))
+def read_range(
+    path: Path, contig: int, start: int, end: int, table: str | None = None, reader: object = None
+) -> dict[str, np.ndarray]:
+    """The columns of the rows in a range. A track also gives the row before, whose value reaches into the range.
+
+    Calls with the same `reader` take the file to be unchanged, and do not decode a row group anew for each scaffold.
+    """
+    start, end, source = max(start, 0), min(end, MAX_POSITION), (path, table, reader or object())
+    low, high = _index(*source).searchsorted(pack(contig, np.array([start, max(start, end)]))).tolist()
+    groups = range(max(low - 1, 0), high)
+    columns = dict((_decoded_lately if len(groups) <= 1 else _decoded)(*source, groups))
     first, last = np.searchsorted(columns.pop("contig"), np.array([contig, contig + 1], np.int32))
     low, high = first + np.searchsorted(columns["position"][first:last], np.array([start, end], np.int32))
     if "value" in columns:
         low = max(first, low - 1)
-    return {name: column[low:high] for name, column in columns.items()}
+    is_small = 2 * (high - low) < len(columns["position"])  # a view would keep all that was decoded alive
+    return {name: column[low:high].copy() if is_small else column[low:high] for name, column in columns.items()}
 
 
-def read_groups(path: Path, at_most: int | None = None) -> Iterator[dict[str, np.ndarray]]:
+def read_groups(path: Path, at_most: int | None = None, table: str | None = None) -> Iterator[dict[str, np.ndarray]]:
     """The columns of each row group in turn, or of so many spread evenly through the file."""
-    with _opened(path) as (file, _):
+    with _opened(path, table) as (file, _):
         total = file.num_row_groups
         wanted = min(total, at_most or total)
         for step in range(wanted):
@@ -225,8 +236,18 @@ def check_pages(path: Path) -> None:
                 file.read_row_group(group, use_threads=False)
 
 
-def _index(metadata: dict[bytes, bytes]) -> np.ndarray:
-    return pack(*np.array(json.loads(metadata[_INDEX]), np.int64).reshape(-1, 2).T)
+@lru_cache(maxsize=256)
+def _index(path: Path, table: str | None, reader: object) -> np.ndarray:
+    with _opened(path, table) as (_, metadata):
+        return pack(*np.array(json.loads(metadata[_INDEX]), np.int64).reshape(-1, 2).T)
+
+
+def _decoded(path: Path, table: str | None, reader: object, groups: range) -> dict[str, np.ndarray]:
+    with _opened(path, table) as (file, _):
+        return _read_groups(file, groups)
+
+
+_decoded_lately = lru_cache(maxsize=32)(_decoded)
 
 
 def _read_groups(file: pq.ParquetFile, groups: range) -> dict[str, np.ndarray]:

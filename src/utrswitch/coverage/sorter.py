@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, Literal, TypeVar
 
 import numpy as np
 
@@ -56,8 +56,7 @@ class Sorter:
             self._spilling.release()
 
     def add_unsorted(self, keys: np.ndarray, values: np.ndarray) -> None:
-        order = np.argsort(keys)
-        self.add(self._combined(keys[order], values[order]))
+        self.add(in_order(keys, values, self._combine))
 
     def batches(self, pool: Executor, ahead: int) -> Iterator[Batch]:
         """Everything that was added, in ascending order of key. No key is in two batches."""
@@ -82,17 +81,7 @@ class Sorter:
                 rows = slice(keys.searchsorted(first), keys.searchsorted(last, "right"))
                 pieces.append((keys[rows], values[rows]))
         keys, values = map(np.concatenate, zip(*pieces, strict=True))
-        order = np.argsort(keys, kind="stable")  # this sort merges the runs that it finds
-        return self._combined(keys[order], values[order])
-
-    def _combined(self, keys: np.ndarray, values: np.ndarray) -> Batch:
-        if self._combine is None:
-            return keys, values
-        is_new = np.ones(len(keys), bool)
-        np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
-        combined, repeats = values[is_new], np.flatnonzero(~is_new)
-        self._combine.at(combined, repeats - np.arange(1, len(repeats) + 1), values[repeats])
-        return keys[is_new], combined
+        return in_order(keys, values, self._combine, "stable")  # this sort merges the runs that it finds
 
     def _spill(self, batches: list[Batch]) -> None:
         offset, written, marks = self._scratch.tell(), 0, []
@@ -113,6 +102,20 @@ class Sorter:
         size = self._row.itemsize
         rows = np.frombuffer(os.pread(self._scratch.fileno(), size * (high - low), run.offset + size * low), self._row)
         return rows["key"], rows["value"]
+
+
+def in_order(
+    keys: np.ndarray, values: np.ndarray, combine: np.ufunc | None, kind: Literal["stable"] | None = None
+) -> Batch:
+    order = np.argsort(keys, kind=kind)
+    keys, values = keys[order], values[order]
+    if combine is None:
+        return keys, values
+    is_new = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=is_new[1:])
+    combined, repeats = values[is_new], np.flatnonzero(~is_new)
+    combine.at(combined, repeats - np.arange(1, len(repeats) + 1), values[repeats])
+    return keys[is_new], combined
 
 
 def _ranges(held: list[Batch], spilled: list[_Spilled]) -> list[Bounds]:

@@ -19,3 +19,6 @@ class LibrarySettings(AliasSettings, ThreadSettings):
     """Options for checking libraries against the annotation and the design."""
 
     skip_assembly_check: bool = option(False, "Go on even if the samples and the annotation seem not to match.")
+    force_assay: bool = option(False, "Take the reads for what --assay says, even if they look like something else.")
+    force_strandedness: bool = option(False, "Follow the sheet's strandedness, even if the reads contradict it.")
+    ignore_library_types: bool = option(False, "Do not adjust for a mix of library types or reading options, or stop.")

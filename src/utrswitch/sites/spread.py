@@ -12,7 +12,6 @@ from utrswitch.sites.ends import FAR, EndCounts, PooledEnds, cleavage_ends, pool
 from utrswitch.sites.piles import pile_sites
 from utrswitch.stats.jit import kernel
 
-LONG_READ = 400  # a read this long runs through to the RNA's end
 FIRST_REACH = 300  # typical of 10x and QuantSeq; used until, or unless, the data tell better
 MAX_OFFSET = 700
 BIN = 10
@@ -20,6 +19,7 @@ LONE_READS = 30  # a pile to learn from has this many, and little else near it
 LONE_SHARE = 0.8
 ENOUGH_PILES = 300
 EXACT_SHARE = 0.95  # of a typical pile: the reads within reach, or at the site if they do not stop short
+TRACK_EXACT_SHARE = 0.6  # a track does not tell which way its reads point, so the piles alone must decide
 TRIMMED_SHARE = 0.1  # of a typical pile, stacked at its site beyond those with tails
 PRIOR_READS = 200  # a library's own profile outweighs the common one above this many reads
 POOLED_ROUNDS = 12
@@ -100,14 +100,19 @@ class _Evidence:
 
 def learn_spread(libraries: Sequence[Library], chroms: Sequence[str], radius: int) -> Spread | None:
     """Measure the piles at sites that stand alone. None means that reads end at the site itself."""
-    if all(library.strandedness == "reverse" or library.read_length >= LONG_READ for library in libraries):
+    if all(map(_starts_at_site, libraries)):
         return None
     evidence = _Evidence(libraries, radius)
     for chrom in chroms:
         evidence.add(chrom)
         if len(evidence.lone_piles) >= ENOUGH_PILES:
             break
-    return None if _typical(evidence.at_marks, evidence.depths) >= EXACT_SHARE else _fitted(evidence)
+    enough = TRACK_EXACT_SHARE if all(library.is_track for library in libraries) else EXACT_SHARE
+    return None if _typical(evidence.at_marks, evidence.depths) >= enough else _fitted(evidence)
+
+
+def _starts_at_site(library: Library) -> bool:
+    return library.has_long_reads or (library.strandedness == "reverse" and not library.is_track)
 
 
 def _deepest(reads: np.ndarray) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from utrswitch.coverage.checks.library_set import load_libraries, write_found
-from utrswitch.design.plan_file import read_plan
+from utrswitch.coverage.checks.library_set import inspect, write_findings
+from utrswitch.design.plan_file import read_plan, write_plan
 from utrswitch.files.notes import Notes, write_notes
 from utrswitch.reference.regions_file import read_regions
 from utrswitch.results.run_file import refuse_finished_run
@@ -13,11 +13,10 @@ from utrswitch.settings.coverage import LibrarySettings
 def inspect_libraries(
     plan: Path, regions: Path | None, coverage: Path, outdir: Path, settings: LibrarySettings
 ) -> Notes:
-    """Check every sample, and write what was found to `libraries.json` and the notes."""
+    """Check every sample. Write `libraries.json`, the notes, and `plan.json` as the data settle it."""
     refuse_finished_run(outdir)
-    libraries, notes = load_libraries(
-        read_plan(plan), read_regions(regions) if regions else [], coverage, None, settings
-    )
-    write_found(libraries, outdir / "libraries.json")
-    write_notes(outdir, "libraries", notes)
-    return notes
+    inspection = inspect(read_plan(plan), read_regions(regions) if regions else [], coverage, settings)
+    write_findings(inspection.findings, outdir / "libraries.json")
+    write_plan(inspection.plan, outdir / "plan.json")
+    write_notes(outdir, "libraries", inspection.notes)
+    return inspection.notes

@@ -8,12 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from utrswitch.coverage.file_kind import file_kind
 from utrswitch.design.plan import Plan, Sample
 from utrswitch.design.sheet import is_remote
 from utrswitch.errors import InputError
 from utrswitch.results.folder import ResultsFolder, link
 from utrswitch.settings.coverage import CoverageSettings
-from utrswitch.steps.coverage import check_file, extract_coverage, is_current
+from utrswitch.steps.coverage import extract_coverage, is_current
 from utrswitch.steps.progress import Progress
 
 THREADS_PER_SAMPLE = 4  # beyond this, another sample at once gains more than another thread
@@ -33,10 +34,10 @@ def sample_files(plan: Plan) -> list[Path]:
         raise InputError(
             f"{remote}: `utrswitch run` reads local files only. Copy it here, or use the Nextflow pipeline."
         )
-    files = list(map(Path, locations))
-    for path in files:
-        check_file(path)
-    return files
+    for sample in _with_reads(plan):
+        for location in sample.files:
+            file_kind(Path(location), bool(sample.strands))  # refuses a missing or truncated file before any is read
+    return list(map(Path, locations))
 
 
 @contextmanager
@@ -71,10 +72,10 @@ def _extract(
 ) -> Extracted:
     name, files = f"{sample.file_name}.parquet", list(map(Path, sample.files))
     earlier = (folder.path / "coverage" / name, folder.samples / name)
-    current = next((path for path in earlier if is_current(path, files, settings)), None)
+    current = next((path for path in earlier if is_current(path, files, settings, sample.strands)), None)
     if current:
         progress(sum(path.stat().st_size for path in files))
     else:
-        extract_coverage(files, folder.samples / name, settings, progress)
+        extract_coverage(files, folder.samples / name, settings, progress, sample.strands)
     link(current or folder.samples / name, folder.staging / "coverage" / name)
     return Extracted(sample, folder.staging / "coverage" / name, reused=current is not None)

@@ -10,9 +10,6 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.coverage.checks.library_set import load_libraries
-from utrswitch.coverage.ends import group_starts
-from utrswitch.coverage.library import Library
-from utrswitch.coverage.sample_file import read_groups
 from utrswitch.design.plan import Plan
 from utrswitch.design.plan_file import read_plan
 from utrswitch.errors import InputError, UsageError, counted
@@ -60,7 +57,7 @@ def find_sites(
 ) -> tuple[Caller, list[Called], pd.DataFrame, Notes]:
     genes = read_regions(regions) if regions else []
     loaded, inspected = load_libraries(planned, genes, coverage, libraries, settings)
-    chroms = _chromosomes_with_reads(loaded)
+    chroms = sorted({chrom for library in loaded for chrom in library.chromosomes_with_reads()})
     genome = Genome(settings.fasta, settings.chrom_aliases) if settings.fasta else None
     if genome is not None and genes:
         genome.check_covers(genes)
@@ -80,16 +77,6 @@ def find_sites(
     notes = site_notes(caller, table, facts, np.sum([part.library_reads for part in called], axis=0))
     notes.warnings[:0] = inspected.warnings
     return caller, called, table, notes
-
-
-def _chromosomes_with_reads(libraries: Sequence[Library]) -> list[str]:
-    """Assemblies list thousands of contigs that no read is on."""
-    chroms: set[str] = set()
-    for library in libraries:
-        groups = (rows["contig"] for rows in read_groups(library.path))
-        used = {number for contigs in groups for number in contigs[group_starts(contigs)].tolist()}
-        chroms.update(chrom for chrom, contig in library.contigs.items() if contig.number in used)
-    return sorted(chroms)
 
 
 def _by_strand(regions: Sequence[Region]) -> dict[tuple[str, str], list[Region]]:

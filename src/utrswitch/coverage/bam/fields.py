@@ -52,15 +52,15 @@ def read_tags(
     while at + 4 <= end:
         name, kind, value = u16(data, at), u8(data, at + 2), at + 3
         at, width = value, _WIDTH[kind]
+        if (name == _TS or name == _XS) and (kind == _LETTER or kind == _TEXT):  # noqa: SIM109
+            strand = 1 if u8(data, value) == _PLUS else -1 if u8(data, value) == _MINUS else 0
+            strand *= -1 if name == _TS and on_minus else 1  # minimap2's is relative to the read
         if width:
             at += width
             if name == _NH and at <= end:
                 hits = u8(data, value) if width == 1 else u16(data, value)
             elif name == _MM or name == _OLD_MM:  # noqa: SIM109
                 rescued = u8(data, value) == 1
-            elif kind == _LETTER and (name == _TS or name == _XS):  # noqa: SIM109
-                strand = 1 if u8(data, value) == _PLUS else -1 if u8(data, value) == _MINUS else 0
-                strand *= -1 if name == _TS and on_minus else 1  # minimap2's is relative to the read
         elif kind == _TEXT or kind == _HEX:  # noqa: SIM109
             while at < end and u8(data, at):
                 at += 1

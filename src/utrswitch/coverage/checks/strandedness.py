@@ -1,8 +1,9 @@
-"""Settles which way each library's reads point, and whether they look like the assay that was named."""
+"""Settles which way each library's reads point."""
 
 from collections.abc import Sequence
 
 from utrswitch.coverage.checks.survey import LibrarySurvey
+from utrswitch.coverage.library import LONG_READ
 from utrswitch.coverage.sample_file import Header
 from utrswitch.design.plan import Plan, Sample
 from utrswitch.errors import InputError, listed
@@ -11,24 +12,29 @@ MIN_VOTES = 20
 MIN_TAILS = 10
 STRANDED = 0.8  # the threshold of nf-core/rnaseq
 LEANING = 0.65
-LONG_READ = 400
-PILED, SPREAD = 0.75, 0.45  # bounds on Survey.concentration
+ORIENTED = 0.95  # long reads that point one way less often than this are oriented one by one
 
 
 def settle_strandedness(
-    plan: Plan, headers: Sequence[Header], surveys: Sequence[LibrarySurvey]
+    plan: Plan, headers: Sequence[Header], surveys: Sequence[LibrarySurvey], force: bool
 ) -> tuple[list[str], list[str]]:
-    """Each library's strandedness, and warnings. The sheet overrides the data."""
+    """Each library's strandedness, and warnings."""
     shares = [_sense_share(survey, plan.assay) for survey in surveys]
-    clear = {_verdict(share, STRANDED) for share in shares if share is not None}
+    of_reads = (share for share, header in zip(shares, headers, strict=True) if not header.is_track)
+    clear = {_verdict(share, STRANDED) for share in of_reads if share is not None}
     usual = next(iter(clear)) if len(clear) == 1 else "unstranded"
-    settled, warnings, mixed, unknown = [], [], [], []
+    settled, mixed, unknown, swapped = [], [], [], []
     for sample, header, share in zip(plan.samples, headers, shares, strict=True):
-        if header.is_track:
-            found = "unstranded"
+        if header.is_track:  # the sheet's word is about the reads that the track was made from
+            found = _of_tracks(sample, share, force) if header.form.by_strand else "unstranded"
+            swapped += [sample.name] * (found == "reverse")
+            mixed += [sample.name] * (found == "unstranded" and plan.assay == "3prime")
         elif sample.strandedness != "auto":
             found = sample.strandedness
-            warnings += _contradiction(sample, share)
+            if not force:
+                _refuse_contradiction(sample, share, header.read_length >= LONG_READ)
+        elif header.read_length >= LONG_READ and (share is not None or header.qc.get("reads_oriented")):
+            found = "unstranded" if share is None else _verdict(share, ORIENTED)
         elif share is None:
             found = usual
             unknown.append(sample.name)
@@ -44,46 +50,20 @@ def settle_strandedness(
             f"{listed(unknown)}: too few reads lie on known genes or have poly(A) tails to tell which way they point. "
             "Give an --annotation, or forward or reverse in the sheet's strandedness column."
         )
-    if unknown:
-        warnings.append(
-            f"Too few reads of {listed(unknown)} lie on genes to tell the strandedness, which is taken as "
-            f"{usual}. The sheet's strandedness column can set it."
-        )
-    if mixed:
-        warnings.append(
-            f"The reads of {listed(mixed)} have no clear orientation, so both strands are counted, and reads of genes "
-            "on the other strand may pass for sites. The sheet's strandedness column can set it."
-        )
-    return settled, warnings
+    warnings = {
+        f"Too few reads of {listed(unknown)} lie on genes to tell the strandedness, which is taken as {usual}. "
+        "What to do: set it in the sheet's strandedness column.": unknown,
+        f"The reads of {listed(mixed)} have no clear orientation, so both strands are counted, and reads of genes on "
+        "the other strand may pass for sites. What to do: check how the library was made.": mixed,
+        f"The plus-strand tracks of {listed(swapped)} cover the genes of the minus strand, so the two tracks were "
+        "exchanged. What to do: nothing, if they were named by the strand of the reads.": swapped,
+    }
+    return settled, [warning for warning, names in warnings.items() if names]
 
 
-def assay_warnings(plan: Plan, headers: Sequence[Header], surveys: Sequence[LibrarySurvey]) -> list[str]:
-    odd = [
-        sample.name
-        for sample, header, survey in zip(plan.samples, headers, surveys, strict=True)
-        if _looks_like(header, survey) not in (None, plan.assay)
-    ]
-    if not odd:
-        return []
-    if plan.assay == "3prime":
-        return [
-            f"The reads of {listed(odd)} spread along transcripts like those of RNA-seq, not 3'-end sequencing, "
-            "so the sites called from them may be false. If this is RNA-seq, run with --assay rnaseq."
-        ]
-    return [
-        f"The reads of {listed(odd)} are long or pile up in a small part of each transcript, unlike those of "
-        "short-read RNA-seq. If this is 3'-end or long-read sequencing, run with --assay 3prime."
-    ]
-
-
-def _looks_like(header: Header, survey: LibrarySurvey) -> str | None:
-    if header.is_track:
-        return None
-    if header.read_length > LONG_READ:
-        return "3prime"
-    if survey.concentration is None or SPREAD <= survey.concentration <= PILED:
-        return None
-    return "3prime" if survey.concentration > PILED else "rnaseq"
+def is_unstranded(survey: LibrarySurvey) -> bool:
+    share = _sense_share(survey, "rnaseq")
+    return share is not None and _verdict(share, LEANING) == "unstranded"
 
 
 def _sense_share(survey: LibrarySurvey, assay: str) -> float | None:
@@ -96,10 +76,22 @@ def _verdict(share: float, threshold: float) -> str:
     return "forward" if share >= threshold else "reverse" if 1 - share >= threshold else "unstranded"
 
 
-def _contradiction(sample: Sample, share: float | None) -> list[str]:
-    if share is None or sample.strandedness in (_verdict(share, STRANDED), _verdict(share, LEANING)):
-        return []
-    return [
-        f"The sheet calls {sample.name!r} {sample.strandedness}, but it looks {_verdict(share, STRANDED)}: read 1 has "
-        f"the transcript's sense in {share:.0%} of fragments. The sheet was followed; auto would follow the data."
-    ]
+def _of_tracks(sample: Sample, share: float | None, force: bool) -> str:
+    found = "forward" if force or share is None else _verdict(share, LEANING)
+    if found == "unstranded":
+        raise InputError(
+            f"The two tracks of {sample.name!r} are not by the transcript's strand: genes have only {share:.0%} of "
+            "their coverage in their own strand's track. List both in the column 'coverage', or give "
+            "--force-strandedness if they are."
+        )
+    return found
+
+
+def _refuse_contradiction(sample: Sample, share: float | None, is_long: bool) -> None:
+    thresholds = [ORIENTED, STRANDED] if is_long else [STRANDED, LEANING]
+    if share is not None and all(sample.strandedness != _verdict(share, threshold) for threshold in thresholds):
+        raise InputError(
+            f"The sheet calls {sample.name!r} {sample.strandedness}, but it looks {_verdict(share, STRANDED)}: read 1 "
+            f"has the transcript's sense in {share:.0%} of fragments. Put auto in the strandedness column, or give "
+            "--force-strandedness to follow the sheet."
+        )

@@ -1,38 +1,40 @@
 """A quick look at how a sample's reads lie on the annotation: their strand, and whether they fit it at all."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from utrswitch.coverage.checks.profiles import GENES, SHORTEST, Profiles, profiles
 from utrswitch.coverage.ends import MOLECULE, POSITION_SHIFT, REVERSE, RIGHT, TAIL, pack
+from utrswitch.coverage.gene_map import gene_span
 from utrswitch.coverage.library import Contig
-from utrswitch.coverage.sample_file import read_groups
+from utrswitch.coverage.sample_file import GROUP_ROWS, Header, read_groups
 from utrswitch.reference.region import Region
 
 SURVEYED_GROUPS = 10  # about 650,000 rows; a smaller file is read whole
 NEAREST_BLOCKS = 4  # exons and introns, counted from the 3' end
 EXPRESSED = 20  # fragments
-SHAPE_GENES = 100
-SHAPE_LENGTH = 800
 
 
 @dataclass(frozen=True)
 class LibrarySurvey:
-    strand_votes: float
-    sense_share: float | None  # of fragments on exons, those whose read 1 has the transcript's sense
-    tails: int
-    tail_sense_share: float | None  # the same, with poly(A) tails telling the transcript's strand
-    spliced_genes: int  # expressed, and with introns
-    exonic_share: float | None  # of those, the ones at least twice as dense in exons as in introns
-    concentration: float | None  # the median gene's share of fragments in the densest fifth of its length
+    strand_votes: float = 0
+    sense_share: float | None = None  # of fragments on exons, those whose read 1 has the transcript's sense
+    spliced_genes: int = 0  # expressed, and with introns
+    exonic_share: float | None = None  # of those, the ones at least twice as dense in exons as in introns
+    profiles: Profiles = field(default_factory=Profiles)
+    tails: int = 0
+    tail_sense_share: float | None = None  # as `sense_share`, with poly(A) tails telling the transcript's strand
+    exonic_step_share: float | None = None  # tracks: as `exonic_share`, for the places where the value changes
 
 
 class GeneBlocks:
     """The exons and introns near each region, as arrays that every library shares."""
 
     def __init__(self, regions: Sequence[Region]) -> None:
+        self.regions = regions
         self.chroms = sorted({region.chrom for region in regions})
         numbers = {chrom: number for number, chrom in enumerate(self.chroms)}
         rows = []
@@ -42,7 +44,8 @@ class GeneBlocks:
             rows += [(index, *block, 0) for block in region.introns[nearest]]
         self.gene, self.start, self.end, is_exon = np.array(rows, np.int64).reshape(-1, 4).T
         self.is_exon = is_exon == 1
-        self.chrom = np.array([numbers[region.chrom] for region in regions], np.int64)[self.gene]
+        self.chrom = np.array([numbers[region.chrom] for region in regions], np.int64)
+        self.spans = np.array(list(map(gene_span, regions)), np.int64).reshape(-1, 2).T
         self.minus = np.array([region.strand == "-" for region in regions], bool)
         self.contested = np.array([_is_contested(region) for region in regions], bool)
         self.exon_length, self.intron_length = self.by_gene(self.end - self.start)
@@ -52,54 +55,98 @@ class GeneBlocks:
         totals = np.bincount(self.gene * 2 + self.is_exon, amounts, 2 * len(self.minus))
         return totals[1::2], totals[::2]
 
-    def keys(self, contigs: Mapping[str, Contig]) -> np.ndarray:
-        """Each block's start and end in one library's keys, as two rows. Negative where it lacks the contig."""
+    def keys(self, contigs: Mapping[str, Contig]) -> tuple[np.ndarray, np.ndarray]:
+        """Start and end of each block, and of each gene, in one library's keys. Negative where it lacks the contig."""
         numbers = np.array([contigs[chrom].number if chrom in contigs else -1 for chrom in self.chroms], np.int64)
-        return pack(numbers[self.chrom], np.stack([self.start, self.end]))
+        return pack(numbers[self.chrom[self.gene]], np.stack([self.start, self.end])), pack(
+            numbers[self.chrom], self.spans
+        )
 
 
-def survey(path: Path, contigs: Mapping[str, Contig], genes: GeneBlocks, read_area: float | None) -> LibrarySurvey:
-    groups = list(read_groups(path, SURVEYED_GROUPS))
-    if not groups:
-        return LibrarySurvey(0, None, 0, None, 0, None, None)
-    rows = {name: np.concatenate([group[name] for group in groups]) for name in groups[0]}
-    keys, edges = pack(rows["contig"], rows["position"]), genes.keys(contigs)
-    if read_area is not None:
-        density = rows["value"] / read_area
-        density[np.cumsum([len(group["value"]) for group in groups]) - 1] = 0  # the next group may be far away
-        exons, introns = genes.by_gene(_track_sums(keys, density, edges))
-        return LibrarySurvey(0, None, 0, None, *_exonic(genes, exons, introns), None)
+class _Sampled:
+    """Some row groups of one table, as a running count of reads."""
 
-    kind, count = rows["kind"], rows["count"]
-    halves = np.where(kind & (TAIL | MOLECULE), 0, count) / 2  # a fragment has two ends
-    spans = np.searchsorted(keys, edges)
-    exons, introns = genes.by_gene(_sums(halves, spans))
-    on_minus, _ = genes.by_gene(_sums(halves * (kind & REVERSE != 0), spans))
-    tails = np.where(kind & (TAIL | MOLECULE) == TAIL, count, 0)
-    sense_tails = tails[(kind & RIGHT != 0) != (kind & REVERSE != 0)].sum()
-    return LibrarySurvey(
-        *_sense(genes, exons, np.where(genes.minus, on_minus, exons - on_minus)),
-        int(tails.sum()),
-        float(sense_tails / tails.sum()) if tails.any() else None,
-        *_exonic(genes, exons, introns),
-        _concentration(genes, exons, rows["position"], halves, kind & RIGHT != 0, spans),
+    def __init__(self, path: Path, table: str | None, read_area: float | None) -> None:
+        groups = list(read_groups(path, SURVEYED_GROUPS, table))
+        self.rows = {
+            name: np.concatenate([np.empty(0, np.uint8), *(group[name] for group in groups)])
+            for name in ("contig", "position", *(("kind", "count") if read_area is None else ("value",)))
+        }
+        self.keys = pack(self.rows["contig"], self.rows["position"])
+        self._is_whole = len(groups) < SURVEYED_GROUPS
+        if read_area is not None:
+            density = self.rows["value"].astype(float) / read_area
+            if not self._is_whole:
+                density[GROUP_ROWS - 1 :: GROUP_ROWS] = 0  # the next group may be far away
+            self._places = np.append(0, self.keys >> POSITION_SHIFT).astype(float)
+            self._area = np.cumsum(np.concatenate([[0, 0], density[:-1] * np.diff(self._places[1:])]))[
+                : len(density) + 1
+            ]
+
+    def area_before(self, keys: np.ndarray) -> np.ndarray:
+        return np.interp(keys >> POSITION_SHIFT, self._places, self._area)
+
+    def counter(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        before = np.concatenate([[0], np.cumsum(weights)])
+        return lambda keys: before[self.keys.searchsorted(keys)]
+
+    def holds(self, spans: np.ndarray) -> np.ndarray:
+        """Whether all rows of each span were read."""
+        first, last = self.keys.searchsorted(spans)
+        return self._is_whole | ((first - 1) // GROUP_ROWS == last // GROUP_ROWS)
+
+
+def survey(path: Path, contigs: Mapping[str, Contig], genes: GeneBlocks, header: Header) -> LibrarySurvey:
+    edges, spans = genes.keys(contigs)
+
+    def in_genes(before: Callable[[np.ndarray], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        return genes.by_gene(np.diff(before(edges), axis=0)[0])
+
+    plus = minus = _Sampled(path, None, header.read_area)
+    if header.is_track:
+        exons, introns = in_genes(plus.area_before)
+        on_minus, steps = np.zeros_like(exons), np.array(in_genes(plus.keys.searchsorted))
+        if header.form.by_strand:
+            minus = _Sampled(path, "minus", header.read_area)
+            on_minus, minus_introns = in_genes(minus.area_before)
+            seen = plus.holds(spans) & minus.holds(spans)  # the two tables are sampled at different places
+            exons, introns, on_minus = (exons + on_minus) * seen, (introns + minus_introns) * seen, on_minus * seen
+            steps += in_genes(minus.keys.searchsorted)
+        counters = [lambda keys: plus.area_before(keys) + (minus.area_before(keys) if minus is not plus else 0)] * 2
+        found = LibrarySurvey(exonic_step_share=_exonic(genes, *steps)[1])
+    else:
+        kind, count = plus.rows["kind"], plus.rows["count"]
+        ends, is_right = np.where(kind & (TAIL | MOLECULE), 0, count), kind & RIGHT != 0
+        exons, introns = in_genes(plus.counter(ends / 2))  # a fragment has two ends
+        on_minus, _ = in_genes(plus.counter(ends / 2 * (kind & REVERSE != 0)))
+        counters = [plus.counter(ends * is_right), plus.counter(ends * ~is_right)]
+        tails = np.where(kind & (TAIL | MOLECULE) == TAIL, count, 0)
+        sense_tails = tails[is_right != (kind & REVERSE != 0)].sum()
+        found = LibrarySurvey(
+            tails=int(tails.sum()), tail_sense_share=float(sense_tails / tails.sum()) if tails.any() else None
+        )
+
+    def before(region: Region, positions: np.ndarray) -> np.ndarray:
+        return counters[region.strand == "-"](pack(contigs[region.chrom].number, positions))
+
+    depth = np.diff(counters[0](spans), axis=0)[0] * plus.holds(spans) * minus.holds(spans) * ~genes.contested
+    depth *= genes.spans[1] - genes.spans[0] >= SHORTEST
+    deepest = [genes.regions[gene] for gene in np.argsort(-depth, kind="stable")[:GENES] if depth[gene] > 0]
+    spliced_genes, exonic_share = _exonic(genes, exons, introns)
+    found = replace(
+        found,
+        spliced_genes=spliced_genes,
+        exonic_share=exonic_share,
+        profiles=profiles(deepest, before, header.read_length if header.is_track else None),
     )
+    if header.is_track and not header.form.by_strand:
+        return found
+    votes, sense_share = _sense(genes, exons, np.where(genes.minus, on_minus, exons - on_minus))
+    return replace(found, strand_votes=votes, sense_share=sense_share)
 
 
 def _is_contested(region: Region) -> bool:
     return any(start < region.end and end > region.start for start, end in region.antisense_neighbours)
-
-
-def _sums(weights: np.ndarray, spans: np.ndarray) -> np.ndarray:
-    before = np.concatenate([[0], np.cumsum(weights)])
-    return before[spans[1]] - before[spans[0]]
-
-
-def _track_sums(keys: np.ndarray, density: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    places = keys >> POSITION_SHIFT
-    before = np.concatenate([[0], np.cumsum(density[:-1] * np.diff(places))])
-    low, high = np.interp(edges >> POSITION_SHIFT, places, before)
-    return high - low
 
 
 def _sense(genes: GeneBlocks, fragments: np.ndarray, sense: np.ndarray) -> tuple[float, float | None]:
@@ -118,22 +165,3 @@ def _exonic(genes: GeneBlocks, exons: np.ndarray, introns: np.ndarray) -> tuple[
     judged = (genes.intron_length >= 200) & (exons + introns >= EXPRESSED)
     enriched = exons * genes.intron_length > 2 * introns * genes.exon_length
     return int(judged.sum()), float(enriched[judged].mean()) if judged.any() else None
-
-
-def _concentration(
-    genes: GeneBlocks, exons: np.ndarray, position: np.ndarray, weight: np.ndarray, right: np.ndarray, spans: np.ndarray
-) -> float | None:
-    judged = np.flatnonzero((genes.exon_length >= SHAPE_LENGTH) & (exons >= 2 * EXPRESSED))
-    shares = []
-    for gene in judged[np.argsort(-exons[judged], kind="stable")[:SHAPE_GENES]]:
-        profile = []
-        for block in range(*np.searchsorted(genes.gene, [gene, gene + 1])):
-            if genes.is_exon[block]:
-                rows, start = slice(*spans[:, block]), genes.start[block]
-                three_prime = weight[rows] * (right[rows] != genes.minus[gene])
-                profile.append(np.bincount(position[rows] - start, three_prime, genes.end[block] - start))
-        before = np.cumsum(np.concatenate([[0], *profile]))
-        if before[-1]:
-            fifth = len(before) // 5
-            shares.append((before[fifth:] - before[:-fifth]).max() / before[-1])
-    return float(np.median(shares)) if shares else None

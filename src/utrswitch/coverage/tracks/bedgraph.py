@@ -34,7 +34,6 @@ def read_bedgraph(path: Path, pool: Executor, ahead: int, progress: Callable[[in
     for runs in map_ahead(pool, partial(_parse, path), _blocks(path), ahead):
         yield runs
         progress(0)
-    progress(path.stat().st_size)
 
 
 def _blocks(path: Path) -> Iterator[tuple[int, str]]:
@@ -69,7 +68,11 @@ def _parse(path: Path, block: tuple[int, str]) -> Runs:
             plain = pc.match_substring_regex(cells, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$|^(?i:nan)$")
             refuse(pc.index(plain, False).as_py(), f"Column {column + 1} must be a plain number. {_FORM}")
 
-    require(pc.list_value_length(fields).to_numpy() == 4, f"This is not BAM, CRAM, bigWig or bedGraph. {_FORM}")
+    columns = pc.list_value_length(fields).to_numpy()
+    require(
+        columns != 6, "This is not BAM, CRAM, bigWig or bedGraph. A BED of counts goes in the sheet's column 'quant'."
+    )
+    require(columns == 4, f"This is not BAM, CRAM, bigWig or bedGraph. {_FORM}")
     start, end, value = numbers(1), numbers(2), numbers(3)  # as floats, since R writes 100000 as 1e+05
     require((start >= 0) & (end <= MAX_POSITION), f"Positions must lie between 0 and {MAX_POSITION:,}.")
     require(

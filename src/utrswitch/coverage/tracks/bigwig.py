@@ -3,7 +3,6 @@
 import os
 import struct
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +18,7 @@ BLOCKS_AT_ONCE = 64
 
 _HEADER = struct.Struct("<8xQ8xQ20xI")  # offsets of the names and the index, largest inflated block
 _SECTION = struct.Struct("<II4xIIBxH")  # contig, start, step, span, type, items
+_BLOCK = np.dtype([("contig", "<u4"), ("start", "<u4"), ("last", "V8"), ("offset", "<u8"), ("size", "<u8")])
 _INTERVALS, _VARIABLE_STEP, _FIXED_STEP = 1, 2, 3
 _ITEMS = {
     _INTERVALS: np.dtype([("start", "<u4"), ("end", "<u4"), ("value", "<f4")]),
@@ -27,21 +27,29 @@ _ITEMS = {
 }
 
 
-def read_bigwig(path: Path, progress: Callable[[int], None]) -> Iterator[Runs]:
-    """The first item has the contigs and no runs. The others index those."""
+def bigwig_contigs(path: Path) -> dict[str, int | None]:
+    with path.open("rb") as file:
+        return _contigs(file, _HEADER.unpack(_read(file, 0, _HEADER.size))[0])[0]
+
+
+def read_bigwig(path: Path, rank: np.ndarray, progress: Callable[[int], None]) -> Iterator[Runs]:
+    """Runs in order of position, and of the `rank` of each of `bigwig_contigs`, which they index."""
     with path.open("rb") as file:
         names_at, index_at, inflated = _HEADER.unpack(_read(file, 0, _HEADER.size))
-        contigs, numbers = _contigs(file, names_at)
-        yield Runs(contigs, *np.empty((4, 0), np.int64))
-        blocks = (struct.unpack("<16xQQ", leaf) for leaf in _leaves(file, index_at + 48, 32, 24))
-        while batch := list(islice(blocks, BLOCKS_AT_ONCE)):
+        _, numbers = _contigs(file, names_at)
+        blocks = np.frombuffer(b"".join(_leaves(file, index_at + 48, _BLOCK.itemsize, 24)), _BLOCK)
+        ids, of_block = np.unique(blocks["contig"], return_inverse=True)
+        if not numbers.keys() >= set(ids.tolist()):
+            raise Damaged("its index names a chromosome that it does not list")
+        blocks = blocks[np.lexsort([blocks["start"], rank[[numbers[known] for known in ids.tolist()]][of_block]])]
+        for first in range(0, len(blocks), BLOCKS_AT_ONCE):
+            batch = blocks[["offset", "size"]][first : first + BLOCKS_AT_ONCE].tolist()
             sections = [_section(_read(file, *block), bool(inflated), numbers) for block in batch]
             runs = Runs({}, *map(np.concatenate, zip(*sections, strict=True)))
             if not ((runs.start <= runs.end) & (runs.end <= MAX_POSITION) & ~np.isinf(runs.value)).all():
                 raise Damaged("it holds impossible positions or values")
             yield runs
             progress(0)
-    progress(path.stat().st_size)
 
 
 def _read(file: BinaryIO, offset: int, size: int) -> bytes:
@@ -51,7 +59,7 @@ def _read(file: BinaryIO, offset: int, size: int) -> bytes:
 
 
 def _leaves(file: BinaryIO, root: int, leaf_size: int, branch_size: int) -> Iterator[bytes]:
-    """The items of a tree. Names and blocks are both kept in trees whose branches end with a child's offset."""
+    """The items of each leaf. Names and blocks are both kept in trees whose branches end with a child's offset."""
     waiting, seen = [root], set()
     while waiting:
         if (node := waiting.pop()) in seen:
@@ -60,11 +68,10 @@ def _leaves(file: BinaryIO, root: int, leaf_size: int, branch_size: int) -> Iter
         is_leaf, count = struct.unpack("<BxH", _read(file, node, 4))
         size = leaf_size if is_leaf else branch_size
         content = _read(file, node + 4, count * size)
-        items = [content[at : at + size] for at in range(0, len(content), size)]
         if is_leaf:
-            yield from items
+            yield content
         else:
-            waiting += [int.from_bytes(item[-8:], "little") for item in reversed(items)]
+            waiting += [int.from_bytes(content[at - 8 : at], "little") for at in range(len(content), 0, -size)]
 
 
 def _contigs(file: BinaryIO, offset: int) -> tuple[dict[str, int | None], dict[int, int]]:
@@ -72,7 +79,9 @@ def _contigs(file: BinaryIO, offset: int) -> tuple[dict[str, int | None], dict[i
     (width,) = struct.unpack("<8xI", _read(file, offset, 12))
     contigs: dict[str, int | None] = {}
     numbers = {}
-    for leaf in _leaves(file, offset + 32, width + 8, width + 8):
+    items = b"".join(_leaves(file, offset + 32, width + 8, width + 8))
+    for at in range(0, len(items), width + 8):
+        leaf = items[at : at + width + 8]
         name = leaf[:width].partition(b"\0")[0].decode(errors="replace")
         number, length = struct.unpack("<II", leaf[width:])
         if name in contigs or number in numbers:
