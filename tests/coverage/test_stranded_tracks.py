@@ -80,9 +80,9 @@ def test_three_prime_tracks_give_back_the_ends_of_their_reads(tmp_path, holds_en
         assert as_dict(found.libraries[0].read("chr1").cleavage_ends(strand)) == as_dict(expected)
 
 
-@given(st.lists(st.integers(100, 400), min_size=1), st.sampled_from("+-"))
+@given(st.lists(st.integers(100, 400), min_size=1, unique=True), st.sampled_from("+-"))
 def test_reads_of_one_length_are_recovered_from_their_coverage(starts, strand):
-    starts = np.array(starts)
+    starts = np.array(starts + starts[::3])
     depth = np.cumsum(np.bincount(starts, minlength=500) - np.bincount(starts + 30, minlength=500))
     edges = np.flatnonzero(np.diff(depth, prepend=0))
     position, count = ends_of_runs(edges[:-1], edges[1:], depth[edges[:-1]], strand, TrackForm(longest_read=30))

@@ -27,7 +27,7 @@ NOTABLE_SHARE = 0.3
 
 
 @dataclass(frozen=True)
-class Findings:
+class LibraryFindings:
     """`libraries.json`. Files of release 0.1.0 have only the first field."""
 
     libraries: Mapping[str, dict[str, Any]]  # each sample's quality figures
@@ -40,7 +40,7 @@ class Findings:
 class Inspection:
     plan: Plan  # as the data settle it
     libraries: list[Library]
-    findings: Findings
+    findings: LibraryFindings
     notes: Notes
 
 
@@ -81,23 +81,23 @@ def inspect(plan: Plan, regions: Sequence[Region], coverage: Path, settings: Lib
         "strandedness": {library.name: library.strandedness for library in loaded},
         "reading_options": {name: any(used.get(name) for used in options) for name in READING_OPTIONS},
     }
-    findings = Findings({library.name: library.qc for library in loaded}, files.renamed, plan.assay, types)
+    findings = LibraryFindings({library.name: library.qc for library in loaded}, files.renamed, plan.assay, types)
     return Inspection(plan, loaded, findings, Notes(warnings + _barcode_warnings(plan, headers), facts))
 
 
-def write_findings(findings: Findings, path: Path) -> None:
+def write_findings(findings: LibraryFindings, path: Path) -> None:
     write_json(path, asdict(findings), FORMAT_VERSION)
 
 
-def _read_findings(path: Path, plan: Plan) -> Findings:
+def _read_findings(path: Path, plan: Plan) -> LibraryFindings:
     content = read_json(path, FORMAT_VERSION)
-    findings = Findings(content.get("libraries", {}), *map(content.get, ("chromosomes", "assay", "types")))
+    findings = LibraryFindings(content.get("libraries", {}), *map(content.get, ("chromosomes", "assay", "types")))
     if missing := [sample.name for sample in plan.samples if sample.name not in findings.libraries]:
         raise InputError(f"{path}: nothing is here on {listed(missing)}. Run `utrswitch libraries` with this plan.")
     return findings
 
 
-def _require_settled(plan: Plan, findings: Findings) -> None:
+def _require_settled(plan: Plan, findings: LibraryFindings) -> None:
     advice = "Run `utrswitch libraries`, and give the plan.json that it writes."
     if findings.assay not in (None, plan.assay):
         raise UsageError(f"This plan is for --assay {plan.assay}, but the libraries are {findings.assay}. {advice}")

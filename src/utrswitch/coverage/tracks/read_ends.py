@@ -5,6 +5,8 @@ import numpy as np
 from utrswitch.coverage.tracks.form import TrackForm
 from utrswitch.stats.jit import kernel
 
+STACK = 4
+
 
 def ends_of_runs(
     start: np.ndarray, end: np.ndarray, depth: np.ndarray, strand: str, form: TrackForm
@@ -22,18 +24,22 @@ def ends_of_runs(
     room = 2 * len(start) + 1
     while (found := _reads_under(start, end, depth, length, reads := np.empty((room, 4), np.int64))) < 0:
         room *= 4
-    position, _, count, _ = reads[:found][reads[:found, 2] > 0].T
+    position, _, count, is_inferred = reads[:found][reads[:found, 2] > 0].T
+    # Many reads are inferred at once where a stack of trimmed reads runs out. They opened anywhere along it.
+    position, count = over_bins(position, count, "+", np.where(is_inferred & (count >= STACK), length * 3 // 4, 1))
     return (-position[::-1], count[::-1]) if strand == "+" else (position, count)
 
 
-def over_bins(position: np.ndarray, count: np.ndarray, strand: str, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """Share each bin's ends evenly among its bases, or the borders of bins would pass for sites."""
-    if width == 1:
+def over_bins(
+    position: np.ndarray, count: np.ndarray, strand: str, width: int | np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Share ends evenly among the `width` bases up to each position, or the borders of bins would pass for sites."""
+    if np.all(width == 1):
         return position, count
     pieces = np.minimum(count, width)
     row, piece = _numbered(pieces)
-    offset = (2 * piece + 1) * width // (2 * pieces[row])
-    position = position[row] + offset - (width - 1) * (strand == "+")
+    widths = np.broadcast_to(width, len(position))[row]
+    position = position[row] + (2 * piece + 1) * widths // (2 * pieces[row]) - (widths - 1) * (strand == "+")
     order = np.argsort(position, kind="stable")
     return position[order], ((count[row] + piece) // pieces[row])[order]
 
