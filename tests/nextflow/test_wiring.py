@@ -51,7 +51,9 @@ def test_stubs_reach_every_process(nextflow, tmp_path, inputs):
     extras = "--assay", "3prime", "--gene_sets", "a.bam,b.bam", "--features", "genes.bed"
     ran = {task.split()[0] for task in nextflow.run(*options, *extras, "-stub-run")}
     modules = "".join(path.read_text() for path in (ROOT / "modules").glob("*.nf"))
-    assert ran ^ {"SIMULATE_DATA", "LIST_REPORT_MOVES"} == {line.split()[1] for line in modules.splitlines() if line.startswith("process ")}
+    assert ran ^ {"SIMULATE_DATA", "LIST_REPORT_MOVES"} == {
+        line.split()[1] for line in modules.splitlines() if line.startswith("process ")
+    }
 
 
 @pytest.mark.parametrize(

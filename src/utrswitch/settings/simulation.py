@@ -86,6 +86,14 @@ class SampleSettings(Group):
     batch_effect: float = _size(1.2, "Mean change that the batch makes in those genes' log odds.")
     batch_shortening: float = _share(0.5, "Share of those genes that the batch shortens.")
     bumps: float = _size(1.0, "Size of the bumps in coverage that all libraries share. 0 is flat.", maximum=3)
+    texture: str = option(
+        "simple", "Bumps of coverage: simple, or as fitted to real libraries.", choices=("simple", "real")
+    )
+    ramp: str = option(
+        "none",
+        "Shape of coverage before each 3' end, as fitted to real libraries.",
+        choices=("none", "gtex", "brainspan", "cerebellum"),
+    )
     library_effect: float = _size(0.05, "Spread between libraries of log odds between halves of a 1 kb window.", 1)
     decay: tuple[float, ...] = _by_group(0.0, "Fall of log coverage over the first kb from each isoform's 3' end.")
     decay_noise: float = _size(0.02, "Spread of the decay between libraries.", maximum=1)
@@ -106,9 +114,11 @@ class SampleSettings(Group):
 class ReadSettings(Group):
     protocol: str = option(
         "rnaseq",
-        "RNA-seq, or 3'-end reads that start at the tail (reverse) or run toward it (forward).",
-        choices=("rnaseq", "3prime_reverse", "3prime_forward"),
+        "RNA-seq, or 3'-end reads that start at the tail (reverse) or run toward it (forward), or single cells.",
+        choices=("rnaseq", "3prime_reverse", "3prime_forward", "droplets"),
     )
+    cells: int = option(500, "Cells in each library of droplets.", minimum=1, maximum=100_000)
+    cell_types: int = option(4, "Types among those cells.", minimum=1, maximum=100)
     library_type: str = option("reverse", "Strandedness of RNA-seq.", choices=("reverse", "forward", "unstranded"))
     single_end: bool = option(False, "Sequence one end of each RNA-seq fragment.")
     read_length: int = option(75, "Length of a read.", minimum=50, maximum=300)
@@ -163,6 +173,8 @@ class SimulationSettings(ReadSettings, SampleSettings, GeneSettings, SeedSetting
             raise UsageError(f"--genes times --depth is above {MOST_FRAGMENTS:,} fragments a library. Lower one.")
         if self.gene_models and any(getattr(self, name) for name in STRUCTURES):
             raise UsageError("--gene-models gives tandem sites only. Leave it out to simulate other events.")
+        if self.protocol == "droplets" and self.format != "bam":
+            raise UsageError("--protocol droplets writes BAM files, and the true counts beside them. Drop --format.")
         if self.min_change > self.max_change:
             raise UsageError("--min-change is above --max-change. Swap them.")
         if not self.track_scale:

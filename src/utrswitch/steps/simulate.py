@@ -13,7 +13,7 @@ from utrswitch.errors import InputError
 from utrswitch.files.result_tables import write_table
 from utrswitch.files.writing import read_json, write_json, write_lines
 from utrswitch.settings.simulation import SimulationSettings
-from utrswitch.simulate import references, tracks, truth
+from utrswitch.simulate import droplets, references, tracks, truth
 from utrswitch.simulate.bam import write_bam
 from utrswitch.simulate.chromosomes import Chromosome, make_chromosomes
 from utrswitch.simulate.ends import write_ends
@@ -54,6 +54,9 @@ def simulate(outdir: Path, settings: SimulationSettings) -> None:
     _write_references(outdir, chromosomes, landscape, settings)
     if settings.format == "counts":
         write_table(truth.count_table(chromosomes, samples, settings), outdir / "counts.tsv")
+    elif settings.protocol == "droplets":
+        paths = [outdir / _file_of(sample, settings) for sample in samples]
+        droplets.write_droplets(outdir, paths, chromosomes, landscape, samples, settings)
     else:
         with ThreadPoolExecutor(settings.workers) as pool:
             list(pool.map(functools.partial(_write_sample, outdir, chromosomes, landscape, settings), samples))
@@ -67,6 +70,7 @@ def simulate(outdir: Path, settings: SimulationSettings) -> None:
 def _files(samples: list[SimulatedSample], settings: SimulationSettings) -> list[str]:
     names = ["samples.csv", "truth.tsv", "true_sites.tsv", "genes.gtf", "atlas.bed", "sets.gmt"]
     names += [] if settings.skip_genome else ["genome.fa", "genome.fa.fai"]
+    names += droplets.FILES if settings.protocol == "droplets" else []
     if settings.format == "counts":
         return [*names, "counts.tsv"]
     suffixes = ("", ".bai") if settings.format == "bam" else ("",)
