@@ -33,11 +33,10 @@ def samples_of(table: CellTable, names: Sequence[str]) -> np.ndarray | None:
         if len(labels.categories) > 1 and column == table.find("sample"):
             raise InputError(
                 f"{table.path}: column {column!r} has {listed(labels.categories)}, but the samples are "
-                f"{listed(names)}. Use the same names in the cell table and the sample sheet."
+                f"{listed(names)}. Use the same names in the cell table and the sample sheet. If these were pooled "
+                "in one library, name the column 'donor'."
             )
     found = _named_in_barcodes(table.barcodes, names)
-    if len(names) == 1 and not (found >= 0).any():
-        return np.zeros(len(table), int)
     return found if (found >= 0).any() else None
 
 
@@ -67,8 +66,9 @@ def _spelling(name: str) -> str:
 
 
 def additions(barcodes: pd.Series) -> pd.Categorical:
-    """What stands around the bases of each barcode, such as the -2 of `cellranger aggr`."""
-    return pd.Categorical(barcodes.str.replace("[ACGTN]{8,}", "", regex=True))
+    """What stands around the bases of each barcode, such as the -2 of `cellranger aggr`, if cells share it."""
+    found = pd.Categorical(barcodes.str.replace("[ACGTN]{8,}", "", regex=True))
+    return found if len(found.categories) ** 2 <= len(found) else pd.Categorical([""] * len(found))
 
 
 def match(wanted: pd.Series, present: pd.Series, sample: str) -> np.ndarray:

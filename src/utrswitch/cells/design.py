@@ -37,6 +37,7 @@ class CellDesign:
         self._samples: dict[bytes, Sample] = {}
         self._found: list[tuple[Contrast, dict[str, Any]]] = []
         self.too_few: dict[str, None] = {}
+        self._unpaired: dict[str, None] = {}
         for request, is_given in requests_of(labels, self.warnings):
             self._serve(request, is_given)
         if not self._found:
@@ -81,8 +82,8 @@ class CellDesign:
         if len(self._found) > MAX_CONTRASTS:
             raise InputError(f"{request.source}: this makes more than the limit of {MAX_CONTRASTS:,} contrasts.")
         if is_given and len(self._found) == before:
-            reason = next((f"{title} cannot be tested: {why}" for title, why in failures.items()), None)
-            raise InputError(f"{request.source}: {reason or f'all cells have one {request.variable!r}.'}")
+            reasons = (f"{title} cannot be tested: {why}" for title, why in failures.items())
+            raise InputError(f"{request.source}: " + next(reasons, f"all cells have the same {request.variable!r}."))
         for reason in dict.fromkeys(failures.values()):
             titles = [title for title, why in failures.items() if why == reason]
             self.warnings.append(f"Not tested: {listed(titles)}, since {reason}")
@@ -112,6 +113,8 @@ class CellDesign:
                 f"Comparisons between donors are not adjusted for {listed(factors)}, which differs between a donor's "
                 "cells. What to do: to compare like with like, make it part of the cell type."
             )
+        if request.variable != labels.type_column:
+            self._unpaired |= dict.fromkeys(self.donors.categories[chosen.unpaired])
         balanced = [*factors, *comparison.alike_in] * is_within
         replicates = "cells" if chosen.sums[0].split else "donors" if len(sums) > needed else "none"
         facts = {"replicates": replicates, "paired": chosen.paired, "cell_type": comparison.cell_type}
@@ -193,6 +196,11 @@ class CellDesign:
                 f"{counted(len(self.too_few), 'sum')} had under {counted(labels.settings.min_cells, 'cell')} to "
                 f"compare, and took no part: {listed(self.too_few)}. What to do: nothing, unless you need those "
                 "types. Then merge them with their kin, or lower --min-cells."
+            )
+        if self._unpaired:
+            self.warnings.append(
+                f"Some paired contrasts left out {listed(self._unpaired)}, who had cells on one side only. "
+                "What to do: nothing, unless a donor's name is spelt in two ways."
             )
         if homeless := int((self.donors.codes < 0).sum()):
             self.warnings.append(

@@ -18,15 +18,19 @@ from utrswitch.files.notes import Notes
 from utrswitch.sites.calling import Called, Caller
 
 _EMPTY_DROPLET = 0.05  # of the molecules of a typical full one
+_MOST_ARE_FULL = 0.6
 
 
 def listed_samples(table: CellTable, samples: Sequence[Sample]) -> np.ndarray | None:
     """Each cell's sample. None if the barcodes only number the samples, so that the reads must tell which is which."""
     names = [sample.name for sample in samples]
     found = samples_of(table, names)
-    if found is None and len(additions(table.barcodes).categories) != len(names):
-        raise _no_samples(table, names)
-    if found is not None and (absent := sorted(set(range(len(names))) - set(np.unique(found).tolist()))):
+    if found is None:
+        endings = len(additions(table.barcodes).categories)
+        if endings < len(names):
+            raise _no_samples(table, names)
+        return np.zeros(len(table), int) if endings == 1 else None
+    if absent := sorted(set(range(len(names))) - set(np.unique(found).tolist())):
         raise InputError(
             f"{table.path}: no cell is of sample {listed(names[at] for at in absent)}. "
             "Add its cells, or take it out of the sample sheet."
@@ -83,7 +87,7 @@ def _least_full(totals: np.ndarray) -> float:
 
 
 def _by_their_reads(table: CellTable, libraries: Sequence[Library], chroms: Sequence[str], notes: Notes) -> np.ndarray:
-    """Give each ending, such as -2, to the one library in which its barcodes are cells."""
+    """Give each ending, such as -2, to the one library in which its barcodes are cells, or to none."""
     groups = additions(table.barcodes)
     shares = np.zeros((len(groups.categories), len(libraries)))
     for number, library in enumerate(libraries):
@@ -92,9 +96,10 @@ def _by_their_reads(table: CellTable, libraries: Sequence[Library], chroms: Sequ
         full = present[totals >= _least_full(totals)]
         for code in range(len(shares)):
             shares[code, number] = np.mean(match(table.barcodes[groups.codes == code], full, library.name) >= 0)
-    best, names = shares.argmax(axis=1), [library.name for library in libraries]
-    second, first = np.sort(shares, axis=1)[:, -2:].T
-    if len(set(best)) < len(libraries) or (first < 0.5).any() or (2 * second > first).any():
+    names = [library.name for library in libraries]
+    best = np.where(shares.max(axis=1) >= _MOST_ARE_FULL, shares.argmax(axis=1), -1)
+    if len(set(best) - {-1}) < len(names) or ((shares >= _MOST_ARE_FULL).sum(axis=1) > 1).any():
         raise _no_samples(table, names)
-    notes.facts["samples_by_ending"] = {ending: names[at] for ending, at in zip(groups.categories, best, strict=True)}
+    endings = zip(groups.categories, best, strict=True)
+    notes.facts["samples_by_ending"] = {ending: names[at] for ending, at in endings if at >= 0}
     return np.asarray(best[groups.codes])

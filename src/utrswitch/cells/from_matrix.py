@@ -11,7 +11,6 @@ from scipy import sparse
 
 from utrswitch.cells.barcodes import additions, match_samples, samples_of
 from utrswitch.cells.found import FoundCells
-from utrswitch.cells.from_libraries import listed_samples
 from utrswitch.cells.h5ad import checked_counts, is_h5ad, read_blocks, read_var
 from utrswitch.cells.labels import with_sheet
 from utrswitch.cells.table import SAMPLE_COLUMNS, CellTable, as_labels, read_cell_table
@@ -23,6 +22,7 @@ from utrswitch.settings.cells import CellSettings
 from utrswitch.sites.count_table import site_features
 
 LONE_SAMPLE = "sample"
+_NEARLY_ALL = 0.95
 
 
 def cells_of_matrix(
@@ -40,9 +40,9 @@ def cells_of_matrix(
     if settings.cells:
         table, rows = _relabelled(table, read_cell_table(settings.cells), [each.name for each in samples], notes)
     samples = samples or [Sample(name, "", (), "auto", "", {}) for name in _sample_names(table, notes)]
-    sample = listed_samples(table, samples)
-    if sample is None:
-        raise InputError(f"{path}: it does not say which sample each cell is from. Add a column 'sample' to obs.")
+    sample = _samples(table, [each.name for each in samples])
+    if absent := [each.name for at, each in enumerate(samples) if at not in sample]:
+        raise InputError(f"{path}: no cell is of sample {listed(absent)}. Take it out of the sample sheet.")
     if others := int((sample < 0).sum()):
         notes.warnings.append(
             f"{counted(others, 'cell')} of samples that the sheet does not list were left out. "
@@ -64,6 +64,15 @@ def cells_of_matrix(
     return FoundCells(table.with_barcodes(_barcodes(table)), sites, blocks(), notes)
 
 
+def _samples(table: CellTable, names: list[str]) -> np.ndarray:
+    found = samples_of(table, names)
+    if found is None and len(names) > 1:
+        raise InputError(
+            f"{table.path}: it does not say which sample each cell is from. Add a column 'sample' with {listed(names)}."
+        )
+    return np.zeros(len(table), int) if found is None else found
+
+
 def _barcodes(table: CellTable) -> pd.Series:
     column = table.find("barcode")
     return table.columns[column].astype(str).astype("string[pyarrow]") if column else table.barcodes
@@ -72,7 +81,7 @@ def _barcodes(table: CellTable) -> pd.Series:
 def _sample_names(table: CellTable, notes: Notes) -> list[str]:
     if (column := table.find(*SAMPLE_COLUMNS)) and len(names := as_labels(table.columns[column]).dropna().unique()):
         return sorted(names)
-    if 1 < len(endings := additions(table.barcodes).categories) < len(table) ** 0.5:
+    if len(endings := additions(table.barcodes).categories) > 1:
         notes.warnings.append(
             f"The matrix has no column 'sample', so it was taken as one, though its barcodes have {listed(endings)} "
             "added. What to do: if these are several libraries, name them in a column 'sample' of obs."
@@ -82,16 +91,16 @@ def _sample_names(table: CellTable, notes: Notes) -> list[str]:
 
 def _relabelled(own: CellTable, table: CellTable, names: list[str], notes: Notes) -> tuple[CellTable, np.ndarray]:
     """The matrix's cells that `table` lists, with the columns of both, and their rows in the matrix."""
-    if own.barcodes.is_unique and table.barcodes.is_unique and table.barcodes.isin(own.barcodes).all():
+    if own.barcodes.is_unique and table.barcodes.is_unique and table.barcodes.isin(own.barcodes).mean() > _NEARLY_ALL:
         place = pd.Index(own.barcodes).get_indexer(pd.Index(table.barcodes))
+        if lacking := int((place < 0).sum()):
+            notes.warnings.append(
+                f"The matrix lacks {counted(lacking, 'cell')} of the cell table. What to do: nothing, if they were "
+                "filtered out of it."
+            )
     else:
         names = names or _sample_names(own, notes)
-        of_matrix, of_table = samples_of(own, names), samples_of(table, names)
-        if of_matrix is None or of_table is None:
-            raise InputError(
-                f"{table.path}: its cells are not named as in {own.path}. Use the same names, or give both a column "
-                f"'sample' with {listed(names)}."
-            )
+        of_matrix, of_table = _samples(own, names), _samples(table, names)
         barcodes, place = _barcodes(own), np.full(len(table), -1)
         present = {name: partial(barcodes.__getitem__, of_matrix == at) for at, name in enumerate(names)}
         for at, each in enumerate(match_samples(table, of_table, present, notes)):

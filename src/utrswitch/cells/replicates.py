@@ -34,6 +34,7 @@ class Replicates:
     sums: list[CellSum] = field(default_factory=list)
     paired: bool = False
     too_few: list[tuple[int, int]] = field(default_factory=list)  # the donor and level of each sum that was dropped
+    unpaired: list[int] = field(default_factory=list)  # donors that a paired test leaves out, for having one level
 
 
 def choose_replicates(
@@ -67,6 +68,8 @@ def choose_replicates(
         chosen.sums = _split(paired[0], lots)
     elif not chosen.paired and (unpaired or not paired or not _meet(paired[0], groupings[0])):
         chosen.sums += alone
+    else:
+        chosen.unpaired = [each.donor for each in alone]
     return chosen
 
 

@@ -1,5 +1,6 @@
 """The cell table, as Seurat, Scanpy or Loupe save it: a row a cell, with its barcode and its labels."""
 
+import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -74,7 +75,10 @@ def _from_obs(path: Path, obs: pd.DataFrame, planes: dict[str, np.ndarray]) -> C
     for name, column in columns.items():
         if column.dtype.kind not in "iuf":
             columns[name] = as_labels(column)
-    return _with_planes(CellTable(path, pd.Series(obs.index.astype(str), dtype="string[pyarrow]"), columns, planes))
+    table = CellTable(path, pd.Series(obs.index.astype(str), dtype="string[pyarrow]"), columns, planes)
+    if (column := table.find(*BARCODE_COLUMNS)) and table.barcodes.str.isdigit().all():  # mere row numbers
+        table = replace(table, barcodes=columns[column].astype(str).astype("string[pyarrow]"))
+    return _with_planes(table)
 
 
 def _read_text(path: Path) -> CellTable:
@@ -108,9 +112,13 @@ def _typed(table: UserTable, name: str) -> np.ndarray | pd.Categorical:
 def as_labels(values: pd.Series) -> pd.Categorical:
     """Categories of trimmed text, in the order that they had if they were categories already."""
     given = pd.Categorical(values)
-    names = pd.Series([f"{name:.15g}" if isinstance(name, float) else str(name).strip() for name in given.categories])
+    names = pd.Series([f"{name:.15g}" if isinstance(name, float) else _plain(name) for name in given.categories])
     codes, distinct = pd.factorize(names.astype(object).mask(names.astype(str).str.lower().isin(MISSING)))
     return pd.Categorical.from_codes(np.append(codes, -1)[given.codes], pd.Index(distinct, dtype=object))
+
+
+def _plain(name: object) -> str:
+    return unicodedata.normalize("NFC", str(name).strip())
 
 
 def drawn_plane(table: CellTable) -> tuple[str | None, pd.DataFrame]:

@@ -104,7 +104,7 @@ def _write_matrices(
 ) -> pd.DataFrame:
     """Pass over the counts twice: to store and sum them, then to score and export them. Returns a row a cell."""
     table, sites = found.table, found.sites
-    totals, molecules, values, scores = np.zeros(len(sites)), [], [], []
+    totals, values, molecules, scores = np.zeros(len(sites)), [], list[np.ndarray](), []
 
     def tally(block: sparse.csr_matrix) -> sparse.csr_matrix:
         summer.add(sum(map(len, molecules)), block)
