@@ -1,8 +1,12 @@
 import csv
 import gzip
 import io
+import os
+from datetime import date
+from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -42,6 +46,8 @@ def read(path, content, *expect, **options):
         CLEAN.replace("\n", ",\n \n"),
         '"id" "group" "dose"\n"001" "NA" 1.5\n"b" "x y" 20',
         gzip.compress(CLEAN.encode(), mtime=0),
+        ("# 5 µg\r\n" + CLEAN).encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
     ],
 )
 def test_a_table_reads_alike_however_it_was_saved(path, content, expect):
@@ -49,6 +55,35 @@ def test_a_table_reads_alike_however_it_was_saved(path, content, expect):
     assert list(table.cells.columns) == ["id", "group", "dose"]
     assert table.cells[["id", "group"]].to_numpy().tolist() == [["001", "NA"], ["b", "x y"]]
     assert table.numbers(table.require("DOSE")).tolist() == [1.5, 20]
+
+
+def test_a_workbook_reads_as_its_text_would(path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("after an empty one")
+    for row in ["My samples"], [], ["id", "Dose (µg)", "when"], ["001", 1.234, date(2024, 3, 1)], [7, 20.0, "a\tb"]:
+        sheet.append(row)
+    book.save(path)
+    table = read_user_table(path, ["id"])
+    assert table.cells[["id", "when"]].to_dict("split") == {
+        "index": [4, 5],
+        "columns": ["id", "when"],
+        "data": [["001", "2024-03-01"], ["7", "a\tb"]],
+    }
+    assert table.counts([table.require("dose_µg")]).tolist() == [[1.234], [20]]
+
+
+def test_names_match_whatever_their_punctuation_but_the_closest_wins(path):
+    table = read(path, "Sample #,Sample,Cell.Type,CD4-\n1,a,b,c\n", "sample")
+    assert [table.find(name) for name in ("sample", "cell_type", "CD4+")] == ["Sample", "Cell.Type", None]
+
+
+def test_a_pipe_can_be_read_twice():
+    reading, writing = os.pipe()
+    os.write(writing, CLEAN.encode())
+    os.close(writing)
+    assert [len(read_user_table(Path(f"/dev/fd/{reading}")).cells) for _ in range(2)] == [2, 2]
+    os.close(reading)
+    text.forget_pipes()
 
 
 def test_rows_keep_their_line_numbers(path):
@@ -75,8 +110,8 @@ def test_row_names_written_by_r_get_a_column(path):
         ("id;n\na;1.234\nb;5\n", "thousands or decimals"),
         ("id,n\na,1\nb,\n", "line 3: '' in column 'n'"),
         ("id,n\na,nan\n", "line 2: 'nan'"),
-        ("id,n\né,1\n".encode("cp1252"), "UTF-8"),
-        ("id,n\na,1\n".encode("utf-16"), "UTF-8"),
+        (b"BAM\1\7\0\0\0", "neither text nor a workbook"),
+        (b"PK\3\4 and no more", "no workbook that can be read"),
         (gzip.compress(b"id,n\na,1\n", mtime=0)[:-5], "cut short"),
     ],
 )

@@ -11,6 +11,7 @@ from utrswitch.commands.main import main
 from utrswitch.errors import InputError
 from utrswitch.files import text_blocks
 from utrswitch.files.notes import read_notes
+from utrswitch.files.result_tables import read_table
 from utrswitch.reference.regions_file import read_regions, write_regions
 from utrswitch.steps.regions import make_regions
 
@@ -154,6 +155,30 @@ def test_bed_columns_may_have_any_mix_of_spaces_and_tabs(folder):
     assert places(regions_from(folder, "1 \t10\t500\tmy gene\t0\t+\n")) == [("my gene", 10, 500)]
 
 
+def test_positions_and_row_names_as_r_writes_them(folder):
+    for content in (
+        "1\t1e+05\t100500\tu\t0\t+\n",
+        '"V1" "V2" "V3" "V4" "V5" "V6"\n"1" "chr1" 1e+05 100500 "u" 0 "+"\n',
+        '"","chr","start","end","name","score","strand"\n"1","chr1",1e+05,100500,"u",0,"+"\n',
+    ):
+        assert places(regions_from(folder, content)) == [("u", 100_000, 100_500)]
+    assert places(regions_from(folder, feature("exon", "1e+05", "2e+05", 'gene_id "u";'))) == [("u", 99_999, 200_000)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        feature("exon", 1, 50, 'gene_id "TP53"; transcript_id "t"; db_xref "GeneID:7157";'),
+        feature("gene", 1, 50, "ID=TP53;Dbxref=GeneID:7157,HGNC:HGNC:11998")
+        + feature("mRNA", 1, 50, "ID=t;Parent=TP53")
+        + feature("exon", 1, 50, "Parent=t"),
+    ],
+)
+def test_refseqs_entrez_ids_are_kept(folder, content):
+    regions_from(folder, content)
+    assert read_table(folder / "regions.tsv")["entrez_id"].tolist() == [7157]
+
+
 def test_a_bin_is_no_gene_whatever_its_value(folder):
     """It differs past 512 Mb, and after a liftover."""
     assert regions_from(folder, models.as_ucsc_table(GENES).replace("585", "13939")) == regions_of(*GENES)
@@ -185,7 +210,7 @@ def test_one_transcript_id_for_several_genes_or_loci(folder):
         ("", "empty"),
         (">chr1\nACGT\n", "FASTA"),
         ("sample,condition\na,b\n", "line 1: .* does not begin a GTF"),
-        ("1\t1e+05\t100500\tu\t0\t+\n1\t10\t500\tv\t0\t+\n", "line 1: .*whole numbers"),
+        ("1\t1.00E+05\t100500\tu\t0\t+\n1\t10\t500\tv\t0\t+\n", "line 1: .*whole numbers"),
         ("1\t10\t500\n", "and a strand"),
         ("1\t10\t90000\tgene\t0\t+\n", "genes, not 3'UTRs"),
         (feature("gene", 1, 50, "ID=a"), "no line is an exon, CDS or UTR, only 'gene'"),
@@ -194,7 +219,7 @@ def test_one_transcript_id_for_several_genes_or_loci(folder):
         (feature("exon", 1, 5_000_000, 'gene_id "a";'), "no usable gene: .*1,000,000 nt"),
         (feature("five_prime_utr", 1, 50, 'gene_id "a";'), "no usable gene: .*3'UTR"),
         (GTF + feature("exon", 70, 50, 'gene_id "a";'), "line 11: a feature cannot run from 70 to 50"),
-        (GTF + feature("exon", "1e+05", 50, 'gene_id "a";'), "line 11: the position '1e"),
+        (GTF + feature("exon", "1E+05", 50, 'gene_id "a";'), "line 11: the position '1E"),
         (GTF + "1\tx\texon\t5", "line 11: .*cut short"),
         (GTF[:-4], "cut short"),
         (gzip.compress(GTF.encode())[:-12], "cut short"),

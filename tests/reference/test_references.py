@@ -106,6 +106,11 @@ ATLASES = {
     "1\t190\t210\t1:200:-\t0.1\t-\t0.1\t1\t0.1\tTE\tA;B\n",
     "PolyASite 1": "chr1\t90\t110\tchr1:+:100:TE\t1\t+\nchr1\t190\t210\tchr1:-:200:TE\t1\t-\n",
     "PolyA_DB": "PAS_ID\tChromosome\tPosition\tStrand\tMean RPM\nx\tchr1\t100\t+\t1\ny\tchr1\t200\t-\t2\n",
+    "PolyA_DB 4": "PAS_ID\tGeneSymbol\tPSE.3READS\nchr1:+:100\tG\t0.5\nchr1:-:200\tH\t0.5\n",
+    "SAF": "GeneID\tChr\tStart\tEnd\tStrand\nG;chr1;100;+\tchr1\t90\t105\t+\nb\tchr1\t200\t220\t-\n",
+    "SAF with no header": "a\t1\t90\t100\t+\nb\t1\t200\t220\t-\n",
+    "five columns": "chr1\t99\t100\t7\t+\nchr1\t199\t200\t8\t-\n",
+    "R": '"","seqnames","start","end","width","strand"\n"1","chr1",100,100,1,"+"\n"2","chr1",200,200,1,"-"\n',
     "GENCODE BED": "chr1\t99\t101\tpolyA_site\t0\t+\nchr1\t9\t15\tpolyA_signal\t0\t+\n"
     "chr1\t198\t200\tpolyA_site\t0\t-\n",
     "GENCODE GTF": "##description: polyA\n"

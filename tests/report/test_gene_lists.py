@@ -89,7 +89,7 @@ def test_lists_as_people_save_them(saved, content):
     assert read_gene_list(saved(content)) == [("TP53",), ("MYC",), ("EGFR",)]
 
 
-@pytest.mark.parametrize("content", ["TP53\tup\nMYC\tdown\n", "TP53\nMYC EGFR\nKRAS\nBRAF\n", "TP53".encode("utf-16")])
+@pytest.mark.parametrize("content", ["TP53\tup\nMYC\tdown\n", "TP53\nMYC EGFR\nKRAS\nBRAF\n"])
 def test_ambiguous_lists_are_refused(saved, content):
     with pytest.raises(InputError, match=r"file\.txt"):
         read_gene_list(saved(content))
@@ -123,12 +123,53 @@ def test_gene_sets_as_people_save_them(saved, content):
     assert found == {"FIRST": ("TP53", "MYC"), "SECOND": ("EGFR", "MYC", "KRAS")}
 
 
+LONG = [("FIRST", "TP53"), ("SECOND", "EGFR"), ("FIRST", "MYC"), ("SECOND", "MYC"), ("SECOND", "KRAS")]
+
+
 @pytest.mark.parametrize(
-    "content", ["description\tname\tgenes\nabout\tFIRST\tTP53\n", "Name\tGenes\tDescription\nFIRST\tTP53, MYC\tabout\n"]
+    ("header", "row"),
+    [
+        ("gs_name,gs_id,gene_symbol\n", "{0},M1,{1}"),
+        ('"","gs_cat","gs_name","gene_symbol","entrez_gene"\n', '"{2}","H","{0}","{1}",NA'),
+        ('"term" "description" "gene"\n', '"{2}" "{0}" "about it" "{1}"'),
+        ("Gene name\tGO term accession\n", "{1}\t{0}"),
+        ("", "{0}\t{1}"),
+        ("", "{0},about,{1}"),
+        ("", "{0};{1};about"),
+    ],
 )
-def test_gene_sets_with_columns_in_another_order_are_refused(saved, content):
+def test_gene_sets_with_a_row_for_each_gene(saved, header, row):
+    content = header + "".join(row.format(*pair, number) + "\n" for number, pair in enumerate(LONG, 1))
+    found = {gene_set.name: gene_set.genes for gene_set in read_gene_sets([saved(content)])}
+    assert found == {"FIRST": ("TP53", "MYC"), "SECOND": ("EGFR", "MYC", "KRAS")}
+
+
+def test_the_kind_of_name_that_matches_is_used(saved):
+    sets = "gs_name,gene_symbol,ncbi_gene\nSET,TP53,7157\nSET,MYC,4609\n"
+    for hits, others in (["7157", "4609"], ["1", "2"]), (["TP53", "MYC"], ["A", "4609"]):
+        _, output = enrich(saved, hits, hits + others, sets)
+        assert read_table(output).loc[0, ["size", "overlap"]].tolist() == [2, 2]
+
+
+def test_named_columns_may_stand_in_any_order_unless_the_rows_run_on(saved):
+    (found,) = read_gene_sets([saved("Name\tGenes\tDescription\nFIRST\tTP53, MYC\tabout\n")])
+    assert (found.name, found.genes, found.description) == ("FIRST", ("TP53", "MYC"), "about")
     with pytest.raises(InputError, match=r"line 1: .* another order"):
-        read_gene_sets([saved(content)])
+        read_gene_sets([saved("description\tname\tgenes\nabout\tFIRST\tTP53\tMYC\n")])
+
+
+@pytest.mark.parametrize(
+    ("content", "genes"),
+    [
+        ('"entrez"\t"padj"\n"1"\t101\t0.01\n"2"\t102\t0.01\n', ["101", "102"]),
+        ('"x"\n"1" "101"\n"2" "102"\n', ["101", "102"]),
+        ('"","baseMean","padj"\n"TP53",5,0.1\n"MYC",6,NA\n', ["TP53", "MYC"]),
+        ("TP53\nMYC\t0.1\n", ["TP53", "MYC"]),
+        ("gene\nTP53\n1-Mar\n2024-03-01\nMARC1\nSEP15\nOct-4\n", ["TP53", "MARC1", "SEP15", "Oct-4"]),
+    ],
+)
+def test_row_names_and_dates_are_no_genes(saved, content, genes):
+    assert read_gene_list(saved(content)) == [(gene,) for gene in genes]
 
 
 def test_limits_are_refused(saved, monkeypatch):

@@ -75,6 +75,13 @@ def test_an_end_keeps_its_sites_from_an_abutting_gene_and_from_an_intron(strand)
     assert [row[:2] for row in found] == [(0, "downstream"), (1, "3utr"), (2, "downstream"), (0, "intron")]
 
 
+@pytest.mark.parametrize("strand", "+-")
+def test_a_shared_end_goes_to_the_small_gene_in_any_order(strand):
+    small = replace(GENE, region_id="z", start=6500, stop_codon=6600, exons=((6000, 6200),), introns=((6200, 6500),))
+    assert [row[0] for row in assign([6999, 7003, 7100], [GENE, small], strand)] == [1, 1, 1]
+    assert [row[0] for row in assign([6999, 7003, 7100], [small, GENE], strand)] == [0, 0, 0]
+
+
 def test_another_strand_or_chromosome_or_no_annotation_is_intergenic():
     assert list(assign_sites(["chr1", "chr2"], ["-", "+"], [6000, 6000], [GENE], 1000)[0]) == [-1, -1]
     assert list(assign_sites(["chr1"], ["+"], [6000], [], 1000)[1]) == ["intergenic"]

@@ -108,6 +108,31 @@ def test_faults_are_named(read, old, new, message):
         read(SITES.replace(old, new))
 
 
+def test_points_between_thousands_are_refused_and_fractions_read(read):
+    with pytest.raises(InputError, match=r"line 3: in '2.058' .* thousands"):
+        read("id\ta\tb\nx\t12\t999\ny\t700\t2.058\n")
+    for proof in "0.125", "12.5", "1200":
+        assert read(f"id\ta\tb\nx\t{proof}\t999\ny\t700\t2.058\n").counts[1].tolist() == [700, 2.058]
+
+
+def test_a_position_may_be_as_r_writes_it_but_not_rounded(read):
+    assert read(SITES.replace("200", "1e+05")).features["position"].tolist() == [99, 99_999]
+    with pytest.raises(InputError, match="rounded"):
+        read(SITES.replace("200", "1.23E+08"))
+
+
+def test_genes_that_became_one_date_stay_apart(read):
+    table = read(SITES.replace("\tg\t", "\t1-Mar\t").replace("chr1", "chr4", 1))
+    assert table.features["gene_id"].nunique() == 2 and "1-Mar" in table.warnings[0]
+    assert read("id,gene,a,b\nx,1-Mar,1,2\ny,1-Mar,3,4\n").features["gene_id"].isna().all()
+    assert read("gene,a,b\n1-Mar,1,2\n1-Mar,3,4\n").features["gene_id"].tolist() == ["1-Mar_1", "1-Mar_2"]
+
+
+def test_a_copied_column_stops_the_run(read):
+    with pytest.raises(InputError, match="'a' and 'b' have the same count in every row"):
+        read("id,a,b\n" + "".join(f"s{count},{count},{count}\n" for count in range(20)))
+
+
 def test_one_column_cannot_serve_two_samples(read):
     with pytest.raises(InputError, match="not clear"):
         read("id,KO.1\nx,1\n", ["KO-1", "KO_1"])

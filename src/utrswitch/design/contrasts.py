@@ -9,16 +9,18 @@ from typing import Any
 import yaml
 
 from utrswitch.errors import InputError, listed
-from utrswitch.files.text import open_text
-from utrswitch.files.user_tables import name_key, read_user_table
+from utrswitch.files.separators import loose_key
+from utrswitch.files.typed_text import typed_lines
+from utrswitch.files.user_tables import name_key, parse_table
 from utrswitch.settings.design import DesignSettings
 
 MAX_CONTRASTS = 1_000
-MAX_CHARACTERS = 1_000_000
+MAX_BYTES = 1_000_000
 
 _TEXT_FIELDS = ("id", "variable", "reference", "target", "interaction", "interaction_reference", "interaction_target")
 _FIELDS = (*_TEXT_FIELDS, "blocking", "all_levels", "exclude_samples_col", "exclude_samples_values")
 _SYNONYMS = {"blocking_factors": "blocking", "block": "blocking", "contrast": "id", "name": "id"}
+_ROW_NAMES = "column_1"  # as R and pandas write them, under no name
 _FORMULAS = ("formula", "make_contrasts_str")
 _ANSWERS = {"": False, "no": False, "false": False, "0": False, "na": False, "yes": True, "true": True, "1": True}
 
@@ -51,19 +53,19 @@ def read_requests(sheet: Path, settings: DesignSettings) -> tuple[list[Request],
     rows = _read_rows(path)
     if not 0 < len(rows) <= MAX_CONTRASTS:
         raise InputError(f"{path}: it lists {len(rows):,} contrasts. Give from 1 to {MAX_CONTRASTS:,}.")
-    unknown = sorted({name for row in rows.values() for name, value in row.items() if value} - set(_FIELDS))
+    unknown = sorted(
+        {name for row in rows.values() for name, value in row.items() if value} - {*_FIELDS, *_FORMULAS, _ROW_NAMES}
+    )
     warnings = [f"These fields of the contrasts file are not known, and were ignored: {listed(unknown)}."]
     return [_request(source, row, settings) for source, row in rows.items()], warnings if unknown else []
 
 
 def _read_rows(path: Path) -> dict[str, dict[str, str]]:
-    with open_text(path) as handle:
-        text = handle.read(MAX_CHARACTERS + 1)
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"{path}: it is longer than the limit of {MAX_CHARACTERS:,} characters. Is it the right file?")
+    lines = list(typed_lines(path, MAX_BYTES))
+    text = "".join(lines)
     if path.suffix.lower() in (".yml", ".yaml") or re.search(r"^contrasts *:", text, re.MULTILINE | re.IGNORECASE):
         return _yaml_rows(path, text)
-    table = read_user_table(path, _FIELDS)
+    table = parse_table(path, iter(lines), _FIELDS)
     if not table.find("variable"):
         table.require("reference")
     fields = _field_names(str(path), table.cells.columns)
@@ -71,7 +73,8 @@ def _read_rows(path: Path) -> dict[str, dict[str, str]]:
 
 
 def _field_names(source: str, names: Any) -> list[str]:
-    fields = [_SYNONYMS.get(name_key(name), name_key(name)) for name in names]
+    known = {loose_key(name): _SYNONYMS.get(name, name) for name in (*_FIELDS, *_SYNONYMS, *_FORMULAS)}
+    fields = [known.get(loose_key(name), name_key(name)) for name in names]
     if repeated := {name for name in fields if fields.count(name) > 1}:
         raise InputError(f"{source}: {listed(sorted(repeated))} is given more than once. Keep one.")
     return fields
@@ -118,11 +121,11 @@ def _yaml_row(source: str, entry: dict[str, Any]) -> dict[str, str]:
 
 
 def _request(source: str, given: dict[str, str], settings: DesignSettings) -> Request:
-    if any(given.get(name) for name in _FORMULAS):
+    if any(given.get(name, "") not in ("", "NA") for name in _FORMULAS):
         raise InputError(f"{source}: formulas are not read. Give variable, reference, target and blocking instead.")
     row = dict.fromkeys(_FIELDS, "") | given
-    for name in ("blocking", "interaction", "exclude_samples_col"):
-        row[name] = "" if row[name] == "NA" else row[name]  # how R writes an empty cell
+    for name in ("id", "variable", "blocking", "interaction", "exclude_samples_col"):
+        row[name] = "" if row[name] == "NA" else row[name]  # how R writes an empty cell; a level may be so named
     if not (row["variable"] or row["reference"] or row["target"]):
         raise InputError(f"{source}: it names no variable, reference or target. Fill them in, or remove it.")
     if row["all_levels"].lower() not in _ANSWERS:

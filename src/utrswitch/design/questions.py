@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +33,10 @@ class DraftContrast:
 
 def pose_questions(request: Request, columns: Columns) -> list[DraftContrast]:
     variable, samples = columns.find(request.variable, request.source), _included(request, columns)
+    request = _without_empty_levels(request, columns, variable)
     if request.all_levels and request.interaction:
         raise InputError(f"{request.source}: a test cannot be both of all levels and of an interaction. Choose one.")
-    if not request.interaction and {request.interaction_reference, request.interaction_target} - {"", "NA"}:
+    if not request.interaction and (request.interaction_reference or request.interaction_target):
         raise InputError(f"{request.source}: a level of the interaction is given, but not its column. Add that.")
     as_groups = bool(request.reference or request.target or request.all_levels or request.interaction)
     if columns.is_trend(variable, samples, as_groups):
@@ -58,6 +60,18 @@ def pose_questions(request: Request, columns: Columns) -> list[DraftContrast]:
     if request.interaction:
         return [crossed for question in questions for crossed in _interactions(request, columns, question)]
     return questions
+
+
+def _without_empty_levels(request: Request, columns: Columns, variable: str) -> Request:
+    """R writes NA in an empty field. It names a level only where the column has that level."""
+    second = request.interaction and columns.find(request.interaction, request.source)
+    fields = {"reference": variable, "target": variable, "interaction_reference": second, "interaction_target": second}
+    empty: dict[str, Any] = {
+        name: ""
+        for name, column in fields.items()
+        if getattr(request, name) == "NA" and not (column and "NA" in columns.sheet.cells[column].values())
+    }
+    return replace(request, **empty)
 
 
 def _one_level(request: Request, variable: str, level: str) -> InputError:

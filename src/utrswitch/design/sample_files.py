@@ -7,6 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from utrswitch.design.plan import Plan
 from utrswitch.design.sheet import QUANT_COLUMNS, READ_COLUMNS, STRAND_COLUMNS, Sheet, is_remote
 from utrswitch.errors import InputError, listed
 from utrswitch.files.text import check_readable
@@ -63,6 +64,26 @@ def locate_files(sheet: Sheet, base: str | None, look: bool) -> dict[str, list[S
     if look:
         _refuse_copies(sheet, files)
     return files
+
+
+def files_of_counts(plan: Plan, folder: Path | None = None) -> list[Path]:
+    """Each sample's file: where the sheet said, or in a folder, under the sample's `file_name` and any suffixes."""
+    if plan.assay != "counts":
+        return []
+    if folder is None:
+        if remote := next((file for sample in plan.samples for file in sample.files if is_remote(file)), None):
+            raise InputError(f"{remote}: only local files are read. Copy it here, or use the Nextflow pipeline.")
+        return [Path(file) for sample in plan.samples for file in sample.files]
+    found: dict[str, list[Path]] = {sample.file_name: [] for sample in plan.samples}
+    for path in folder.iterdir():
+        name = path.name
+        while name not in found and "." in name:
+            name = name.rpartition(".")[0]
+        found.get(name, []).append(path)
+    for name, paths in found.items():
+        if len(paths) != 1:
+            raise InputError(f"{folder}: it has {len(paths)} files named {name}, with any suffix. Give it one.")
+    return [Path(_inside(str(path))) for (path,) in found.values()]
 
 
 def _paths(sheet: Sheet, column: str, sample: str) -> list[str]:

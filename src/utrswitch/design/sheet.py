@@ -109,6 +109,7 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def sheet_of(table: UserTable) -> Sheet:
+    table = _with_row_names_as_samples(table)
     cells = {column: dict(zip(values.index, values.tolist(), strict=True)) for column, values in table.cells.items()}
     lines = defaultdict(list)
     for line, name in cells[table.require(*SAMPLE_COLUMNS)].items():
@@ -122,6 +123,16 @@ def sheet_of(table: UserTable) -> Sheet:
     if not lines:
         raise InputError(f"{table.path}: the sheet has no samples. Add a row for each under the header.")
     return Sheet(table, dict(sorted(lines.items())), cells)
+
+
+def _with_row_names_as_samples(table: UserTable) -> UserTable:
+    """R and pandas write a table's row names under no name. They are the samples, unless they only number the rows."""
+    if "column 1" not in table.cells:
+        return table
+    names = table.cells["column 1"]
+    if table.find(*SAMPLE_COLUMNS) or names.tolist() in (list(map(str, range(n, n + len(names)))) for n in (0, 1)):
+        return replace(table, cells=table.cells.drop(columns="column 1"))
+    return replace(table, cells=table.cells.rename(columns={"column 1": SAMPLE_COLUMNS[0]}))
 
 
 def is_remote(location: str) -> bool:

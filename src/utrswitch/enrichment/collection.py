@@ -1,6 +1,8 @@
 """Gene sets, matched to the genes of a run or a list."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -20,11 +22,28 @@ COLUMNS = [
 ]
 
 
+def _by_best_names(sets: list[GeneSet], find: Callable[[str], list[int]]) -> list[GeneSet]:
+    """Of a file's kinds of name, the one that finds the most genes. Mixing them would match numbers by chance."""
+    names: dict[str, dict[int, set[str]]] = {}
+    for one in sets:
+        for kind, genes in enumerate((one.genes, *one.other_names) if one.other_names else ()):
+            names.setdefault(one.source, {}).setdefault(kind, set()).update(genes)
+    found = {
+        source: [sum(bool(find(name)) for name in own) for own in kinds.values()] for source, kinds in names.items()
+    }
+    best = {source: counts.index(max(counts)) for source, counts in found.items()}
+    return [
+        replace(one, genes=(one.genes, *one.other_names)[min(best.get(one.source, 0), len(one.other_names))])
+        for one in sets
+    ]
+
+
 class Collection:
     def __init__(self, sets: list[GeneSet], names: list[str], index: GeneIndex, settings: EnrichSettings) -> None:
         """`names` are what to call the genes that `index` numbers."""
-        self._sets, self._names, self._settings = sets, np.array(names, dtype=object), settings
         find = cache(index.find)
+        sets = _by_best_names(sets, find)
+        self._sets, self._names, self._settings = sets, np.array(names, dtype=object), settings
         members = [sorted({gene for name in gene_set.genes for gene in find(name)}) for gene_set in sets]
         self._gene = np.array([gene for genes in members for gene in genes], dtype=np.int64)
         self._set = np.repeat(np.arange(len(sets)), [len(genes) for genes in members])
@@ -35,7 +54,11 @@ class Collection:
         totals = Counter(gene_set.source for gene_set in sets)
         self._undescribed = [source for source, count in described.items() if 2 * count > totals[source]]
         self._files = {
-            source: {"names": len(genes), "matched": sum(bool(find(name)) for name in genes), "example": min(genes)}
+            source: {
+                "names": len(genes),
+                "matched": sum(bool(find(name)) for name in genes),
+                "example": min(genes, default=""),
+            }
             for source, genes in listed.items()
         }
 
@@ -56,12 +79,12 @@ class Collection:
         ours = f" (such as {self._names[0]})" if len(self._names) else ""
         return [
             f"{source}: none of its genes (such as {file['example']}) is among the genes of this analysis{ours}, so "
-            "its sets were not tested. Use gene sets for the same species, with the same kind of symbol or ID."
+            "its sets were not tested. What to do: use sets for the same species, with the same kind of symbol or ID."
             for source, file in self._files.items()
             if not file["matched"]
         ] + [
             f"{source}: its second column holds genes, but in a GMT file that column is a description, and it was not "
-            "counted. If those genes belong to the sets, insert a column before them."
+            "counted. What to do: if those genes belong to the sets, insert a column before them."
             for source in self._undescribed
         ]
 

@@ -5,10 +5,10 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import cached_property
+from itertools import chain, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -19,21 +19,18 @@ import pyarrow.csv
 
 from utrswitch.errors import InputError, listed
 from utrswitch.files.result_tables import unguard
-from utrswitch.files.text import MAX_LINE, read_lines
+from utrswitch.files.separators import find_header, loose_key
+from utrswitch.files.typed_text import MAX_BYTES, typed_lines
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 100_000
 MAX_CELLS = 1_000_000_000
 HEAD_LINES = 100  # the header must lie among these
 
+_ROW_BYTES = 2_000  # a file may average this much for each row that it may have
+_BLOCK_BYTES = 2**22  # Arrow reserves memory by the block for each column
 _HEAD_CHARACTERS = 500_000  # a few lines of a wide table say enough
-_SEPARATORS = "\t,; "  # the first wins a tie
 _BETWEEN = "\x1f"  # joins the cells of a row on their way to Arrow
-_FIRST_MARK = re.compile(r'(?:"[^"]*"|[^,;]*)([,;])')
-# BED and genePred allow any run of spaces and tabs between columns. Only with single tabs may a name hold a space.
-_LOOSELY_SPACED = re.compile(
-    r"(?![^\t]*\t *\d+ *\t *\d+ *(?:\t|$))[^\s#,;]+(?:(?: +\S+){1,2} +[-+.])?\s+\d+\s+\d+(?:\s|$)"
-)
 _EMPTY_ROW = re.compile(r"[\s\x1f]*")
 _REMARK = re.compile(r"\s*(#[^\x1f]*|```\w*)[\s\x1f]*")
 
@@ -49,16 +46,24 @@ class UserTable:
     separator: str
     cells: pd.DataFrame  # trimmed text, "" where empty, never missing; the index holds line numbers
 
+    @cached_property
+    def _by_key(self) -> dict[Callable[[str], str], dict[str, list[str]]]:
+        columns: dict[Callable[[str], str], dict[str, list[str]]] = {name_key: {}, loose_key: {}}
+        for key, column in product(columns, self.cells.columns):
+            columns[key].setdefault(key(column), []).append(column)
+        return columns
+
     def find(self, *names: str) -> str | None:
-        """The column with the first of these names that the table has, whatever its letter case."""
+        """The column with the first of these names that the table has, whatever its letter case and punctuation."""
         for name in names:
             if name in self.cells.columns:
                 return name
-            found = [column for column in self.cells.columns if name_key(column) == name_key(name)]
-            if len(found) > 1:
-                raise InputError(f"{self.path}: the columns {listed(found)} could each be {name!r}. Keep one.")
-            if found:
-                return found[0]
+            for key in name_key, loose_key:
+                found = self._by_key[key].get(key(name), [])
+                if len(found) > 1:
+                    raise InputError(f"{self.path}: the columns {listed(found)} could each be {name!r}. Keep one.")
+                if found:
+                    return found[0]
         return None
 
     def require(self, *names: str) -> str:
@@ -72,17 +77,25 @@ class UserTable:
 
     def numbers(self, column: str) -> np.ndarray:
         """The column as finite floats. A decimal comma is read; a mark that may group thousands is refused."""
+        if self.separator == ";":
+            self._refuse_grouped([column], ".")
+        return self._numbers(column)
+
+    def counts(self, columns: Sequence[str]) -> np.ndarray:
+        """Rows by columns of numbers. The columns were saved alike, so one true fraction speaks for them all."""
+        self._refuse_grouped(columns, ".")
+        return np.column_stack([self._numbers(column) for column in columns])
+
+    def _numbers(self, column: str) -> np.ndarray:
         original = text = self.cells[column]
         try:
             values = _floats(text)
         except pa.ArrowInvalid:
-            self._refuse_grouped(column, ",")
+            self._refuse_grouped([column], ",")
             text = text.str.replace(r"^([-+]?\d+),(\d+([eE][-+]?\d+)?)$", r"\1.\2", regex=True)
             if original.str.contains(".", regex=False).any():
                 text = original  # both marks in one column: the commas are not decimal ones
             values = pd.to_numeric(text.astype(object), errors="coerce").to_numpy(float)
-        if self.separator == ";":
-            self._refuse_grouped(column, ".")
         if not np.isfinite(values).all():
             line = original.index[np.argmin(np.isfinite(values))]
             raise self.error(
@@ -90,15 +103,23 @@ class UserTable:
             )
         return values
 
-    def _refuse_grouped(self, column: str, mark: str) -> None:
-        text = self.cells[column]
-        marked = text[text.str.contains(mark, regex=False)]
-        if len(marked) and marked.str.fullmatch(rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+").all():
-            raise self.error(
-                marked.index[0],
-                f"in {listed(marked[:1])} (column {column!r}), {mark!r} could mark thousands or decimals. "
-                "Save the table with commas or tabs between columns and plain numbers like 1234.5.",
-            )
+    def _refuse_grouped(self, columns: Sequence[str], mark: str) -> None:
+        """A value such as 0.125, 12.5 or 1234 shows that a point does not group thousands."""
+        grouped, example = rf"-?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+", None
+        for column in columns:
+            text = pa.array(self.cells[column])
+            marked = pc.match_substring(text, mark)
+            if pc.any(marked).as_py():
+                if not pc.all(pc.match_substring_regex(text.filter(marked), f"^{grouped}$")).as_py():
+                    return
+                example = example or (self.cells.index[pc.index(marked, True).as_py()], column)
+        if not example or (mark == "." and any(self.cells[name].str.fullmatch(r"\d{4,}").any() for name in columns)):
+            return
+        raise self.error(
+            example[0],
+            f"in {listed([self.cells.at[example]])} (column {example[1]!r}), {mark!r} could mark thousands or "
+            "decimals. Save the table with no marks between thousands, and with plain numbers like 1234.5.",
+        )
 
 
 def _floats(text: pd.Series) -> np.ndarray:
@@ -108,13 +129,15 @@ def _floats(text: pd.Series) -> np.ndarray:
 def read_user_table(
     path: Path, expect: Collection[str] = (), *, header: bool = True, max_rows: int = MAX_ROWS
 ) -> UserTable:
-    """Read a table, plain or gzipped, whose columns are separated by tabs, commas, semicolons or spaces.
+    """Read a workbook, or text whose columns are separated by tabs, commas, semicolons or spaces.
 
     The header is the line that holds most of the column names in `expect`, or else the first that is as wide as the
     table. Lines above it, empty rows and remarks (`# ...` alone on a line) are left out. A column with values but no
     name is called `column N`. With `header=False` all columns are so named, and rows may differ in length.
     """
-    return parse_table(path, read_lines(path), expect, header=header, max_rows=max_rows)
+    return parse_table(
+        path, typed_lines(path, min(MAX_BYTES, max_rows * _ROW_BYTES)), expect, header=header, max_rows=max_rows
+    )
 
 
 def table_of(frame: pd.DataFrame, source: Path) -> UserTable:
@@ -128,7 +151,7 @@ def parse_table(
     path: Path, lines: Iterator[str], expect: Collection[str] = (), *, header: bool = True, max_rows: int = MAX_ROWS
 ) -> UserTable:
     head = _head(lines)
-    separator, start = _layout(head, {name_key(name) for name in expect})
+    separator, start = find_header(head, expect)
     start = start if header else int(bool(head) and head[0].startswith("sep="))
     rows = _rows(path, chain(head[start:], lines), separator, start)
     names = [unguard(name.strip()) for name in next(rows, (0, ""))[1].split(_BETWEEN)] if header else []
@@ -152,57 +175,6 @@ def _head(lines: Iterator[str]) -> list[str]:
         if len(head) == HEAD_LINES or (size > _HEAD_CHARACTERS and len(head) > 2):
             break
     return head
-
-
-def _layout(head: list[str], expected: set[str]) -> tuple[str, int]:
-    """Choose the separator, and the index of the header among the lines."""
-    splits = {mark: [split_line(line, mark) for line in head] for mark in _SEPARATORS}
-    matches = {
-        (mark, index): (len(expected.intersection(map(name_key, cells))), len(cells) > 1 and mark != " ")
-        for index, line in enumerate(zip(*splits.values(), strict=True))
-        for mark, cells in zip(_SEPARATORS, line, strict=True)
-    }
-    best = max(matches, key=matches.__getitem__, default=("\t", 0))
-    if matches and matches[best][0] >= (2 if best[0] == " " else 1):
-        return best
-    widths = {mark: [_width(cells, mark) for cells in splits[mark]] for mark in _SEPARATORS}
-    usual = {
-        mark: max(Counter(filter(None, widths[mark])).items(), key=lambda item: item[::-1], default=(0, 0))
-        for mark in _SEPARATORS
-    }
-    candidates = [mark for mark in _SEPARATORS if usual[mark][0] > 1]
-    if not candidates:
-        return "\t", 0
-    mark = max(candidates, key=lambda mark: (mark == "\t", mark != " ", usual[mark][1], usual[mark][0]))
-    return mark, next(index for index, width in enumerate(widths[mark]) if width >= max(2, usual[mark][0] - 1))
-
-
-def _width(cells: list[str], separator: str) -> int:
-    """0 for a remark."""
-    return 0 if cells and cells[0].startswith("#") and (len(cells) == 1 or separator == " ") else len(cells)
-
-
-def ragged_separator(head: Sequence[str], *, positions: bool = False) -> str:
-    """The separator of rows whose lengths say nothing, or whose cells hold lists. Spaces serve with `positions`."""
-    if positions and any(map(_LOOSELY_SPACED.match, head)):
-        return " "
-    if any("\t" in line.strip() for line in head):
-        return "\t"
-    firsts = Counter(found[1] for line in head if line[:1] != "#" and (found := _FIRST_MARK.match(line)))
-    return max(firsts, key=firsts.__getitem__, default=" " if positions else "\t")
-
-
-def split_line(line: str, separator: str) -> list[str]:
-    """The trimmed cells of one line, up to the last that holds anything. A stray quote is left as it is."""
-    line = " ".join(line.split()) if separator == " " else line
-    cells = line.split(separator)
-    if '"' in line:
-        with suppress(csv.Error):
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
 
 
 def _rows(path: Path, lines: Iterable[str], separator: str, skipped: int) -> Iterator[tuple[int, str]]:
@@ -248,13 +220,14 @@ def _frame(records: list[str], width: int) -> pd.DataFrame:
     """Split the records, which are used up, into columns of trimmed text."""
     names = [str(index) for index in range(width)]
     content = io.BytesIO()
+    longest = width + max(map(len, records), default=0)
     content.write(_BETWEEN.join(names).encode() + b"\n")
     for record in records:
         content.write((record + _BETWEEN * (width - 1 - record.count(_BETWEEN)) + "\n").encode())
     records.clear()
     table = pyarrow.csv.read_csv(
         pa.BufferReader(content.getbuffer()),
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=8 * MAX_LINE),
+        pyarrow.csv.ReadOptions(use_threads=False, block_size=max(_BLOCK_BYTES, 8 * longest)),
         pyarrow.csv.ParseOptions(delimiter=_BETWEEN, quote_char=False),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
     )

@@ -13,8 +13,9 @@ import pandas as pd
 
 from utrswitch.errors import InputError, UsageError, listed
 from utrswitch.files.intervals import bed12_blocks, bed_spans, check_strands, data_rows, read_intervals
-from utrswitch.files.text import read_lines
-from utrswitch.files.user_tables import name_key, read_user_table
+from utrswitch.files.separators import loose_key
+from utrswitch.files.typed_text import typed_lines
+from utrswitch.files.user_tables import read_user_table
 from utrswitch.motifs.targets import IUPAC, FeatureSet, Motif
 from utrswitch.reference.genome import reverse_complement
 
@@ -92,12 +93,12 @@ def _is_motif(sequence: str) -> bool:
 
 
 def _is_fasta(path: Path) -> bool:
-    return any(line.startswith(">") for line in islice(read_lines(path), 20))
+    return any(line.startswith(">") for line in islice(typed_lines(path), 20))
 
 
 def _fasta(path: Path, most: int) -> Iterator[Entry]:
     entry, count = None, 0
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(typed_lines(path), 1):
         if line.startswith(">"):
             if entry:
                 yield entry
@@ -174,7 +175,7 @@ def _motif_rows(path: Path) -> list[Entry]:
 
 def _header(row: list[str]) -> tuple[int, int] | None:
     """The columns of the name and of the motif, if this row is a header."""
-    keys = [name_key(cell) for cell in row]
+    keys = [loose_key(cell) for cell in row]
     motif = max((index for index, key in enumerate(keys) if key in _MOTIF_COLUMNS), default=None)
     if motif is None or any(_is_motif(_as_dna(cell)) for cell in row[1:]):
         return None

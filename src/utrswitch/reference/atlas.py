@@ -1,34 +1,43 @@
-"""Known poly(A) sites: BED, PolyASite, PolyA_DB and GENCODE's polyA files."""
+"""Known poly(A) sites: BED, SAF, PolyASite, PolyA_DB and GENCODE's polyA files."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError
-from utrswitch.files.intervals import bed_spans, check_strands, data_rows, read_intervals, whole_numbers
-from utrswitch.files.user_tables import UserTable, name_key
+from utrswitch.files.intervals import check_strands, data_rows, read_intervals, whole_numbers
+from utrswitch.files.separators import loose_key
+from utrswitch.files.user_tables import UserTable
 from utrswitch.reference.contigs import require_contigs
+from utrswitch.reference.site_places import (
+    CHROM_COLUMNS,
+    POSITION_COLUMNS,
+    as_bed6,
+    named_windows,
+    places_in,
+    sites_in_windows,
+)
 
-_CHROM = ("chromosome", "chrom", "chr", "seqnames")
-_POSITIONS = ("position", "pos", "site", "first", "last")
+_IDS = ("pas_id", "site_id", "feature_id", "name", "gene_id", "id")
+_HEADINGS = frozenset(map(loose_key, (*CHROM_COLUMNS, *_IDS)))
 _NOT_SITES = ("polyA_signal", "pseudo_polyA")  # in GENCODE's files
 
 
 def read_atlas(path: Path, chroms: Iterable[str], aliases: Path | None = None) -> dict[tuple[str, str], np.ndarray]:
     """Return the sorted last bases before each cleavage, by strand and by the names in `chroms`."""
     table = read_intervals(path)
-    sites = _named_columns(table)
+    headed = (_by_name(_under(table, line)) for line, *row in table.cells.head(20).itertuples() if _is_header(row))
+    sites = next((found for found in headed if found is not None), None)
     if sites is None:
-        rows = data_rows(table)
-        is_gff = rows.shape[1] >= 8 and rows.iloc[0, 6] in ("+", "-", ".", "?") and not rows.iloc[0, 2].isdecimal()
-        sites = _gff(table, rows) if is_gff else _bed(table, rows)
+        sites = _by_place(table)
     if sites.empty:
         raise InputError(f"{path}: the file holds no poly(A) site. In GENCODE's files they are called polyA_site.")
     check_strands(table, sites["strand"], ("+", "-"))
     names = require_contigs(chroms, sites["chrom"].unique(), aliases, path)
-    groups = {key: np.unique(group.to_numpy(np.int64)) for key, group in sites.groupby(["chrom", "strand"])["site"]}
+    groups = {key: np.unique(group.to_numpy(np.int64)) for key, group in sites.groupby(["chrom", "strand"])["position"]}
     return {
         (chrom, strand): groups[name, strand]
         for chrom, name in names.items()
@@ -37,23 +46,40 @@ def read_atlas(path: Path, chroms: Iterable[str], aliases: Path | None = None) -
     }
 
 
-def _sites(chrom: pd.Series, strand: pd.Series, site: np.ndarray) -> pd.DataFrame:
-    return pd.DataFrame({"chrom": chrom, "strand": strand, "site": site})
+def _sites(chrom: pd.Series, strand: pd.Series, position: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"chrom": chrom, "strand": strand, "position": position})
 
 
-def _named_columns(table: UserTable) -> pd.DataFrame | None:
-    """PolyA_DB, and any table whose header names a chromosome, a strand and 1-based positions."""
-    for line, row in table.cells.head(20).iterrows():
-        column = {name_key(name): label for label, name in row.items()}
-        chrom = next((column[name] for name in _CHROM if name in column), None)
-        positions = [column[name] for name in _POSITIONS if name in column]
-        if chrom and positions and "strand" in column:
-            rows = table.cells[table.cells.index > line]
-            return pd.concat(
-                _sites(rows[chrom], rows[column["strand"]], whole_numbers(table, rows[position]) - 1)
-                for position in (positions[:1] if "first" not in column else positions)
-            )
-    return None
+def _is_header(row: list[str]) -> bool:
+    return not _HEADINGS.isdisjoint(map(loose_key, row)) and not any(cell.isdecimal() for cell in row)
+
+
+def _under(table: UserTable, line: int) -> UserTable:
+    cells = table.cells[table.cells.index > line].set_axis(table.cells.loc[line].tolist(), axis=1)
+    return replace(table, cells=cells.loc[:, ~cells.columns.duplicated()])
+
+
+def _by_name(table: UserTable) -> pd.DataFrame | None:
+    """PolyA_DB, SAF, and any table whose header names the columns."""
+    rows, chrom, strand, name = table.cells, table.find(*CHROM_COLUMNS), table.find("strand"), table.find(*_IDS)
+    if not (chrom and strand):
+        return places_in(rows[name]) if name else None
+    positions = [table.find(*POSITION_COLUMNS) or table.find("site", "first"), table.find("last")]
+    if positions := [column for column in positions if column and rows[column].str.match("[0-9]+(?:$|[^0-9:])").any()]:
+        return pd.concat(_sites(rows[chrom], rows[strand], whole_numbers(table, rows[one]) - 1) for one in positions)
+    if windows := named_windows(table):
+        return _of_windows(_sites(rows[chrom], rows[strand], windows[0]), rows[name or chrom], *windows)
+    return places_in(rows[name]) if name else None
+
+
+def _by_place(table: UserTable) -> pd.DataFrame:
+    if len(table.cells) and (listed := places_in(table.cells.iloc[:, 0])) is not None and table.cells.shape[1] < 5:
+        return listed
+    rows = data_rows(table)
+    if rows.shape[1] >= 8 and rows.iloc[0, 6] in ("+", "-", ".", "?") and not rows.iloc[0, 2][:1].isdecimal():
+        return _gff(table, rows)
+    bed = as_bed6(table, "poly(A) sites")
+    return _of_windows(bed[["chrom", "strand"]], bed["name"], bed["start"].to_numpy(), bed["end"].to_numpy())
 
 
 def _gff(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
@@ -62,17 +88,7 @@ def _gff(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
     return _sites(rows.iloc[:, 0], rows.iloc[:, 6], np.where(rows.iloc[:, 6] == "+", start, end - 1))
 
 
-def _bed(table: UserTable, rows: pd.DataFrame) -> pd.DataFrame:
-    if rows.shape[1] < 6:
-        raise InputError(f"{table.path}: a BED file of poly(A) sites needs six columns, with the strand in the sixth.")
-    rows = rows[~rows.iloc[:, 3].isin(_NOT_SITES)]
-    chrom, name, strand = rows.iloc[:, 0], rows.iloc[:, 3], rows.iloc[:, 5]
-    start, end = bed_spans(table, rows)
-    # An interval stands for its 3' end. GENCODE's two bases lie on either side of the cut.
-    at_start = ((strand == "-") ^ (name == "polyA_site")).to_numpy(bool) & (start < end)
-    site = np.where(at_start, start, end - 1)
-    # PolyASite gives a cluster, with its main site in the name: 4:132345015:+ or chr6:+:8688664:AI.
-    pattern = r"^[^:]+:(?:[-+]:)?([0-9]{1,15}):.*$"
-    main = name.where(name.str.match(pattern), "0").str.replace(pattern, r"\1", regex=True)
-    named = whole_numbers(table, main) - 1
-    return _sites(chrom, strand, np.where((start <= named) & (named < end), named, site))
+def _of_windows(sites: pd.DataFrame, names: pd.Series, start: np.ndarray, end: np.ndarray) -> pd.DataFrame:
+    # GENCODE's two bases lie on either side of the cut, so the site is the one at the 5' end.
+    strand = sites["strand"].mask(names == "polyA_site", sites["strand"].replace({"+": "-", "-": "+"}))
+    return sites.assign(position=sites_in_windows(names, strand, start, end))[~names.isin(_NOT_SITES)]

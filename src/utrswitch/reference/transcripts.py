@@ -23,3 +23,4 @@ class Annotation:
     format: str
     transcripts: list[Transcript] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)  # transcripts or lines left out, by reason
+    entrez: dict[str, str] = field(default_factory=dict)  # by gene_id, where the file gives them, as RefSeq's do

@@ -48,7 +48,10 @@ def assign_sites(
     intronic = np.array([region.event == "intronic" for region in regions], dtype=bool)[owner]
     # An end's slack yields to a last exon that itself ends close by.
     rank = np.where((rank == _RANK["3utr"]) & (distance <= END_SLACK), -1, rank)
-    order = np.lexsort((owner, distance, intronic, rank, site))
+    # Of two last exons with one end, the shorter is a small gene's own, and the longer a host's that runs over it.
+    length = np.array([region.end - region.start for region in regions], dtype=np.int64)[owner]
+    by_name = np.argsort(np.argsort([region.region_id for region in regions], kind="stable"))[owner]
+    order = np.lexsort((by_name, length, distance, intronic, rank, site))
     best = order[np.unique(site[order], return_index=True)[1]]
     index[site[best]], kind[site[best]] = owner[best], _KINDS[parts[part[best], 3]]
     return index, kind

@@ -12,27 +12,15 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.errors import InputError, listed
+from utrswitch.files.separators import loose_key
 from utrswitch.files.user_tables import UserTable, read_user_table, table_of
+from utrswitch.sites.features import COLUMNS, TRANSCRIPT_COLUMNS, find_id_column, read_features, refuse
 
 log = logging.getLogger(__name__)
 
 MAX_COUNT = 1e12
-MAX_POSITION = 2**40
 
-# Our name for a column, then the names that other programs give it. The first that a table has is used.
-_COLUMNS = {
-    "feature_id": ("feature_id", "site_id", "pas_id", "tagid", "tag_id"),
-    "gene_id": ("gene_id", "geneid", "gene.id", "ensembl_gene_id", "gene"),
-    "gene_name": ("gene_name", "genename", "gene.name", "gene_symbol", "symbol", "name"),
-    "chrom": ("chrom", "chr", "chromosome", "seqnames", "seqname", "contig"),
-    "strand": ("strand",),
-    "position": ("position", "pos", "coord", "coordinate"),
-}
-_STRANDS = {
-    **dict.fromkeys(("+", "+1", "1", "plus", "forward"), "+"),
-    **dict.fromkeys(("-", "\N{MINUS SIGN}", "\N{EN DASH}", "-1", "minus", "reverse"), "-"),
-}
-_NO_GENE = ("", ".", "-", "na", "n/a", "#n/a", "null")
+_TELLING_COUNTS = 12  # two libraries do not agree by chance in every row, if the rows have this many different counts
 # HTSeq and STAR list the reads that they did not assign as if these were features.
 _UNASSIGNED = (
     r"(?:_*(?:no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
@@ -48,34 +36,76 @@ class CountTable:
     """`features` has feature_id and, where the table has them, gene_id, gene_name, chrom, strand and position.
 
     Positions are 0-based. gene_id is missing for a row that belongs to no gene. Two rows may share a position.
+    Rows with a position have a chrom and a strand, which is "." where it is not known.
     """
 
     features: pd.DataFrame
     counts: np.ndarray  # features by samples
+    warnings: tuple[str, ...] = ()
+    id_heading: str = ""
+    has_windows: bool = False  # positions are from windows or IDs, which only an annotation can tell from exons
+    is_pile_edge: np.ndarray | None = None  # by row, where the table is a sites.tsv: the site is known only roughly
 
     @property
     def has_sites(self) -> bool:
         """Whether the rows can be ordered along their genes, as the switching test needs."""
-        return {"gene_id", "strand", "position"} <= set(self.features.columns)
+        if self.has_windows or not {"gene_id", "position"} <= set(self.features.columns):
+            return False
+        in_gene = self.features["gene_id"].notna()
+        return bool((self.features["strand"][in_gene] != ".").all() and (in_gene.any() or in_gene.empty))
+
+    @property
+    def of_transcripts(self) -> bool:
+        return loose_key(self.id_heading) in map(loose_key, TRANSCRIPT_COLUMNS)
 
 
 def read_counts(path: Path, samples: Sequence[str]) -> CountTable:
     """Read these samples' columns, in this order. Columns that are neither samples nor annotation are ignored."""
-    table = read_user_table(path, [*samples, *(name for names in _COLUMNS.values() for name in names)])
+    table = read_user_table(path, [*samples, *(name for names in COLUMNS.values() for name in names)])
     columns = _sample_columns(table, samples)
-    annotation = [column for column in table.cells.columns if column not in columns]
-    id_column = _id_column(table, annotation)
-    table = replace(table, cells=table.cells[~table.cells[id_column].str.fullmatch(_UNASSIGNED)])
-    counts = np.column_stack([_counts(table, column) for column in columns])
-    if _ends_in_totals(table.cells[id_column], counts):
+    annotation = list(table.cells.columns.difference(columns, sort=False))
+    id_column = find_id_column(replace(table, cells=table.cells[annotation]))
+    if id_column and (unassigned := table.cells[id_column].str.fullmatch(_UNASSIGNED)).any():
+        table = replace(table, cells=table.cells[~unassigned])
+    counts = checked_counts(table, columns)
+    table = replace(table, cells=table.cells[annotation])
+    if _ends_in_totals(table.cells[id_column or annotation[0]], counts):
         table, counts = replace(table, cells=table.cells.iloc[:-1]), counts[:-1]
-    return CountTable(_features(replace(table, cells=table.cells[annotation]), id_column), counts)
+    refuse_copies(path, counts, samples)
+    features, warnings = read_features(table, id_column)
+    has_windows = "position" in features and not table.find(*COLUMNS["position"])
+    return CountTable(features, counts, tuple(warnings), id_column or "", has_windows, _pile_edges(table.cells))
+
+
+def with_counts(features: pd.DataFrame, counts: np.ndarray, samples: Sequence[str]) -> pd.DataFrame:
+    """A table that `read_counts` reads back. A sample named like one of its other columns would hide that column."""
+    taken = set(map(loose_key, features.columns))
+    names = ["counts:" + name if loose_key(name) in taken or name.startswith("counts:") else name for name in samples]
+    table = features.assign(position=features["position"] + 1).join(pd.DataFrame(counts, columns=names))
+    return table.sort_values(["chrom", "position", "strand", "feature_id"])
+
+
+def refuse_copies(source: object, counts: np.ndarray, samples: Sequence[str]) -> None:
+    first: dict[int, int] = {}
+    for number, column in enumerate(counts.T):
+        twin = first.setdefault(hash(column.tobytes()), number)
+        if twin != number and len(np.unique(column)) >= _TELLING_COUNTS and np.array_equal(column, counts[:, twin]):
+            raise InputError(
+                f"{source}: samples {samples[twin]!r} and {samples[number]!r} have the same count in every row, so one "
+                "is a copy and no replicate. Remove it from the sample sheet, or give its own counts."
+            )
+
+
+def _pile_edges(cells: pd.DataFrame) -> np.ndarray | None:
+    if "evidence" not in cells:
+        return None
+    return np.asarray((cells["evidence"] == "pile_edge") & (cells.get("known_site", "") != "yes"), bool)
 
 
 def site_features(frame: pd.DataFrame, source: Path) -> pd.DataFrame:
     """The `features` of a count table with these columns, of which the first holds the IDs."""
     table = table_of(frame, source)
-    return _features(table, table.cells.columns[0])
+    return read_features(table, table.cells.columns[0])[0]
 
 
 def _sample_columns(table: UserTable, samples: Sequence[str]) -> list[str]:
@@ -150,96 +180,16 @@ def _missing_samples(table: UserTable, missing: list[str], taken: set[str]) -> I
     )
 
 
-def _id_column(table: UserTable, annotation: list[str]) -> str:
-    if not annotation:
-        raise InputError(f"{table.path}: every column is a sample. Add a first column with an ID for each row.")
-    table, first = replace(table, cells=table.cells[annotation]), annotation[0]
-    roles = {table.find(*aliases): name for name, aliases in _COLUMNS.items()}
-    if first in roles and (roles[first] in ("chrom", "strand", "position") or table.cells[first].duplicated().any()):
-        unclaimed = (column for column in annotation if column not in roles and _looks_like_ids(table.cells[column]))
-        return table.find(*_COLUMNS["feature_id"]) or next(unclaimed, first)
-    # A first column with no name holds R's row names, which may be mere row numbers.
-    return table.find(*_COLUMNS["feature_id"][: None if first == "column 1" else 1]) or first
-
-
-def _looks_like_ids(values: pd.Series) -> bool:
-    return bool(values.is_unique and values.str.contains("[A-Za-z]").all())
-
-
-def _counts(table: UserTable, column: str) -> np.ndarray:
-    values = table.numbers(column)
-    _refuse(table, column, values < 0, "is negative. Give counts, not logarithms or differences.")
-    _refuse(table, column, values > MAX_COUNT, f"is above the limit of {MAX_COUNT:g} for a count.")
-    return values + 0.0  # turns -0 into 0
-
-
-def _refuse(table: UserTable, column: str, bad: np.ndarray | pd.Series, complaint: str) -> None:
-    if bad.any():
-        line = table.cells.index[np.argmax(bad)]
-        raise table.error(line, f"{listed([table.cells[column][line]])} in column {column!r} {complaint}")
+def checked_counts(table: UserTable, columns: Sequence[str], *, exact: bool = False) -> np.ndarray:
+    """Rows by columns. With `exact`, a point is known to mark decimals."""
+    counts = np.column_stack(list(map(table.numbers, columns))) if exact else table.counts(columns)
+    for at in np.flatnonzero(((counts < 0) | (counts > MAX_COUNT)).any(axis=0)).tolist():
+        refuse(table, columns[at], counts[:, at] < 0, "is negative. Give counts, not logarithms or differences.")
+        refuse(table, columns[at], counts[:, at] > MAX_COUNT, f"is above the limit of {MAX_COUNT:g} for a count.")
+    return counts + 0.0  # turns -0 into 0
 
 
 def _ends_in_totals(ids: pd.Series, counts: np.ndarray) -> bool:
     """A spreadsheet's row of sums would be tested as a feature, and double every library."""
     labelled = len(ids) > 1 and re.fullmatch(r"((grand )?totals?|sums?)?:?", ids.iloc[-1], re.I)
     return bool(labelled and np.allclose(counts[-1], counts[:-1].sum(axis=0), rtol=1e-3))
-
-
-def _features(table: UserTable, id_column: str) -> pd.DataFrame:
-    columns = {name: column for name, aliases in _COLUMNS.items() if (column := table.find(*aliases))}
-    columns["feature_id"] = id_column
-    if columns.get("gene_name") == id_column and id_column.casefold() == "name":
-        del columns["gene_name"]
-    if "gene_id" not in columns and columns.get("gene_name", "name").casefold() != "name":
-        columns["gene_id"] = columns["gene_name"]  # a bare "name" could as well be the site's
-    _check_ids(table, id_column)
-    features = pd.DataFrame({name: table.cells[columns[name]] for name in _COLUMNS if name in columns})
-    for name in {"chrom", "strand"} & set(columns):
-        features[name] = _without_repeats(features[name])
-    if "gene_id" in columns:
-        genes = features["gene_id"] = features["gene_id"].mask(features["gene_id"].str.lower().isin(_NO_GENE))
-        names = features.get("gene_name", genes)
-        features["gene_name"] = names.mask(names.str.lower().isin(_NO_GENE), genes)
-    if {"gene_id", "strand", "position"} <= set(columns):
-        _place_sites(table, columns, features)
-    else:
-        features = features.drop(columns="position", errors="ignore")
-    return features[[name for name in _COLUMNS if name in features]].reset_index(drop=True)
-
-
-def _check_ids(table: UserTable, column: str) -> None:
-    ids = table.cells[column]
-    if (ids == "").any():
-        raise table.error(ids.index[np.argmax(ids == "")], f"this row has no ID in column {column!r}. Give it one.")
-    repeats = ids[ids.duplicated()]
-    if len(repeats):
-        first = ids.index[np.argmax(ids == repeats.iloc[0])]
-        raise table.error(
-            repeats.index[0],
-            f"the ID {listed(repeats[:1])} in column {column!r} is repeated from line {first}. "
-            "Give each row its own ID, in the first column or one named feature_id.",
-        )
-
-
-def _without_repeats(values: pd.Series) -> pd.Series:
-    """featureCounts gives a gene's chromosome and strand once for each exon, joined by semicolons."""
-    joined = values[values.str.contains(";", regex=False)]
-    return values.mask(
-        values.index.isin(joined.index), joined.map(lambda text: ";".join(dict.fromkeys(text.split(";"))))
-    )
-
-
-def _place_sites(table: UserTable, columns: dict[str, str], features: pd.DataFrame) -> None:
-    strands = features["strand"].str.lower().map(_STRANDS)
-    unknown = strands.isna() & features["gene_id"].notna()
-    _refuse(table, columns["strand"], unknown, "is not a strand. Give + or - for each site of a gene.")
-    positions = table.numbers(columns["position"])
-    impossible = (positions < 1) | (positions > MAX_POSITION) | (positions % 1 != 0)
-    _refuse(table, columns["position"], impossible, "is not a position. Give whole numbers, counted from 1.")
-    features["strand"] = strands.fillna(".")
-    features["position"] = positions.astype(np.int64) - 1
-    if "chrom" in features:
-        nameless = (features["chrom"] == "") & features["gene_id"].notna()
-        _refuse(table, columns["chrom"], nameless, "is not a chromosome. Give one for each site of a gene.")
-    else:
-        features["chrom"] = "NA"

@@ -8,6 +8,7 @@ from utrswitch.errors import InputError, counted
 from utrswitch.files.notes import Notes
 from utrswitch.reference.annotation.reader import MAX_EXON, read_annotation
 from utrswitch.reference.bulk import collector_paused
+from utrswitch.reference.dated_names import dates_among, dates_warning
 from utrswitch.reference.region import Region
 from utrswitch.reference.regions.builder import build_regions
 from utrswitch.reference.regions_file import write_regions
@@ -42,8 +43,10 @@ def _make_regions(path: Path, output: Path) -> Notes:
         raise InputError(
             f"{path}: this {annotation.format} file holds no usable gene: it has only {unusable or 'proteins'}."
         )
-    write_regions(regions, output)
+    write_regions(regions, output, annotation.entrez)
     notes = Notes(_warnings(annotation, unusable), _facts(annotation, regions))
+    if dates := dates_among(region.gene_name for region in regions):
+        notes.warnings.append(dates_warning(path.name, dates, "Their regions are tested apart, under that one name."))
     genes = counted(notes.facts["genes"], "gene")
     log.info("Annotation (%s): %s of %s.", annotation.format, counted(len(regions), "region"), genes)
     return notes

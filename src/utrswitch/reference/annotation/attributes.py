@@ -62,6 +62,13 @@ def defects(*columns: pa.StringArray) -> list[str]:
     return [_DEFECTS.get(word, "") for word in words.to_pylist()]
 
 
+def entrez_ids(attributes: pa.StringArray) -> list[str]:
+    """From RefSeq's `db_xref "GeneID:7157"` or `Dbxref=GeneID:7157`, or ""."""
+    if not pc.match_substring(attributes, "GeneID:").true_count:
+        return [""] * len(attributes)
+    return list(_extract(attributes, r"\bGeneID:(?P<number>\d+)").to_pylist())
+
+
 def _any_gtf_form(attributes: pa.StringArray, key: str) -> pa.StringArray:
     """A word inside a value, as in NCBI's note "... using gene prediction method", is no key."""
     text = pc.replace_substring_regex(attributes, rf'\pZ"(?:[^";][^"]*)?\b{key}\pZ[^"]*"', ' ""')

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from utrswitch.errors import InputError
 from utrswitch.files.bed_lines import REMARK
+from utrswitch.files.intervals import R_NUMBER
 from utrswitch.reference.annotation.lines import MAX_POSITION, LineBlock
 
 
@@ -103,6 +104,9 @@ def _positions(path: Path, line: np.ndarray, text: pa.StringArray) -> np.ndarray
     try:
         return np.asarray(pc.cast(text, pa.int64()))
     except pa.ArrowInvalid:
-        row = int(np.argmin(flags(pc.match_substring_regex(text, r"^\d{1,18}$"))))
+        whole = flags(pc.match_substring_regex(text, rf"^(?:\d{{1,15}}|{R_NUMBER})$"))
+        if whole.all():
+            return np.asarray(pc.cast(text, pa.float64())).astype(np.int64)
+        row = int(np.argmin(whole))
         found = text[row].as_py()[:20]
         raise InputError(f"{path}, line {line[row]}: the position {found!r} is not a whole number.") from None

@@ -1,14 +1,15 @@
 """Formats with one transcript a line: BED12, BED6, genePred and refFlat."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, dropwhile
 from pathlib import Path
 
 from utrswitch.errors import InputError
 from utrswitch.files.bed_lines import REMARK
-from utrswitch.files.intervals import bed12_blocks, integer, integers
-from utrswitch.files.user_tables import split_line
+from utrswitch.files.intervals import bed12_blocks, integer, integers, spelt_out
+from utrswitch.files.user_tables import UserTable
 from utrswitch.reference.annotation.lines import MAX_POSITION
 from utrswitch.reference.blocks import merge
 from utrswitch.reference.transcripts import Annotation, Transcript
@@ -50,12 +51,13 @@ def _has_blocks(cells: list[str]) -> bool:
     return all(cell.replace(",", "").isdecimal() for cell in cells[10:12])
 
 
-def read_gene_table(path: Path, layout: Layout, separator: str, lines: Iterable[tuple[int, str]]) -> Annotation:
-    annotation = Annotation(layout.format)
-    for number, line in lines:
-        cells = split_line(line, separator)
-        if not cells or REMARK.match(line):
-            continue
+def read_gene_table(table: UserTable) -> Annotation:
+    rows = dropwhile(lambda row: not find_layout(row[1]) and not has_strand(row[1]), _rows(table))
+    first = next(rows, None)
+    if first is None or not (layout := find_layout(first[1])):
+        raise unknown_format(table.path, first[0] if first else 1, " ".join(first[1]) if first else "")
+    annotation, path = Annotation(layout.format), table.path
+    for number, cells in chain([first], rows):
         try:
             transcript = _checked(layout, cells)
         except ValueError as error:
@@ -67,6 +69,26 @@ def read_gene_table(path: Path, layout: Layout, separator: str, lines: Iterable[
         else:
             annotation.transcripts.append(transcript)
     return annotation
+
+
+def _rows(table: UserTable) -> Iterator[tuple[int, list[str]]]:
+    for number, *cells in zip(table.cells.index, *(column.tolist() for _, column in table.cells.items()), strict=True):
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not REMARK.match(cells[0]):
+            yield number, [*cells[:1], *map(spelt_out, cells[1:])]
+
+
+def has_strand(cells: list[str]) -> bool:
+    """Whether this is a gene's line, which must not pass for a title."""
+    return len(cells) >= 6 and not {"+", "-"}.isdisjoint(cells)
+
+
+def unknown_format(path: Path, number: int, line: str) -> InputError:
+    return InputError(
+        f"{path}, line {number}: {line[:60].strip()!r} does not begin a GTF, GFF3, BED, genePred or refFlat file. "
+        "Each has columns, whole numbers as positions, and a strand."
+    )
 
 
 def _checked(layout: Layout, cells: list[str]) -> Transcript:

@@ -14,6 +14,7 @@ from utrswitch.reference.annotation.assembly import TranscriptParts, assemble
 from utrswitch.reference.annotation.attributes import (
     decode,
     defects,
+    entrez_ids,
     gff3_texts,
     gff3_values,
     gtf_values,
@@ -32,12 +33,13 @@ class Node(NamedTuple):
     gene_name: str
     name: str
     defect: str
+    entrez: str
     kind: int
     start: int
     end: int
 
 
-_ABSENT_GENE = Node("", "", "", "", "", FeatureKind.GENE, 0, 0)
+_ABSENT_GENE = Node("", "", "", "", "", "", FeatureKind.GENE, 0, 0)
 
 
 @dataclass
@@ -94,10 +96,13 @@ def _add_gtf(models: Models, features: Features) -> None:
     gene_names = gtf_values(attributes, "gene_name", "gene", "gene_symbol", "ref_gene_name").to_pylist()
     # Up to release 75, Ensembl gave a transcript's biotype as its source.
     found = defects(features.source.take(rows), features.type.take(rows), attributes)
-    for code, gene_name, defect in zip(owner[telling].tolist(), gene_names, found, strict=True):
+    told = zip(owner[telling].tolist(), gene_names, found, entrez_ids(attributes), strict=True)
+    for code, gene_name, defect, entrez in told:
         transcript = models.annotation.transcripts[code]
         transcript.gene_name = transcript.gene_name or gene_name
         transcript.defect = transcript.defect or defect
+        if entrez:
+            models.annotation.entrez[transcript.gene_id] = entrez
 
 
 def _name_gtf(models: Models) -> np.ndarray:
@@ -137,6 +142,7 @@ def _add_nodes(models: Models, features: Features, rows: np.ndarray) -> None:
         gff3_texts(attributes, "gene_name", "gene"),
         gff3_texts(attributes, "Name"),
         defects(types, attributes),
+        entrez_ids(attributes),
         *(column[rows].tolist() for column in (features.kind, features.start, features.end)),
     )
     models.nodes.update(zip(keys.to_pylist(), nodes, strict=True))
@@ -159,6 +165,8 @@ def _name_gff3(models: Models) -> np.ndarray:
                 spans.append((code, node.kind, node.start, node.end))
             transcript.defect = node.defect
             transcript.gene_id, transcript.gene_name = _gene(models.nodes, transcript.chrom, name, node)
+            if entrez := node.entrez or models.nodes.get(f"{transcript.chrom}\t{node.parent}", node).entrez:
+                models.annotation.entrez[transcript.gene_id] = entrez
         transcript.chrom = decode(transcript.chrom)
     models.annotation.skipped["no_id"] += sum(int(orphans[parts.owner].sum()) for parts in models.parts)
     owner, kind, start, end = np.array(spans, np.int64).reshape(-1, 4).T

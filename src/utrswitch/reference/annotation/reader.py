@@ -6,11 +6,13 @@ from itertools import chain
 from pathlib import Path
 
 from utrswitch.errors import InputError
-from utrswitch.files.user_tables import ragged_separator, split_line
+from utrswitch.files.intervals import read_intervals, spelt_out
+from utrswitch.files.separators import ragged_separator, split_line
+from utrswitch.files.typed_text import is_workbook
 from utrswitch.reference.annotation.features import Features, read_features
-from utrswitch.reference.annotation.gene_tables import find_layout, read_gene_table
+from utrswitch.reference.annotation.gene_tables import find_layout, has_strand, read_gene_table, unknown_format
 from utrswitch.reference.annotation.gff import read_gff
-from utrswitch.reference.annotation.lines import LineBlock, is_feature_line, line_blocks
+from utrswitch.reference.annotation.lines import is_feature_line, line_blocks
 from utrswitch.reference.blocks import total_length
 from utrswitch.reference.region import Blocks
 from utrswitch.reference.transcripts import Annotation
@@ -45,26 +47,24 @@ def _refuse_whole_genes(path: Path, annotation: Annotation) -> None:
 
 
 def _read(path: Path) -> Annotation:
+    if is_workbook(path):
+        return read_gene_table(read_intervals(path))
     blocks = line_blocks(path)
     first_text = None
     for block in blocks:
-        lines = ((number, line) for number, line in block.numbered() if line.strip() and not line.startswith("#"))
+        lines = ((number, spelt_out(line)) for number, line in block.numbered() if line.strip() and line[0] != "#")
         for _, (number, line) in zip(range(HEAD_LINES), lines, strict=False):
-            rest = chain([block.from_line(number)], blocks)
             if is_feature_line(line):
+                rest = chain([block.from_line(number)], blocks)
                 return read_gff(path, _ahead(read_features(path, block) for block in rest))
-            cells = split_line(line, separator := ragged_separator([line], positions=True))
-            if layout := find_layout(cells):
-                return read_gene_table(path, layout, separator, chain.from_iterable(map(LineBlock.numbered, rest)))
-            if len(cells) >= 6 and {"+", "-"}.intersection(cells):  # a gene's line, which must not pass for a title
-                first_text = number, line
-                break
+            cells = split_line(line, ragged_separator([line], positions=True))
+            if find_layout(cells) or find_layout(cells[1:]):  # R's row names may come first
+                return read_gene_table(read_intervals(path))
+            if has_strand(cells):
+                raise unknown_format(path, number, line)
             first_text = first_text or (number, line)
         if first_text:
-            raise InputError(
-                f"{path}, line {first_text[0]}: {first_text[1][:60].strip()!r} does not begin a GTF, GFF3, BED, "
-                "genePred or refFlat file. Each has columns, whole numbers as positions, and a strand."
-            )
+            raise unknown_format(path, *first_text)
     raise InputError(f"{path}: the file is empty, or holds only comments. Give a GTF, GFF3, BED or genePred file.")
 
 

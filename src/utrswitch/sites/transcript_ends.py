@@ -1,0 +1,111 @@
+"""Adds transcripts up by their 3' ends, so that a change of splicing which keeps the end changes nothing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from utrswitch.reference.blocks import total_length
+from utrswitch.reference.region import Region
+from utrswitch.reference.transcripts import Transcript
+from utrswitch.sites.assign import assign_sites, in_last_exon
+
+FRAGMENT_LENGTH = 200  # nt; taken off a transcript's length where a merged table gives no effective one
+SHORTEST_LENGTH = 50  # nt; below this an effective length is too unsure to divide by
+SHORT_READ_RADIUS = 50  # nt; too few fragments lie between closer ends to tell them apart
+_MINOR_SHARE = 0.01  # of its gene's molecules, below which a transcript is not held to blur the others
+
+
+@dataclass(frozen=True)
+class TranscriptEnds:
+    sites: pd.DataFrame  # gene_id, gene_name, chrom, strand, position and region_id; each gene's from 5' to 3'
+    site: np.ndarray  # of each transcript, or -1
+
+    def add_up(self, transcript: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        """Sum by site the amounts of the transcripts so numbered. -1 is a name that the annotation lacks."""
+        return np.bincount(np.append(self.site, -1)[transcript] + 1, amounts, len(self.sites) + 1)[1:]
+
+
+def find_ends(
+    transcripts: Sequence[Transcript], regions: Sequence[Region], radius: int, downstream: int
+) -> TranscriptEnds:
+    """A transcript that the annotation doubts, or a mere piece of a last exon, can join an end but not make one."""
+    position = np.array([one.exons[-1][1] - 1 if one.strand == "+" else one.exons[0][0] for one in transcripts])
+    chrom, strand = ([getattr(one, name) for one in transcripts] for name in ("chrom", "strand"))
+    index, kind = assign_sites(chrom, strand, position, regions, downstream)
+    members = defaultdict(list)
+    for number in np.flatnonzero(in_last_exon(position, index, regions)).tolist():
+        one, region, at = transcripts[number], regions[index[number]], int(position[number])
+        if one.gene_id in ("", region.gene_id, *region.shared_with):
+            whole = one.exons[0][0] <= region.start if one.strand == "+" else one.exons[-1][1] >= region.end
+            trusted = at in region.annotated_ends or (whole and not one.defect and kind[number] != "cds")
+            members[int(index[number])].append((at if one.strand == "+" else -at, trusted, number))
+    rows: list[tuple[object, ...]] = []
+    site = np.full(len(transcripts), -1)
+    for owner, group in sorted(members.items()):
+        region, ends = regions[owner], _distinct([along for along, trusted, _ in group if trusted], radius)
+        for along, _, number in group if ends else ():
+            near = min(range(len(ends)), key=lambda at: (abs(ends[at] - along), -at))
+            site[number] = len(rows) + near if abs(ends[near] - along) <= radius else -1
+        rows += [
+            (region.gene_id, region.gene_name, region.chrom, region.strand, abs(end), region.region_id) for end in ends
+        ]
+    return TranscriptEnds(
+        pd.DataFrame(rows, columns=["gene_id", "gene_name", "chrom", "strand", "position", "region_id"]), site
+    )
+
+
+def _distinct(ends: list[int], radius: int) -> list[int]:
+    """From the last end back, each that is more than `radius` from the one kept before it."""
+    kept: list[int] = []
+    for end in sorted(ends, reverse=True):
+        if not kept or kept[-1] - end > radius:
+            kept.append(end)
+    return kept[::-1]
+
+
+def effective_lengths(transcripts: Sequence[Transcript]) -> np.ndarray:
+    return np.array([total_length(one.exons) - FRAGMENT_LENGTH for one in transcripts], float).clip(SHORTEST_LENGTH)
+
+
+def reads_per_molecule(transcripts: Sequence[Transcript], ends: TranscriptEnds, molecules: np.ndarray) -> np.ndarray:
+    """For each site, the factor that turns its gene's reads per base into counts that are as sure as they look.
+
+    A quantifier shares out all of a gene's fragments, but only those where the isoforms differ say how. Tested as
+    reads, its estimates would be far too sure, most of all where two ends are close. `molecules` is by transcript,
+    over all samples. One factor serves all of a gene's sites and samples, so it changes no usage.
+    """
+    gene = ends.sites.groupby(["chrom", "strand", "gene_id"], sort=False).ngroup().to_numpy()
+    along = ends.sites["position"].to_numpy() * np.where(ends.sites["strand"] == "+", 1, -1)
+    used = np.flatnonzero((ends.site >= 0) & (molecules > 0))
+    owner, factors = gene[ends.site[used]], np.zeros(gene.max(initial=-1) + 1)
+    for number, rows in pd.Series(used).groupby(owner).indices.items():
+        own = used[rows]
+        shares = molecules[own] / molecules[own].sum()
+        own, shares = own[major := shares >= min(_MINOR_SHARE, shares.max())], shares[major]
+        factors[number] = _telling_length([transcripts[at] for at in own], shares / shares.sum(), along[ends.site[own]])
+    return np.asarray(factors[gene])
+
+
+def _telling_length(isoforms: list[Transcript], shares: np.ndarray, along: np.ndarray) -> float:
+    """The number of reads, drawn straight from the ends, that would tell their usage as well as coverage of depth 1.
+
+    Each stretch of exon has a Poisson count, and the inverse of their information is the covariance of the shares.
+    """
+    whole = float(shares @ effective_lengths(isoforms))
+    cuts = np.unique(along)[:-1]
+    if not len(cuts):
+        return whole
+    edges = np.unique([edge for one in isoforms for exon in one.exons for edge in exon])
+    covers = np.array([np.searchsorted(np.ravel(one.exons), edges[:-1], "right") % 2 for one in isoforms], float)
+    depth = shares @ covers
+    information = (covers * np.diff(edges) / np.where(depth > 0, depth, np.inf)) @ covers.T
+    # No share can be less sure than its own size allows, which also settles isoforms that no stretch tells apart.
+    covariance = np.linalg.inv(information + np.diag(1 / shares))
+    distal = along > cuts[:, None]
+    usage = distal @ shares
+    gradient = distal - usage[:, None]
+    variance = np.einsum("ci,ij,cj->c", gradient, covariance, gradient)
+    return min(whole, float((usage * (1 - usage)).sum() / variance.sum()))
