@@ -8,6 +8,7 @@ from utrswitch.settings.base import ThreadSettings, is_list, option, value_type
 from utrswitch.settings.cells import CellSettings
 from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings, LibrarySettings
+from utrswitch.settings.gather import GatherSettings
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.settings.motifs import MotifSettings
 from utrswitch.settings.report import EnrichSettings, ExportSettings, ReportSettings
@@ -21,6 +22,7 @@ class DemoSettings(ThreadSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class RunSettings(
+    GatherSettings,
     CellSettings,
     CallSettings,
     ChangepointSettings,

@@ -13,6 +13,7 @@ from pathlib import Path
 from utrswitch.coverage.sample_file import read_header
 from utrswitch.design.plan import Plan
 from utrswitch.design.plan_file import read_plan, write_plan
+from utrswitch.design.sample_files import files_of_counts
 from utrswitch.errors import InputError
 from utrswitch.files.notes import write_notes
 from utrswitch.files.text import check_readable
@@ -34,7 +35,7 @@ def run(sheet: Path | None, outdir: Path, settings: RunSettings) -> Summary:
     for path in settings.input_files:
         check_readable(path)
     plan = make_plan(sheet, settings)
-    inputs = [*filter(None, [sheet]), *settings.input_files, *sample_files(plan)]
+    inputs = [*filter(None, [sheet]), *settings.input_files, *sample_files(plan), *files_of_counts(plan)]
     if plan.cells:
         from utrswitch.steps.cells import check_cells
 
@@ -131,8 +132,11 @@ def _count(plan: Plan, results: Path, settings: RunSettings) -> tuple[Plan, dict
 
         call_sites(plan_file, reads["coverage"], regions, results, settings, reads["libraries"])
         files["counts"] = sites
-    elif settings.counts:
-        files["counts"] = settings.counts
+    elif plan.assay == "counts":
+        from utrswitch.steps.gather import gather_counts
+
+        given = {"counts": settings.counts, "annotation": settings.annotation}
+        files["counts"] = gather_counts(plan_file, results, settings, regions=regions, **given)
     return plan, files | reads
 
 
