@@ -61,7 +61,7 @@ def _verdict(view: GeneView) -> str:
     if contrast is None:
         return "No comparison was made for this gene."
     if row["status"] != "tested":
-        return f"Not tested in {clipped(contrast.id, 50)}: {status_words(row['status']).label.lower()}."
+        return f"Not tested in {clipped(contrast.id, 50)}: {status_words(row['status']).phrase.removeprefix('with ')}."
     words = _call_words(row["event"], row["call"])
     if contrast.kind == "interaction":
         return f"{words} in the interaction {clipped(contrast.id, 60)} (q = {row['q_value']:.2g})"
@@ -131,7 +131,11 @@ def _lane_note(view: GeneView, samples: list[str], drawn: int) -> str:
     if view.contrast and group.replace(".", "").isdigit():
         group = f"{view.contrast.variable} {group}"
     total = view.totals.get(samples[0])
-    return clipped(group, 26) if total is None else f"{clipped(group, 18 - len(view.unit))}, {total:,.0f} {view.unit}"
+    return (
+        clipped(group, 26)
+        if total is None
+        else f"{clipped(group, min(13, 21 - len(view.unit)))}, {total:,.0f} {view.unit}"
+    )
 
 
 def _shaped(view: GeneView, values: np.ndarray) -> np.ndarray:

@@ -104,9 +104,7 @@ def _spliced_segment(run: Results, row: dict[str, Any], contrast: Contrast | Non
 def lane_kind(run: Results) -> str:
     if not run.libraries:
         return "shares"
-    return (
-        "ends" if run.plan.assay == "3prime" and not any(one.is_track for one in run.libraries.values()) else "density"
-    )
+    return "ends" if run.plan.assay == "3prime" else "density"
 
 
 def reads_unit(run: Results) -> str:
@@ -179,7 +177,7 @@ def evenly(items: list[Item], most: int) -> list[Item]:
 
 def binned(reads: "Reads", strand: str, edges: np.ndarray, kind: str) -> np.ndarray:
     """The reads between neighbouring edges, along the last axis."""
-    if reads.library.is_track:
+    if reads.library.is_track and kind == "density":
         start, end, density = reads.runs(strand)
         so_far = np.cumsum(area := density * (end - start))
         corners = np.column_stack([start, end]).ravel(), np.column_stack([so_far - area, so_far]).ravel()

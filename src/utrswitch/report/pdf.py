@@ -45,7 +45,8 @@ def as_pdf(sections: Sequence[Section], name: str, byline: str) -> tuple[bytes, 
     """Return the PDF, and each figure as PNG by its path."""
     for font in (_REGULAR, _BOLD):
         registerFont(TTFont(font, Path(matplotlib.get_data_path(), "fonts", "ttf", f"{font}.ttf")))
-    title, figures = f"3'UTR switching: {name}", {}
+    title = f"3'UTR switching: {name}"
+    figures: dict[str, bytes] = {}
     flow: list[Flowable] = [_text(title, _HEADINGS[1]), _text(byline, _TEXTS["note"])]
     for section in (one for one in sections if one.blocks):
         flow += _heading(section.title, 2)
@@ -78,7 +79,7 @@ def _words(block: StillBlock) -> Iterator[Flowable]:
 
 
 def _heading(words: str, level: int) -> list[Flowable]:
-    return [CondPageBreak(_HEIGHT / 4), _text(words, _HEADINGS[level])]
+    return [CondPageBreak(_HEIGHT * (0.4 if level < 4 else 0.15)), _text(words, _HEADINGS[level])]
 
 
 def _text(words: str, style: ParagraphStyle) -> Paragraph:

@@ -27,7 +27,7 @@ _SITES_A_GENE = 4
 
 
 class BrowserData(NamedTuple):
-    index: dict[str, Any]
+    overview: dict[str, Any]  # the samples, contrasts and lanes of the run
     chunks: list[dict[str, Any]]  # views by region
     limits: list[Text]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def read_lanes(run: Results, windows: Sequence[Window], lanes: Sequence[Lane], b
     libraries, kind = [run.libraries[sample.name] for sample in run.plan.samples], lane_kind(run)
 
     def read(lane: Lane) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        counts = sum((_counts(libraries[place], by_chrom, edges, kind) for place in lane.read), np.float32(0))
+        counts = reduce(np.add, (_counts(libraries[place], by_chrom, edges, kind) for place in lane.read))
         return *_coded(counts * 100 / np.diff(edges) if kind == "density" else counts), counts.sum(axis=1)
 
     with ThreadPoolExecutor(_READERS) as pool:

@@ -44,4 +44,4 @@ def render(notebook: NotebookNode, sections: list[str], name: str, byline: str) 
 
 def _installed(package: str, path: str) -> str:
     """Only the file is needed, and importing the package would take a second."""
-    return distribution(package).locate_file(f"{package}/{path}").read_text("utf-8")
+    return Path(str(distribution(package).locate_file(f"{package}/{path}"))).read_text("utf-8")

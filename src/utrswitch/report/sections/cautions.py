@@ -86,14 +86,14 @@ def _dependence(run: Results, names: list[str]) -> str:
     calls = pd.concat(checked) if checked else pd.DataFrame()
     if calls.empty:
         return ""
-    without = f"Without {'it' if len(names) == 1 else 'them'}"
+    it = "it" if len(names) == 1 else "them"
     measure = "the other samples show at least half of the change in usage"
     if calls["stands"].all():
-        return f"No call rests on this. {without}, {measure} in all {counted(len(calls), 'call')}."
+        return f"No call depends on {it}: without {it}, {measure} in every call."
     weak = calls[~calls["stands"]]
     return (
-        f"{without}, {measure} in {calls['stands'].sum():,} of {counted(len(calls), 'call')}. The rest depend on "
-        f"{'it' if len(names) == 1 else 'them'}: {listed(weak['gene_name'].unique())}."
+        f"Without {it}, {measure} in {calls['stands'].sum():,} of {counted(len(calls), 'call')}. The rest depend on "
+        f"{it}: {listed(weak['gene_name'].unique())}."
     )
 
 

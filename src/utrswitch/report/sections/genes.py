@@ -107,7 +107,7 @@ def _worded(rows: pd.DataFrame) -> pd.DataFrame:
 def _result(event: str, status: str, call: str) -> str:
     if status == "tested":
         return KINDS[event].call(call) if call in SWITCHES else "no call"
-    return status if status == MEASURED else f"not tested: {status_words(status).label.lower()}"
+    return status if status == MEASURED else f"not tested: {status_words(status).phrase.removeprefix('with ')}"
 
 
 def _columns(run: Results, rows: pd.DataFrame) -> list[Column]:

@@ -54,13 +54,12 @@ function lanesOf(genes, view, contrast) {
   const isPooled = genes.lanes.length < genes.samples.length;
   return contrast.groups.flatMap((group) => {
     const members = isPooled ? [group.samples] : group.samples.map((sample) => [sample]);
-    return members.map((samples) => ({
-      name: isPooled ? group.name : genes.samples[samples[0]],
-      about: isPooled ? counted(samples.length, "sample") : groupLabel(group, contrast),
-      colour: group.colour,
-      samples,
-      ...pooledReads(genes, view, new Set(samples)),
-    }));
+    return members.map((samples) => {
+      const reads = pooledReads(genes, view, new Set(samples));
+      const pool = (reads.from < samples.length ? `${reads.from} of ` : "") + counted(samples.length, "sample");
+      const [name, about] = isPooled ? [group.name, pool] : [genes.samples[samples[0]], groupLabel(group, contrast)];
+      return { name, about, colour: group.colour, samples, ...reads };
+    });
   });
 }
 
@@ -68,7 +67,7 @@ const groupLabel = ({ name }, { variable }) => (/^[\d.]+$/.test(name) ? `${varia
 
 function pooledReads({ lanes, code }, view, samples) {
   const width = (view.heights?.length ?? 0) / lanes.length;
-  const pooled = { values: Array(width).fill(0), reads: 0, size: 0 };
+  const pooled = { values: Array(width).fill(0), reads: 0, size: 0, from: 0 };
   lanes.forEach((lane, place) => {
     if (!width || !lane.read.every((sample) => samples.has(sample))) return;
     for (let bin = 0; bin < width; bin++) {
@@ -77,6 +76,7 @@ function pooledReads({ lanes, code }, view, samples) {
     }
     pooled.reads += view.reads[place];
     pooled.size += lane.size;
+    pooled.from += lane.read.length;
   });
   return pooled;
 }

@@ -63,7 +63,7 @@ function layOut({ row, view, lanes, usage }, width) {
   const across = width - left - usageWidth;
   const atShare = (share) => left + across * (row.strand === "+" ? share : 1 - share);
   const x = (position) => atShare(interpolate(position, view.knots, view.shares));
-  const laneHeight = lanes.some((lane) => lane.samples.length > 1) || lanes.length < 4 ? 74 : lanes.length > 12 ? 38 : 46;
+  const laneHeight = lanes.some((lane) => lane.samples.length > 1) || lanes.length < 4 ? 74 : lanes.length > 12 ? 40 : 48;
   return { width, left, right: left + across, top: TITLE_ROW, laneHeight, atShare, x, isNarrow, letters: isNarrow ? 13 : 23 };
 }
 
@@ -91,7 +91,7 @@ function laneLabels({ unit, colours }, lane, floor, { left, letters, laneHeight 
   const small = { "text-anchor": "end", "font-size": 10, fill: colours.slate };
   const middle = floor - laneHeight / 2;
   return [
-    svg("text", { x: left - 8, y: middle - 5, "text-anchor": "end" }, clipped(lane.name, letters)),
+    svg("text", { x: left - 8, y: middle - 6, "text-anchor": "end" }, clipped(lane.name, letters)),
     svgText(left - 8, middle + 6, clipped(lane.about, letters + 4), small),
     svgText(left - 8, middle + 17, depth, { ...small, class: "depth" }),
   ];

@@ -1,6 +1,8 @@
 // The gene view: what the address asks for, in words, as a figure, and in each contrast.
 
 const FAINT = 0.2; // a group's depth against the deepest, below which lanes on their own scales mislead
+const NOT_HELD = "This page does not hold the reads of this region. With the results folder, utrswitch plot draws them.";
+const OWN_SCALE = "Without the common scale, each lane is as high as its own peak, however few reads it has.";
 const geneState = { isCommonScale: false, wanted: null };
 const geneView = document.getElementById("gene-view");
 
@@ -69,8 +71,6 @@ async function showGene(wanted) {
   return row;
 }
 
-const NOT_HELD = "This page does not hold the reads of this region. With the results folder, utrswitch plot draws them.";
-
 function notFound(genes, name) {
   const like = namesStarting(genes, name.slice(0, Math.max(3, name.length - 2)), 5);
   const links = like.flatMap((gene) => [" ", make("a", { href: geneLink(gene) }, gene)]);
@@ -116,19 +116,19 @@ function evidence(scene, contrast) {
   draw();
   const save = saveButton(`${scene.row.gene_name} ${contrast.id}`.trim(), () => new XMLSerializer().serializeToString(holder.firstChild));
   const label = make("label", {}, toggle, "Common scale, allowing for library size");
-  return [make("div", { className: "figure-tools" }, label, save), holder, make("p", { className: "note" }, scaleWords(scene, contrast))];
+  return [...faintWarning(scene, contrast), make("div", { className: "figure-tools" }, label, save), holder, make("p", { className: "note" }, OWN_SCALE)];
 }
 
-function scaleWords({ lanes }, contrast) {
+function faintWarning({ lanes }, contrast) {
   const depths = contrast.groups.map(({ name, samples }) => {
     const own = lanes.filter((lane) => samples.includes(lane.samples[0]));
     return { name, depth: total(own.map((lane) => lane.reads)) / total(own.map((lane) => lane.size)) };
   });
   const [faintest, deepest] = [depths.sort((a, b) => a.depth - b.depth)[0], depths.at(-1)];
-  const words = "Without the common scale, each lane is as high as its own peak, however few reads it has.";
-  if (!(faintest.depth < FAINT * deepest.depth)) return words;
-  const share = numberText(faintest.depth / deepest.depth, NUMBERS.percent);
-  return make("span", {}, make("b", {}, `Here ${faintest.name} has only ${share} of the reads of ${deepest.name}. `), words);
+  const ratio = faintest.depth / deepest.depth;
+  const share = ratio < 0.01 ? "under 1%" : `only ${numberText(ratio, NUMBERS.percent)}`;
+  const words = `Here ${faintest.name} has ${share} of the reads of ${deepest.name}, as the common scale shows.`;
+  return ratio < FAINT ? [make("p", { className: "faint" }, words)] : [];
 }
 
 // `columns` are [heading, cell of an item, whether it is a number].
