@@ -13,7 +13,8 @@ from utrswitch.design.contrasts import Request, read_requests
 from utrswitch.design.questions import DraftContrast, pose_questions
 from utrswitch.design.sheet import Sheet, label_key
 from utrswitch.errors import InputError, listed
-from utrswitch.files.user_tables import name_key, table_of
+from utrswitch.files.separators import loose_key
+from utrswitch.files.user_tables import table_of
 
 REST = "rest"
 MAX_TYPES = 500
@@ -58,7 +59,7 @@ def requests_of(labels: CellLabels, warnings: list[str]) -> Iterator[tuple[Reque
         return
     (request,) = requests
     is_named = bool(request.reference or request.target or request.all_levels or request.interaction)
-    is_given = is_named or name_key(request.variable) != CONDITION
+    is_given = is_named or loose_key(request.variable) != CONDITION
     variable = labels.find(request.variable, "--variable") if is_given else labels.condition_column
     if variable and _spans_types(variable, labels):
         yield request, True

@@ -20,6 +20,7 @@ from utrswitch.files.notes import Notes
 from utrswitch.reference.region import Region
 from utrswitch.settings.cells import CellSettings
 from utrswitch.sites.count_table import site_features
+from utrswitch.sites.placing import place_sites
 
 LONE_SAMPLE = "sample"
 _NEARLY_ALL = 0.95
@@ -114,10 +115,16 @@ def _sites(path: Path, regions: Sequence[Region], settings: CellSettings) -> pd.
     var = read_var(path)
     ids = pd.DataFrame({"feature_id": var.index.astype(str)})
     sites = site_features(ids.join(var.reset_index(drop=True).drop(columns="feature_id", errors="ignore")), path)
-    if not {"gene_id", "strand", "position"} <= set(sites.columns):
+    if "position" not in sites:
         raise InputError(
-            f"{path}: its columns must be poly(A) sites, with gene_id, chrom, strand and position in var, which has "
-            f"only {listed(var.columns) or 'names'}. A matrix of genes cannot show 3'UTRs: start from the BAM."
+            f"{path}: its columns must be poly(A) sites, with chrom, strand and position in var, which has only "
+            f"{listed(var.columns) or 'names'}. A matrix of genes cannot show 3'UTRs: start from the BAM."
         )
-    others = [name for name in ("region_id", "kind") if name in var and name not in sites]
-    return sites.assign(position=sites["position"] + 1, **{name: var[name].to_numpy(object) for name in others})
+    has_genes = "gene_id" in sites and sites["gene_id"].notna().any()
+    if regions:
+        placed = place_sites(sites, regions, settings.max_downstream, settings.chrom_aliases, path)
+        sites = placed.assign(**sites[["gene_id", "gene_name"]]) if has_genes else placed
+    elif not has_genes or (sites["strand"] == ".").all():
+        raise InputError(f"{path}: var does not give each site's gene_id and strand. Add them, or give --annotation.")
+    own = {name: var[name].to_numpy(object) for name in ("region_id", "kind") if name in var and name not in sites}
+    return sites.assign(position=sites["position"] + 1, **own)

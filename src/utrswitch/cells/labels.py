@@ -11,11 +11,11 @@ from utrswitch.design.columns import in_order
 from utrswitch.design.plan import Sample
 from utrswitch.design.sheet import label_key
 from utrswitch.errors import InputError, listed
-from utrswitch.files.user_tables import name_key
+from utrswitch.files.separators import loose_key
 from utrswitch.settings.cells import TYPE_COLUMN, CellSettings
 
 CONDITION = "condition"
-_TYPE_COLUMNS = (TYPE_COLUMN, "celltype", "cell.type", "cell_types", "type", "annotation", "cluster", "clusters")
+_TYPE_COLUMNS = (TYPE_COLUMN, "cell_types", "type", "annotation", "cluster", "clusters")
 _DONOR_COLUMNS = tuple(name + end for name in ("donor", "patient", "individual", "subject") for end in ("", "_id"))
 _NO_DONOR = ("doublet", "multiplet", "unassigned", "negative", "ambiguous")  # as demultiplexing programs write
 
@@ -53,7 +53,7 @@ class CellLabels:
     def find(self, name: str, source: str) -> str:
         if column := self.table.find(name):
             return column
-        if name_key(name) == name_key(TYPE_COLUMN) and (column := getattr(self, "type_column", None)):
+        if loose_key(name) == loose_key(TYPE_COLUMN) and (column := getattr(self, "type_column", None)):
             return str(column)
         raise InputError(
             f"{source}: neither the cell table nor the sheet has a column {name!r}, only "

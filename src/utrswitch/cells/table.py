@@ -9,7 +9,8 @@ import pandas as pd
 
 from utrswitch.cells.h5ad import is_h5ad, read_obs
 from utrswitch.errors import InputError
-from utrswitch.files.user_tables import UserTable, name_key, read_user_table
+from utrswitch.files.separators import loose_key
+from utrswitch.files.user_tables import UserTable, read_user_table
 
 BARCODE_COLUMNS = ("barcode", "barcodes", "cell_barcode", "cell_id", "cell", "cell_name", "cb", "spot")
 SAMPLE_COLUMNS = ("sample", "sample_id", "sample_name", "library", "library_id", "orig.ident")
@@ -19,8 +20,8 @@ _NUMBER = r"[-+]?(?:0|[1-9]\d*)?(?:[.,]\d+)?(?:[eE][-+]?\d+)?"
 # Pairs of columns that place cells in a plane, by the name of that plane. The first that a table has is drawn.
 _PLANES = {
     "spatial": (("pxl_col_in_fullres", "pxl_row_in_fullres"), ("imagecol", "imagerow"), ("x_centroid", "y_centroid")),
-    "UMAP": (("umap_1", "umap_2"), ("umap1", "umap2"), ("x_umap_1", "x_umap_2"), ("umap_x", "umap_y")),
-    "t-SNE": (("tsne_1", "tsne_2"), ("tsne1", "tsne2"), ("tsn1", "tsn2"), ("tsne_x", "tsne_y")),
+    "UMAP": (("umap_1", "umap_2"), ("x_umap_1", "x_umap_2"), ("umap_x", "umap_y")),
+    "t-SNE": (("tsne_1", "tsne_2"), ("tsn1", "tsn2"), ("tsne_x", "tsne_y")),
     "embedding": (("x", "y"), ("x coordinate", "y coordinate"), ("dim_1", "dim_2")),
 }
 PLANE_KEYS = {"spatial": "spatial", "UMAP": "X_umap", "t-SNE": "X_tsne", "embedding": "X_embedding"}  # in `obsm`
@@ -45,8 +46,8 @@ class CellTable:
 
     def with_columns(self, columns: pd.DataFrame) -> "CellTable":
         """These come first, and take the place of any of the same names."""
-        keys = set(map(name_key, columns.columns))
-        kept = [name for name in self.columns if name_key(name) not in keys]
+        keys = set(map(loose_key, columns.columns))
+        kept = [name for name in self.columns if loose_key(name) not in keys]
         return replace(self, columns=pd.concat([columns, self.columns[kept]], axis=1))
 
     def with_barcodes(self, barcodes: pd.Series) -> "CellTable":
@@ -130,11 +131,11 @@ def drawn_plane(table: CellTable) -> tuple[str | None, pd.DataFrame]:
 
 
 def _with_planes(table: CellTable) -> CellTable:
-    numbers = {name_key(name): name for name, column in table.columns.items() if column.dtype.kind in "iuf"}
+    numbers = {loose_key(name): name for name, column in table.columns.items() if column.dtype.kind in "iuf"}
     planes = {
-        PLANE_KEYS[plane]: table.columns[[numbers[name_key(name)] for name in pair]].to_numpy(float, na_value=np.nan)
+        PLANE_KEYS[plane]: table.columns[[numbers[loose_key(name)] for name in pair]].to_numpy(float, na_value=np.nan)
         for plane, pairs in _PLANES.items()
         for pair in pairs[::-1]
-        if all(name_key(name) in numbers for name in pair)
+        if all(loose_key(name) in numbers for name in pair)
     }
     return replace(table, planes=planes | table.planes)
