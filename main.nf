@@ -1,24 +1,28 @@
 #!/usr/bin/env nextflow
 
 // The steps of `utrswitch run`, as tasks. Most write their share of the results tree into a folder named part.
+// Parts are kept in the order of the steps, since a later one may hold a newer plan.json.
 
 include { readJson } from './modules/helpers/files'
-include { helpText ; givenOptions ; withSimulated ; optionsOf ; sampleTasks ; inputsOf ; runRequest } from './modules/helpers/options'
+include { helpText ; givenOptions ; withSimulated ; optionsOf ; startsFromLaunchDir ; sampleFiles ; coverageTasks ; inputsOf ; runRequest } from './modules/helpers/options'
 include { checkOutdir ; publication ; carryOut } from './modules/helpers/publish'
 
 include { SIMULATE_DATA     } from './modules/simulate_data'
-include { PLAN_RUN          } from './modules/plan_run'
+include { PLAN_RUN ; PLAN_RUN as PLAN_FROM_LAUNCH_DIR } from './modules/plan_run'
 include { MAKE_REGIONS      } from './modules/make_regions'
 include { CHECK_INPUTS      } from './modules/check_inputs'
 include { EXTRACT_COVERAGE  } from './modules/extract_coverage'
 include { INSPECT_LIBRARIES } from './modules/inspect_libraries'
 include { CALL_SITES        } from './modules/call_sites'
+include { SUM_CELLS         } from './modules/sum_cells'
+include { GATHER_COUNTS     } from './modules/gather_counts'
 include { MBETA             } from './modules/mbeta'
 include { CHANGEPOINT_FIT ; CHANGEPOINT_TEST ; CHANGEPOINT_GATHER } from './modules/changepoint'
 include { MDFDR             } from './modules/mdfdr'
 include { ENRICH            } from './modules/enrich'
 include { COMPARE_CONTRASTS } from './modules/compare_contrasts'
 include { FIND_MOTIFS       } from './modules/find_motifs'
+include { WRITE_PHENOTYPES  } from './modules/write_phenotypes'
 include { EXPORT_TRACKS     } from './modules/export_tracks'
 include { RECORD_RUN        } from './modules/record_run'
 include { REPORT            } from './modules/report'
@@ -34,7 +38,7 @@ workflow {
     else {
         def asked = givenOptions(params)
         checkOutdir(asked.outdir)
-        if (asked.input) {
+        if (asked.input || asked.counts) {
             UTRSWITCH(channel.value(asked))
         }
         else {
@@ -49,12 +53,11 @@ workflow UTRSWITCH {
 
     main:
     PREPARE(given)
-    COUNT(PREPARE.out.run, PREPARE.out.plan, PREPARE.out.regions)
-    TEST(PREPARE.out.run, PREPARE.out.plan, PREPARE.out.regions, COUNT.out.coverage, COUNT.out.libraries, COUNT.out.counts)
-    tables = inOrder(PREPARE.out.parts.mix(COUNT.out.parts, TEST.out.parts))
-    INTERPRET(PREPARE.out.run, tables)
+    COUNT(PREPARE.out.run, PREPARE.out.parts)
+    TEST(COUNT.out.run, COUNT.out.parts, COUNT.out.coverage)
+    INTERPRET(COUNT.out.run, TEST.out.parts)
     versions = PREPARE.out.versions.mix(COUNT.out.versions, TEST.out.versions, INTERPRET.out.versions)
-    FINISH(PREPARE.out.run, inOrder(tables.flatten().mix(INTERPRET.out.parts)), COUNT.out.coverage, versions)
+    FINISH(COUNT.out.run, INTERPRET.out.parts, COUNT.out.coverage, versions)
 }
 
 // Checks all that can be checked without reading a sample. Every later task waits for `run`.
@@ -63,72 +66,80 @@ workflow PREPARE {
     given
 
     main:
-    PLAN_RUN(optionsOf(given, 'plan_run'), given.map { options -> [options.input, options.input.parent.toUriString()] })
+    PLAN_RUN(optionsOf(given, 'plan_run'), given.map { options -> [options.input ?: [], options.input?.parent?.toUriString() ?: '.'] })
+    elsewhere = withPlan(given, PLAN_RUN.out.part.toList()).filter { options -> startsFromLaunchDir(options, options.plan) }
+    PLAN_FROM_LAUNCH_DIR(optionsOf(elsewhere, 'plan_run'), given.map { options -> [options.input ?: [], launchDir.toString()] })
     MAKE_REGIONS(given.filter { options -> options.annotation }.map { options -> options.annotation })
-    regions = named(MAKE_REGIONS.out.part, 'regions.tsv').toList()
-    plan = named(PLAN_RUN.out.part, 'plan.json')
-    CHECK_INPUTS(optionsOf(given, 'check_inputs'), plan, regions)
-    checked_run = given
-        .combine(plan)
-        .combine(CHECK_INPUTS.out.findings)
-        .map { options, planned, findings ->
-            def checked = options + [plan: readJson(planned)] + readJson(findings)
-            def fault = faultOf { checked.sample_tasks = sampleTasks(checked) }
-            fault ? error(fault) : checked + [inputs: inputsOf(checked)]
-        }
+    parts = PLAN_RUN.out.part.concat(PLAN_FROM_LAUNCH_DIR.out.part, MAKE_REGIONS.out.part).toList()
+    CHECK_INPUTS(optionsOf(given, 'check_inputs'), latest(parts, 'plan.json'), latest(parts, 'regions.tsv'))
+    checked = withPlan(given, parts).combine(CHECK_INPUTS.out.findings).map { options, findings ->
+        def known = options + readJson(findings)
+        def fault = faultOf { known.samples = sampleFiles(known.plan) } ?: faultOf { known.inputs = inputsOf(known) }
+        fault ? error(fault) : known
+    }
     // A folder that no run has written to may hold someone's files, which the moves would refuse only at the end.
-    strange = checked_run.filter { options -> options.outdir.exists() && !options.outdir.resolve('.utrswitch').exists() }
+    strange = checked.filter { options -> options.outdir.exists() && !options.outdir.resolve('.utrswitch').exists() }
     CHECK_OUTDIR(strange.combine(PLAN_RUN.out.part).map { options, part -> publication(options, [part], [], [], false).task })
-    run = checked_run.combine(CHECK_OUTDIR.out.moves.count()).map { options, _checks -> options }.first()
-    parts = PLAN_RUN.out.part.mix(MAKE_REGIONS.out.part)
+    run = checked.combine(CHECK_OUTDIR.out.moves.count()).map { options, _checks -> options }.first()
     versions = PLAN_RUN.out.versions.mix(MAKE_REGIONS.out.versions, CHECK_INPUTS.out.versions)
 
     emit:
     run
-    plan
-    regions
     parts
     versions
 }
 
+// Brings any input to what is tested. The libraries settle the assay, and cells get a plan whose samples are their sums.
 workflow COUNT {
     take:
-    run
-    plan
-    regions
+    planned
+    prepared
 
     main:
-    EXTRACT_COVERAGE(run.flatMap { options -> options.sample_tasks })
-    coverage = inOrder(EXTRACT_COVERAGE.out.coverage)
-    INSPECT_LIBRARIES(optionsOf(run.filter { options -> !options.counts }, 'inspect_libraries'), plan, regions, coverage)
-    libraries = named(INSPECT_LIBRARIES.out.part, 'libraries.json').toList()
-    three_prime = run.filter { options -> options.plan.assay == '3prime' }
-    CALL_SITES(optionsOf(three_prime, 'call_sites'), plan, regions, coverage, libraries)
-    counts = run.flatMap { options -> options.counts ? [options.counts] : [] }.mix(named(CALL_SITES.out.part, 'sites.tsv')).toList()
-    parts = INSPECT_LIBRARIES.out.part.mix(CALL_SITES.out.part)
-    versions = EXTRACT_COVERAGE.out.versions.mix(INSPECT_LIBRARIES.out.versions, CALL_SITES.out.versions)
+    regions = latest(prepared, 'regions.tsv')
+    reads = planned.filter { options -> options.plan.assay != 'counts' }
+    EXTRACT_COVERAGE(reads.flatMap { options -> coverageTasks(options) })
+    coverage = EXTRACT_COVERAGE.out.coverage.toSortedList { a, b -> a.name <=> b.name }
+    INSPECT_LIBRARIES(optionsOf(reads, 'inspect_libraries'), latest(prepared, 'plan.json'), regions, coverage)
+    inspected = prepared.flatten().concat(INSPECT_LIBRARIES.out.part).toList()
+    plan = latest(inspected, 'plan.json')
+    libraries = latest(inspected, 'libraries.json')
+
+    settled = withPlan(planned, inspected)
+    bulk = settled.filter { options -> !options.plan.cells }
+    SUM_CELLS(optionsOf(settled.filter { options -> options.plan.cells }, 'sum_cells'), plan, regions, coverage, libraries)
+    CALL_SITES(optionsOf(bulk.filter { options -> options.plan.assay == '3prime' }, 'call_sites'), plan, regions, coverage, libraries)
+    tables = planned.map { options -> [options.samples.collect { one -> one.name }, options.samples.collect { one -> one.paths.first() }] }
+    GATHER_COUNTS(optionsOf(bulk.filter { options -> options.plan.assay == 'counts' }, 'gather_counts'), plan, regions, tables)
+    parts = inspected.flatten().concat(SUM_CELLS.out.part, CALL_SITES.out.part, GATHER_COUNTS.out.part).toList()
+    run = withPlan(planned, parts)
+    versions = EXTRACT_COVERAGE.out.versions.mix(INSPECT_LIBRARIES.out.versions, SUM_CELLS.out.versions, CALL_SITES.out.versions, GATHER_COUNTS.out.versions)
 
     emit:
-    coverage
-    libraries
-    counts
+    run
     parts
+    coverage
     versions
 }
 
 workflow TEST {
     take:
     run
-    plan
-    regions
-    coverage
-    libraries
-    counts
+    counted
+    samples
 
     main:
+    plan = latest(counted, 'plan.json')
+    regions = latest(counted, 'regions.tsv')
+    counts = run.combine(counted.map { folders -> [folders] }).map { options, folders -> newest(folders, 'sites.tsv') ?: options.counts ?: [] }.first()
     MBETA(optionsOf(run.filter { options -> options.plan.assay != 'rnaseq' }, 'mbeta'), plan, counts)
 
-    switching = run.filter { options -> options.has_sites }
+    // Sums of cells are tested from their counts alone.
+    reads = run.filter { options -> options.plan.assay != 'cells' }
+    coverage = reads.combine(samples.flatten()).map { _options, path -> path }.toList()
+    libraries = reads.combine(latest(counted, 'libraries.json').flatten()).map { _options, path -> path }.toList()
+    has_sites = MBETA.out.part.map { part -> readJson(part.resolve('notes/mbeta.json')).facts.has_sites }.ifEmpty(true)
+    switching = run.combine(has_sites).filter { _options, found -> found }.map { options, _found -> options }.first()
     settings = optionsOf(switching, 'changepoint')
     CHANGEPOINT_FIT(settings, plan, regions, coverage, libraries, counts)
     shards = switching.flatMap { options -> shardRanges(options.plan.shards, options.max_test_tasks) }
@@ -136,7 +147,7 @@ workflow TEST {
     tested = CHANGEPOINT_TEST.out.shards.flatten().collect(sort: { one -> one.name })
     CHANGEPOINT_GATHER(switching.map { options -> options.method }, plan, tested)
     MDFDR(optionsOf(switching.filter { options -> options.plan.contrasts }, 'mdfdr'), CHANGEPOINT_GATHER.out.tests)
-    parts = MBETA.out.part.mix(CHANGEPOINT_FIT.out.part, CHANGEPOINT_GATHER.out.part, MDFDR.out.part)
+    parts = counted.flatten().concat(MBETA.out.part, CHANGEPOINT_FIT.out.part, CHANGEPOINT_GATHER.out.part, MDFDR.out.part).toList()
     versions = MBETA.out.versions.mix(CHANGEPOINT_FIT.out.versions, CHANGEPOINT_TEST.out.versions, CHANGEPOINT_GATHER.out.versions, MDFDR.out.versions)
 
     emit:
@@ -154,9 +165,10 @@ workflow INTERPRET {
     ENRICH(optionsOf(compared.filter { options -> options.gene_sets }, 'enrich'), tables)
     COMPARE_CONTRASTS(optionsOf(run.filter { options -> options.plan.contrasts.size() > 1 }, 'compare_contrasts'), tables)
     FIND_MOTIFS(optionsOf(compared.filter { options -> options.wants_motifs }, 'find_motifs'), tables)
+    WRITE_PHENOTYPES(optionsOf(run.filter { options -> options.phenotypes }, 'write_phenotypes'), tables)
     EXPORT_TRACKS(optionsOf(run, 'export_tracks'), tables)
-    parts = ENRICH.out.part.mix(COMPARE_CONTRASTS.out.part, FIND_MOTIFS.out.part, EXPORT_TRACKS.out.part)
-    versions = ENRICH.out.versions.mix(COMPARE_CONTRASTS.out.versions, FIND_MOTIFS.out.versions, EXPORT_TRACKS.out.versions)
+    parts = tables.flatten().concat(ENRICH.out.part, COMPARE_CONTRASTS.out.part, FIND_MOTIFS.out.part, WRITE_PHENOTYPES.out.part, EXPORT_TRACKS.out.part).toList()
+    versions = ENRICH.out.versions.mix(COMPARE_CONTRASTS.out.versions, FIND_MOTIFS.out.versions, WRITE_PHENOTYPES.out.versions, EXPORT_TRACKS.out.versions)
 
     emit:
     parts
@@ -173,15 +185,19 @@ workflow FINISH {
 
     main:
     RECORD_RUN(run.map { options -> runRequest(options) }, parts)
-    all_parts = inOrder(parts.flatten().mix(RECORD_RUN.out.part))
+    all_parts = parts.flatten().concat(RECORD_RUN.out.part).toList()
     used = versions
         .mix(RECORD_RUN.out.versions)
         .collect { one -> one.text }
         .map { texts -> texts.toSet().sort().join('') }
         .collectFile(name: 'utrswitch_software_mqc_versions.yml', sort: false)
-    RECORD_RUN.out.summary.map { summary -> log.info(summary.getText('UTF-8').trim()) }
-    tables = run.combine(all_parts.map { folders -> [folders] }).combine(coverage.map { files -> [files] }).combine(used)
-        .map { options, folders, samples, versions_file ->
+    tables = run
+        .combine(all_parts.map { folders -> [folders] })
+        .combine(coverage.map { files -> [files] })
+        .combine(used)
+        .combine(RECORD_RUN.out.summary)
+        .map { options, folders, samples, versions_file, summary ->
+            log.info("${summary.getText('UTF-8')}Putting the results in ${options.outdir.toUriString()}.")
             publication(options, folders + (options.simulated ?: []), samples, [versions_file], false)
         }
     LIST_MOVES(tables.filter { one -> !one.is_done }.map { one -> one.task })
@@ -216,13 +232,17 @@ def reasonOf(fault) {
     fault.cause ? reasonOf(fault.cause) : fault instanceof IOException ? fault.toString() : fault.message ?: fault.toString()
 }
 
-def named(parts, name) {
-    parts.map { part -> part.resolve(name) }
+// The file of this name in the last part that has one, or an empty list, which a task takes for no file.
+def newest(folders, name) {
+    folders.collect { folder -> folder.resolve(name) }.findAll { path -> path.exists() }.reverse()[0] ?: []
 }
 
-// One list, in an order that does not depend on which task finished first, as -resume needs.
-def inOrder(files) {
-    files.toSortedList { a, b -> a.name <=> b.name ?: a.toString() <=> b.toString() }
+def latest(parts, name) {
+    parts.map { folders -> newest(folders, name) }
+}
+
+def withPlan(given, parts) {
+    given.combine(latest(parts, 'plan.json').flatten()).map { options, plan -> options + [plan: readJson(plan)] }.first()
 }
 
 // Each task stages every sample, so a cohort's many shards are shared among a bounded number of tasks.

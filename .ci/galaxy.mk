@@ -3,7 +3,7 @@
 lint-galaxy: dev .tools/planemo/.installed ## Lint the Galaxy tools, and hold their options to the commands
 	"$(BIN)/python" -m pytest tests/galaxy
 
-test-galaxy: install .tools/galaxy/.installed ## Run the tools and workflows in a real Galaxy (Linux, with Chromium)
+test-galaxy: dev .tools/galaxy/.installed ## Run the tools and workflows in a real Galaxy (Linux, with Chromium)
 	galaxy/make-test-data.sh
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 .ci/with-galaxy.sh .tools/galaxy/bin/pytest -c /dev/null -p no:cacheprovider \
 		--rootdir .ci --verbose .ci/galaxy_checks.py $(GALAXY_ARGS)

@@ -55,14 +55,27 @@ class History:
         fetched = self.fetch({**target, "elements": elements(paths, ["bam"] * len(paths), names)}, paths)
         return {"src": "hdca", "id": fetched["output_collections"][0]["id"]}
 
+    def named(self, paths, kind, paired=False):
+        """A collection from files by name. With `paired`, each name has two."""
+        members = [
+            {"name": name, "elements": elements(own, [kind] * 2, ["forward", "reverse"])}
+            if paired
+            else elements([own], [kind], [name])[0]
+            for name, own in paths.items()
+        ]
+        target = {"destination": {"type": "hdca"}, "collection_type": "list:paired" if paired else "list"}
+        files = [path for own in paths.values() for path in (own if paired else [own])]
+        fetched = self.fetch({**target, "name": "samples", "elements": members}, files)
+        return {"src": "hdca", "id": fetched["output_collections"][0]["id"]}
+
     def finish(self, job, state="ok"):
         self.galaxy.jobs.wait_for_job(job, maxwait=PATIENCE, interval=1, check=False)
         details = self.galaxy.jobs.show_job(job, full_details=True)
         assert details["state"] == state, details["stderr"]
         return details
 
-    def run(self, inputs, state="ok"):
-        started = self.galaxy.tools.run_tool(self.id, "utrswitch_run", inputs)
+    def run(self, inputs, state="ok", tool="run"):
+        started = self.galaxy.tools.run_tool(self.id, f"utrswitch_{tool}", inputs)
         details = self.finish(started["jobs"][0]["id"], state)
         return {name: output["id"] for name, output in (details["outputs"] | details["output_collections"]).items()}
 
@@ -107,6 +120,31 @@ def by_command(folder, outdir, *options):
     command = ["utrswitch", "run", *inputs, "--outdir", outdir, "--skip-report", *options]
     subprocess.run(command, cwd=DATA / folder, check=True)
     return outdir / CONTRAST
+
+
+def switches_of(folder, outdir, *options):
+    subprocess.run(["utrswitch", "run", *options, "--outdir", outdir, "--skip-report"], cwd=DATA / folder, check=True)
+    return {path.parent.name: path.read_text() for path in outdir.glob("*/switches.tsv")}
+
+
+def dataset(identifier):
+    return {"src": "hda", "id": identifier}
+
+
+def samples_of(folder):
+    return [row["sample"] for row in csv.DictReader((DATA / folder / "samples.csv").read_text().splitlines())]
+
+
+def with_sheet(files, sheet, **others):
+    return {
+        f"samples|{name}": value for name, value in dict(layout="sheet", files=files, sheet=sheet, **others).items()
+    }
+
+
+def through_steps(history, outputs, *tools):
+    for tool in tools:
+        outputs = history.run({"analysis": dataset(outputs["results"])}, tool=tool)
+    return outputs
 
 
 def conditions(control, treated, annotation, **others):
@@ -186,6 +224,56 @@ def test_the_three_prime_workflow_gives_the_commands_tables(galaxy, tmp_path):
     assert history.text(outputs["Sites"]) == (tmp_path / "sites.tsv").read_text()
     assert history.tables(outputs["mBeta test"]) == {CONTRAST: (expected / "mbeta.tsv").read_text()}
     assert history.tables(outputs["Switches"]) == {CONTRAST: (expected / "switches.tsv").read_text()}
+
+
+def test_transcript_counts_give_the_commands_tables_at_once_and_step_by_step(galaxy, tmp_path):
+    history, folder = History(galaxy, "Salmon"), DATA / "quant"
+    expected = switches_of("quant", tmp_path, "--input", "sheet.csv", "--annotation", "transcripts.gtf")
+    files = history.named({name: folder / name / "quant.sf" for name in samples_of("quant")}, "tabular")
+    sheet, genes = history.upload([folder / "sheet.csv", folder / "transcripts.gtf"], ["csv", "gtf"])
+    assert history.tables(history.run(with_sheet(files, sheet, annotation=genes))["switches"]) == expected
+    regions = dataset(history.run({"annotation": genes}, tool="regions")["results"])
+    planned = history.run(with_sheet(files, sheet, analysis=regions) | {"annotation": genes}, tool="plan")
+    assert history.tables(through_steps(history, planned, "changepoint", "mdfdr")["switches"]) == expected
+
+
+def test_tracks_by_strand_at_an_earlier_runs_sites_give_the_commands_tables(
+    history, rnaseq, all_in_one, expected, tmp_path
+):
+    options = "--input", "tracks.csv", "--annotation", "genes.gtf", "--sites-from", expected.parent, "--phenotypes"
+    tables, folder = switches_of("rnaseq", tmp_path, *options), DATA / "rnaseq"
+    tracks = {name: [folder / f"{name}.{way}.bedgraph" for way in ("plus", "minus")] for name in samples_of("rnaseq")}
+    [sheet] = history.upload([folder / "tracks.csv"], ["csv"])
+    inputs = with_sheet(history.named(tracks, "bedgraph", paired=True), sheet, annotation=rnaseq[2])
+    outputs = history.run(inputs | {"references|sites_from": dataset(all_in_one["results"]), "cohort|phenotypes": True})
+    assert history.tables(outputs["switches"]) == tables
+    assert history.text(outputs["covariates"]) == (tmp_path / "qtl/covariates.tsv").read_text()
+
+
+def test_single_cells_give_the_commands_tables_at_once_and_step_by_step(galaxy, tmp_path):
+    history, folder = History(galaxy, "Single cells"), DATA / "cells"
+    expected = switches_of(
+        "cells", tmp_path, "--input", "samples.csv", "--annotation", "genes.gtf", "--cells", "cells.csv"
+    )
+    files = history.named({name: folder / f"{name}.bam" for name in samples_of("cells")}, "bam")
+    paths = [folder / name for name in ("samples.csv", "genes.gtf", "cells.csv")]
+    sheet, genes, cells = history.upload(paths, ["csv", "gtf", "csv"])
+    outputs = history.run(with_sheet(files, sheet, annotation=genes) | {"single_cells|cells": cells})
+    assert history.tables(outputs["switches"]) == expected
+    assert galaxy.datasets.download_dataset(outputs["matrix"]) == (tmp_path / "cells.h5ad").read_bytes()
+    read = history.named({name: tmp_path / "coverage" / f"{name}.parquet" for name in samples_of("cells")}, "parquet")
+    regions = dataset(history.run({"annotation": genes}, tool="regions")["results"])
+    summed = history.run(with_sheet(read, sheet, analysis=regions) | {"single_cells|cells": cells}, tool="cells")
+    assert history.tables(through_steps(history, summed, "changepoint", "mdfdr")["switches"]) == expected
+
+
+def test_a_workbook_of_sites_with_no_gene_gives_the_commands_tables(galaxy, tmp_path):
+    history, folder = History(galaxy, "Workbooks"), DATA / "quant"
+    options = "--input", "samples.xlsx", "--annotation", "genes.gtf", "--counts", "no_genes.xlsx"
+    paths = [folder / name for name in options[1::2]]
+    given = dict(zip(["sheet", "annotation", "counts"], history.upload(paths, ["xlsx", "gtf", "xlsx"]), strict=True))
+    outputs = history.run({f"samples|{name}": value for name, value in (given | {"layout": "counts"}).items()})
+    assert history.tables(outputs["switches"]) == switches_of("quant", tmp_path, *options) != {}
 
 
 def test_odd_names_stay_text(galaxy, expected):

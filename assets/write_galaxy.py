@@ -12,9 +12,12 @@ from typing import Any
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 import yaml
+from utrswitch.settings.gather import GatherSettings
 
 from utrswitch import __version__
 from utrswitch.settings.base import flag, is_list, own_first, value_type
+from utrswitch.settings.cells import CellSettings
+from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings, LibrarySettings
 from utrswitch.settings.design import DesignSettings
 from utrswitch.settings.mbeta import MbetaSettings
@@ -29,28 +32,38 @@ GALAXY = Path(__file__).resolve().parents[1] / "galaxy"
 TOOLS = {
     "run": {"run": RunSettings},
     "coverage": {"coverage": CoverageSettings},
-    "plan": {"libraries": LibrarySettings},
+    "plan": {"libraries": LibrarySettings, "gather": GatherSettings},
+    "cells": {"libraries": LibrarySettings, "cells": CellSettings},
     "sites": {"sites": SiteSettings},
     "mbeta": {"mbeta": MbetaSettings},
     "changepoint": {"changepoint": ChangepointSettings},
     "mdfdr": {"mdfdr": CallSettings},
     "enrich": {"enrich": EnrichSettings},
+    "phenotypes": {"phenotypes": PhenotypeSettings},
     "report": {"export": ExportSettings, "report": ReportSettings},
 }
 # Section, title, and the groups whose own options it shows. Saved workflows name these, so the names must stay.
 SECTIONS = {
-    "references": ("Genome and other references", "GenomeSettings AtlasSettings AliasSettings LibrarySettings"),
+    "references": (
+        "Genome and other references",
+        "GenomeSettings AtlasSettings AliasSettings FixedSiteSettings LibrarySettings",
+    ),
+    "single_cells": ("Single cells", "CellSettings"),
+    "cohort": ("Phenotypes for mapping QTLs", "PhenotypeSettings ColumnSettings"),
     "sets": ("Gene-set enrichment", "EnrichSettings"),
     "lost": ("What the switches lose or gain", "MotifSettings"),
     "calling": ("Which changes to call", "CallSettings"),
-    "testing": ("What to test", "ChangepointSettings"),
+    "testing": ("What to test", "ChangepointSettings HiddenFactorSettings"),
     "reading": ("Which reads count", "CoverageSettings"),
-    "site_options": ("Finding poly(A) sites (3'-end reads)", "SiteSettings"),
+    "site_options": ("Finding poly(A) sites (3'-end reads)", "SiteSettings SiteReachSettings"),
+    "gathering": ("Transcript counts", "GatherSettings"),
     "mbeta_options": ("The mBeta test of expression (counts and 3'-end reads)", "MbetaSettings SeedSettings"),
     "report_options": ("Report", "ReportSettings"),
 }
 OPEN = {
     "sites": "references",
+    "cells": "single_cells",
+    "phenotypes": "cohort",
     "changepoint": "testing",
     "mdfdr": "calling",
     "enrich": "sets",
@@ -60,6 +73,7 @@ OPEN = {
 NOT_OFFERED = {"threads", "skip_report", "pdf_report", "apaeval_samples", "annotation"}
 BESIDE_SAMPLES = ("counts", "assay", "reference", "blocking")
 FORMATS = {
+    "cells": "tabular,tsv,csv,txt,xlsx,h5ad",
     "fasta": "fasta,fasta.gz",
     "polya_sites": "bed,tabular,gtf,txt",
     "contrasts": "tabular,tsv,csv,txt,xlsx,yaml",
@@ -85,11 +99,13 @@ def _names(group: type) -> set[str]:
     return {setting.name for setting in fields(group)}
 
 
-DESIGN = [setting for setting in own_first(DesignSettings) if setting.name not in ("method", *BESIDE_SAMPLES)]
+DESIGN = [setting for setting in own_first(DesignSettings) if setting.name not in ("method", "cells", *BESIDE_SAMPLES)]
 
 
 def _offered(tool: str, group: type) -> list[Setting]:
-    hidden = NOT_OFFERED | (_names(DesignSettings) - {"method"} if tool == "run" else set())
+    hidden = NOT_OFFERED | (
+        _names(DesignSettings) - {"method", "cells"} if issubclass(group, DesignSettings) else set()
+    )
     if tool in ("sites", "changepoint"):  # plan has checked the libraries
         hidden |= get_annotations(LibrarySettings).keys()
     return [setting for setting in own_first(group) if setting.name not in hidden]
@@ -98,6 +114,7 @@ def _offered(tool: str, group: type) -> list[Setting]:
 def _section(tool: str, group: type, setting: Setting) -> str:
     """Empty for the top of the form."""
     owner = next(base.__name__ for base in group.__mro__ if setting.name in get_annotations(base))
+    owner = {"cells": "CellSettings", "phenotypes": "PhenotypeSettings"}.get(setting.name, owner)
     if tool == "run" and owner in ("MethodSettings", "LibrarySettings"):
         return "testing"
     return next((name for name, (_, owners) in SECTIONS.items() if owner in owners.split()), "")
@@ -145,7 +162,7 @@ def _param(setting: Setting, required: bool = False) -> Element:
 
 
 def _token(name: str, variables: list[tuple[Setting, str]]) -> Element:
-    """What @GATHER@ needs of each field: its option, what it holds, and its value."""
+    """What @SET_OPTIONS@ needs of each field: its option, what it holds, and its value."""
     rows = []
     for setting, variable in variables:
         option, kind = setting.metadata["option"], value_type(setting)
@@ -154,7 +171,7 @@ def _token(name: str, variables: list[tuple[Setting, str]]) -> Element:
         value = f"[${variable}]" if holds == "files" and not is_list(setting) else f"${variable}"
         rows.append(f"    ('{flag(setting.name)}', '{holds}', {value}),\n")
     token = Element("token", name=f"@{name.upper()}_OPTIONS@")
-    token.text = f"\n#set $given = [\n{''.join(rows)}]\n@GATHER@\n    "
+    token.text = f"\n#set $given = [\n{''.join(rows)}]\n@SET_OPTIONS@\n    "
     return token
 
 
@@ -176,6 +193,7 @@ def _macros() -> str:
     SubElement(macros, "xml", name="design_form").extend(map(_param, DESIGN))
     beside = [(one, f"samples.{one.name}") for one in fields(DesignSettings) if one.name in BESIDE_SAMPLES[2:]]
     macros.append(_token("design", beside + [(setting, f"samples.design.{setting.name}") for setting in DESIGN]))
+    tokens = {}
     for tool, commands in TOOLS.items():
         form = SubElement(macros, "xml", name=f"{tool}_form")
         for name, settings in _form(tool).items():
@@ -184,7 +202,8 @@ def _macros() -> str:
             parent.extend([_param(one, required=(tool, one.name) == ("enrich", "gene_sets")) for one in settings])
         for command, group in commands.items():
             variables = [(one, f"{_section(tool, group, one)}.{one.name}".lstrip(".")) for one in _offered(tool, group)]
-            macros.append(_token(command, variables))
+            tokens[command] = _token(command, variables)
+    macros.extend(tokens.values())
     indent(macros, "    ")
     return tostring(macros, encoding="unicode").replace(" />", "/>") + "\n"
 

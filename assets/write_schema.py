@@ -9,7 +9,11 @@ from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
+from utrswitch.settings.gather import GatherSettings
+
 from utrswitch.settings.base import is_list, own_first, value_type
+from utrswitch.settings.cells import CellSettings
+from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings, LibrarySettings
 from utrswitch.settings.design import DesignSettings
 from utrswitch.settings.mbeta import MbetaSettings
@@ -27,12 +31,15 @@ STEPS = {
     "extract_coverage": CoverageSettings,
     "inspect_libraries": LibrarySettings,
     "call_sites": SiteSettings,
+    "sum_cells": CellSettings,
+    "gather_counts": GatherSettings,
     "mbeta": MbetaSettings,
     "changepoint": ChangepointSettings,
     "mdfdr": CallSettings,
     "enrich": EnrichSettings,
     "compare_contrasts": EnrichSettings,
     "find_motifs": MotifSettings,
+    "write_phenotypes": PhenotypeSettings,
     "export_tracks": ExportSettings,
     "report": ReportSettings,
 }
@@ -42,10 +49,14 @@ TITLES = {
     "Design": (DesignSettings,),
     "Reading samples": (CoverageSettings, LibrarySettings),
     "Switches": (CallSettings, ChangepointSettings),
-    "Sites and mBeta": (SiteSettings, MbetaSettings),
+    "Sites and mBeta": (SiteSettings, GatherSettings, MbetaSettings),
+    "Single cells": (CellSettings,),
+    "Phenotypes": (PhenotypeSettings,),
     "Interpretation and report": (EnrichSettings, MotifSettings, ExportSettings, ReportSettings),
 }
-WITH_INPUTS = ("counts", "assay", "fasta", "polya_sites", "threads")
+WITH_INPUTS = ("counts", "cells", "sites_from", "assay", "fasta", "polya_sites", "threads")
+# The files that are read from a folder, and so staged. The first must be there.
+HELD = {"sites_from": ["usage_sites.parquet", "sites.tsv"]}
 TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", Path: "string"}
 
 
@@ -58,7 +69,7 @@ def _switch(description: str) -> dict[str, Any]:
 
 
 INPUTS = {
-    "input": _text("Sample sheet: sample, condition, and bam or coverage.", format="file-path", exists=True),
+    "input": _text("Sample sheet: sample, condition, and bam, coverage or quant.", format="file-path", exists=True),
     "outdir": _text("Folder for the results. Those of an earlier run are replaced.", format="directory-path"),
 }
 PIPELINE = {
@@ -73,7 +84,9 @@ PIPELINE = {
         "minimum": 1,
     },
     "publish_dir_mode": _text("How results reach --outdir.", default="copy", enum=["copy", "link", "symlink"]),
-    "test_data": _text("Without --input, simulate a small input of this kind.", enum=["rnaseq", "3prime", "counts"]),
+    "test_data": _text(
+        "Without --input, simulate a small input of this kind.", enum=["rnaseq", "3prime", "counts", "cells"]
+    ),
     "ignore_params": _text("Parameters that are not ours but may be set, separated by commas."),
     "help": _switch("Show this help."),
     "version": _switch("Show the version."),
@@ -89,6 +102,7 @@ def _described(setting: Field[Any]) -> dict[str, Any]:
     text = re.sub(r"--[a-z-]+", lambda flag: "--" + flag[0][2:].replace("-", "_"), option.help)
     text = re.sub(r"Repeat it, or separate( several)?", "Separate several", text)
     steps = [step for step, group in STEPS.items() if setting.name in _names(group)]
+    steps += ["gather_counts"] if setting.name in ("counts", "annotation") else []
     if setting.name == "threads":  # a task is given the CPUs that it was granted
         text, steps = "Most CPUs for one task. Results do not depend on it. Default: 4.", ["check_inputs"]
     details = {
@@ -98,7 +112,8 @@ def _described(setting: Field[Any]) -> dict[str, Any]:
         "enum": None if many else list(option.choices) or None,
         "minimum": None if many else option.minimum,
         "maximum": None if many else option.maximum,
-        "format": "file-path" if kind is Path else None,
+        "format": "directory-path" if option.folder else "file-path" if kind is Path else None,
+        "holds": HELD[setting.name] if option.folder else None,
         "list": many or None,
         "aliases": list(option.aliases) or None,
         "steps": steps,

@@ -24,7 +24,7 @@
     </xml>
 
     <!-- Turns $given, from macros_options.xml, into $options. Results name their inputs, so datasets are linked under their names. -->
-    <token name="@GATHER@"><![CDATA[
+    <token name="@SET_OPTIONS@"><![CDATA[
 #set $words = []
 #for $flag, $holds, $value in $given
     #if $holds == 'files'
@@ -88,6 +88,22 @@ fi
             <yield/>
         </collection>
     </xml>
+    <xml name="cells_output">
+        <data name="matrix" format="h5ad" from_work_dir="results/cells.h5ad" label="${tool.name} on ${on_string}: cells by sites">
+            <yield/>
+        </data>
+    </xml>
+    <xml name="phenotype_outputs">
+        <data name="phenotypes" format="bgzip" from_work_dir="results/qtl/phenotypes.bed.gz" label="${tool.name} on ${on_string}: phenotypes for tensorQTL">
+            <yield/>
+        </data>
+        <data name="qtltools" format="bgzip" from_work_dir="results/qtl/phenotypes.qtltools.bed.gz" label="${tool.name} on ${on_string}: phenotypes for QTLtools">
+            <yield/>
+        </data>
+        <data name="covariates" format="tabular" from_work_dir="results/qtl/covariates.tsv" label="${tool.name} on ${on_string}: covariates">
+            <yield/>
+        </data>
+    </xml>
     <!-- A default Galaxy shows a web page as its source text, so the report in the history is the PDF. -->
     <xml name="report_outputs">
         <data name="report" format="pdf" from_work_dir="results/report.pdf" label="${tool.name} on ${on_string}: report"/>
@@ -125,7 +141,8 @@ Data         Order of steps
 ============ ==============================================================================
 RNA-seq      regions and coverage, plan, changepoint, mdfdr, (enrich), report
 3'-end reads regions and coverage, plan, sites, mbeta, changepoint, mdfdr, (enrich), report
-Count table  (regions), plan, mbeta, changepoint, mdfdr, (enrich), report
+Counts       (regions), plan, mbeta, changepoint, mdfdr, (enrich), report
+Single cells regions and coverage, cells, mbeta, changepoint, mdfdr, (enrich), report
 ============ ==============================================================================
     ]]></token>
     <token name="@HELP_SWITCHES@"><![CDATA[

@@ -58,7 +58,7 @@
     ('--numeric', 'value', $samples.design.numeric),
     ('--factors', 'value', $samples.design.factors),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="run_form">
         <param argument="--phenotypes" type="boolean" truevalue="--phenotypes" falsevalue="" checked="false" label="Also write usage as phenotypes for mapping QTLs, in qtl/"/>
@@ -204,7 +204,7 @@
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
     ('--report-genes', 'value', $report_options.report_genes),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="coverage_form">
         <section name="references" title="Genome and other references">
@@ -225,7 +225,7 @@
     ('--fasta', 'files', [$references.fasta]),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="plan_form">
         <section name="references" title="Genome and other references">
@@ -238,7 +238,7 @@
     ('--skip-assembly-check', 'switch', $references.skip_assembly_check),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="sites_form">
         <param argument="--method" type="select" label="Method" help="calibrated allows for variation between replicates and for artefacts. published is each paper's own test.">
@@ -272,7 +272,7 @@
     ('--sites-from', 'analysis', $sites_from),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="mbeta_form">
         <param argument="--method" type="select" label="Method" help="calibrated allows for variation between replicates and for artefacts. published is each paper's own test.">
@@ -311,7 +311,7 @@
     ('--alpha', 'value', $alpha),
     ('--seed', 'value', $mbeta_options.seed),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="changepoint_form">
         <param argument="--method" type="select" label="Method" help="calibrated allows for variation between replicates and for artefacts. published is each paper's own test.">
@@ -345,7 +345,7 @@
     ('--sites-from', 'analysis', $sites_from),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="mdfdr_form">
         <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
@@ -366,7 +366,7 @@
     ('--direction', 'choice', $calling.direction),
     ('--alpha', 'value', $alpha),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="enrich_form">
         <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
@@ -388,7 +388,7 @@
     ('--max-set-size', 'value', $sets.max_set_size),
     ('--alpha', 'value', $alpha),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <xml name="report_form">
         <section name="report_options" title="Report" expanded="true">
@@ -406,12 +406,12 @@
     ('--polya-sites', 'files', [$references.polya_sites]),
     ('--chrom-aliases', 'files', [$references.chrom_aliases]),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
     <token name="@REPORT_OPTIONS@">
 #set $given = [
     ('--report-genes', 'value', $report_options.report_genes),
 ]
-@GATHER@
+@SET_OPTIONS@
     </token>
 </macros>

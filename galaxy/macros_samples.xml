@@ -1,11 +1,11 @@
 <!-- What the samples are and what to compare, for the all-in-one tool and for plan. -->
 <macros>
-    <xml name="samples" tokens="formats,files,help">
+    <xml name="samples" tokens="formats,files,help" token_collections="list">
         <conditional name="samples">
             <param name="layout" type="select" label="What do you have?">
                 <option value="conditions" selected="true">Samples for each condition</option>
                 <option value="sheet">All samples together, and a sample sheet (for batches, covariates and trends)</option>
-                <option value="counts">A table of counts at poly(A) sites, and a sample sheet</option>
+                <option value="counts">One table of counts, or a matrix of single cells</option>
             </param>
             <when value="conditions">
                 <section name="control" title="Reference condition" expanded="true" help="Changes are reported against this one.">
@@ -13,14 +13,14 @@
                         <expand macro="any_text"/>
                         <validator type="empty_field"/>
                     </param>
-                    <param name="files" type="data_collection" collection_type="list" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
+                    <param name="files" type="data_collection" collection_type="@COLLECTIONS@" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
                 </section>
                 <repeat name="others" title="Other condition" min="1" default="1">
                     <param name="condition" type="text" value="treated" optional="false" label="Name">
                         <expand macro="any_text"/>
                         <validator type="empty_field"/>
                     </param>
-                    <param name="files" type="data_collection" collection_type="list" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
+                    <param name="files" type="data_collection" collection_type="@COLLECTIONS@" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
                 </repeat>
                 <param argument="--pairs" type="select" label="Are the samples paired?" help="As when each donor gave a sample of each condition. The output 'samples' shows the pairs that were used.">
                     <option value="none" selected="true">No</option>
@@ -37,22 +37,22 @@
                 <yield name="genes"/>
             </when>
             <when value="sheet">
-                <param name="files" type="data_collection" collection_type="list" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
+                <param name="files" type="data_collection" collection_type="@COLLECTIONS@" format="@FORMATS@" label="@FILES@" help="@HELP@"/>
                 <expand macro="sheet" names="as in the collection, with or without .bam"/>
                 <expand macro="assay"/>
                 <yield name="genes"/>
                 <expand macro="design"/>
             </when>
             <when value="counts">
-                <param argument="--counts" type="data" format="tabular,tsv,csv,txt,tabular.gz" label="Count table" help="An ID column first, and a column a sample. With the columns gene_id, chrom, strand and position it is also tested for switches."/>
-                <expand macro="sheet" names="as the count table's columns are headed"/>
+                <param argument="--counts" type="data" format="tabular,tsv,csv,txt,tabular.gz,xlsx,h5ad" label="Count table" help="A row a poly(A) site or a transcript, and a column a sample. Or an h5ad of cells by sites, which needs no sample sheet."/>
+                <expand macro="sheet" names="as the count table's columns are headed" optional="true"/>
                 <yield name="optional_genes"/>
                 <expand macro="design"/>
             </when>
         </conditional>
     </xml>
-    <xml name="sheet" tokens="names">
-        <param name="sheet" type="data" format="tabular,tsv,csv,txt" label="Sample sheet" help="A row a sample, with the columns sample (@NAMES@) and condition, and any others such as donor or batch."/>
+    <xml name="sheet" tokens="names" token_optional="false">
+        <param name="sheet" type="data" format="tabular,tsv,csv,txt,xlsx" optional="@OPTIONAL@" label="Sample sheet" help="A row a sample, with the columns sample (@NAMES@) and condition, and any others such as donor or batch."/>
     </xml>
     <xml name="design">
         <expand macro="reference"/>
@@ -79,8 +79,9 @@
 #set $listed = []
 #for $condition, $datasets in $groups
     #set $named = []
-    #for $dataset in $datasets
-        #silent $named.append({'name': str($dataset.element_identifier), 'path': str($dataset), 'suffix': str($dataset.ext)})
+    #for $element in $datasets
+        #set $dataset, $minus = ($element['forward'], str($element['reverse'])) if $element.is_collection else ($element, None)
+        #silent $named.append({'name': str($element.element_identifier), 'path': str($dataset), 'suffix': str($dataset.ext), 'minus': $minus})
     #end for
     #silent $listed.append({'condition': $condition, 'files': $named})
 #end for
@@ -97,10 +98,13 @@
     ln -s '$samples.sheet' sample_sheet &&
     utrswitch sheet --quiet --files '$files_json' --links $links --output samples --input sample_sheet
 #else
-    ln -s '$samples.sheet' samples && ln -s '$samples.counts' count_table
+    #if $samples.sheet
+        ln -s '$samples.sheet' samples &&
+    #end if
+    ln -s '$samples.counts' count_table
 #end if
     ]]></token>
-    <!-- Sets $design, the options that say what the samples are and what to compare. -->
+    <!-- Sets $questions, the options that say what to compare, and $design, which also names the sheet. -->
     <token name="@DESIGN@"><![CDATA[
 #if $samples.layout == 'conditions'
     #set $options = quote('--reference=' + str($samples.control.reference).strip())
@@ -108,8 +112,8 @@
 #else
     @DESIGN_OPTIONS@
 #end if
-#set $design = '--input samples ' + $options
-#set $design += ' --counts count_table' if $samples.layout == 'counts' else ' --assay %s' % $samples.assay
+#set $questions = $options + (' --counts count_table' if $samples.layout == 'counts' else ' --assay %s' % $samples.assay)
+#set $design = $questions + (' --input samples' if $samples.layout != 'counts' or $samples.sheet else '')
     ]]></token>
     <xml name="samples_output">
         <data name="sheet" format="tabular" from_work_dir="samples" label="${tool.name} on ${on_string}: samples">

@@ -41,6 +41,19 @@ prepare() {
     pack sites
     cp results/sites.tsv .
 )
+utrswitch simulate --quiet --outdir cells --protocol cells --genes 40 --depth 400 --switching 0.4 --replicates 2
+ln cells/samples/*.bam cells
+utrswitch simulate --quiet --outdir quant --format counts --genes 60 --switching 0.4
+PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}../../tests python3 - <<'END'
+from pathlib import Path
+import pandas as pd
+from other_inputs import write_stranded_tracks, write_transcript_counts
+write_transcript_counts(Path("quant")).to_csv("quant/sheet.csv", index=False)
+write_stranded_tracks(Path("rnaseq")).to_csv("rnaseq/tracks.csv", index=False)
+pd.read_csv("quant/samples.csv").to_excel("quant/samples.xlsx", index=False)
+counts = pd.read_csv("quant/counts.tsv", sep="\t")
+counts.drop(columns=["gene_id", "gene_name"], errors="ignore").to_excel("quant/no_genes.xlsx", index=False)
+END
 rm -r ./*/results
 
 printf '>Pumilio\nUGUAHAUA\n' > motifs.fa

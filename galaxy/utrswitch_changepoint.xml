@@ -11,12 +11,12 @@
 @CHANGEPOINT_OPTIONS@
 utrswitch changepoint --quiet @THREADS@ --outdir results --plan results/plan.json $options
     \$([ -e results/regions.tsv ] && echo --regions results/regions.tsv)
-    \$([ -e results/coverage ] && echo --coverage results/coverage --libraries results/libraries.json)
+    \$([ -e results/coverage ] && [ ! -e results/cells.h5ad ] && echo --coverage results/coverage --libraries results/libraries.json)
     @COUNTS@ &&
 @PACK@
     ]]></command>
     <inputs>
-        <expand macro="analysis_input" after="utrswitch plan for RNA-seq, and otherwise from utrswitch sites or mbeta"/>
+        <expand macro="analysis_input" after="utrswitch plan for RNA-seq, and otherwise from utrswitch sites, cells or mbeta"/>
         <expand macro="changepoint_form"/>
     </inputs>
     <outputs>

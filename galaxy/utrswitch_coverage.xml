@@ -8,10 +8,15 @@
 @IMPORTS@
 ln -s '$reads' reads &&
 @COVERAGE_OPTIONS@
-utrswitch coverage --quiet --bam reads --output sample.parquet @THREADS@ $options
+#if $minus
+    ln -s '$minus' minus &&
+#end if
+utrswitch coverage --quiet --output sample.parquet @THREADS@ $options
+    #echo '--plus reads --minus minus' if $minus else '--bam reads'
     ]]></command>
     <inputs>
         <param name="reads" type="data" format="bam,unsorted.bam,sam,cram,bigwig,bedgraph" label="Aligned reads or a coverage track" help="Choose a collection to read each of its samples, and keep their names."/>
+        <param argument="--minus" type="data" format="bigwig,bedgraph" optional="true" label="Track of the minus strand" help="For tracks by the transcripts' strand. The track above is then that of the plus strand."/>
         <expand macro="coverage_form"/>
     </inputs>
     <outputs>

@@ -13,7 +13,7 @@ utrswitch mbeta --quiet @THREADS@ --outdir results --plan results/plan.json @COU
 @PACK@
     ]]></command>
     <inputs>
-        <expand macro="analysis_input" after="utrswitch sites, or from utrswitch plan for a count table"/>
+        <expand macro="analysis_input" after="utrswitch sites or cells, or from utrswitch plan for counts"/>
         <param argument="--skip-unsupported" type="boolean" truevalue="--skip-unsupported" falsevalue="" checked="false" label="Go on if a comparison cannot be tested" help="As with one replicate in each condition. Its table then gives the reason."/>
         <expand macro="mbeta_form"/>
     </inputs>

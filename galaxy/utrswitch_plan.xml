@@ -10,22 +10,40 @@
     #set $analysis, $done = $samples.analysis, 'plan.json'
     @UNPACK@ && @REFUSE_IF_DONE@ &&
 #end if
+#if $samples.layout == 'counts' and $samples.counts.ext == 'h5ad'
+    echo 'Error: This is a matrix of cells. Give it to utrswitch cells.' >&2 && exit 1;
+#end if
 #set $links = 'results/coverage'
 @MAKE_SHEET@ &&
 @DESIGN@
 utrswitch plan --quiet --output results/plan.json $design &&
-#if $samples.layout == 'counts'
-    cp count_table results/counts.tsv &&
-#else
+if grep -q '"assay": "counts"' results/plan.json; then
+    #if $samples.layout == 'counts'
+        cp count_table results/counts.tsv &&
+    #else
+        mv results/coverage counts &&
+    #end if
+    #if $annotation
+        ln -s '$annotation' annotation &&
+        utrswitch regions --quiet --annotation annotation --output results/regions.tsv --outdir results &&
+    #end if
+    @GATHER_OPTIONS@
+    utrswitch gather --quiet --outdir results --plan results/plan.json $options
+        #if $annotation
+            --annotation annotation --regions results/regions.tsv
+        #end if
+        #echo '--counts count_table;' if $samples.layout == 'counts' else '--files counts;'
+
+else
     @LIBRARIES_OPTIONS@
     utrswitch libraries --quiet @THREADS@ --outdir results $options
-        --plan results/plan.json --regions results/regions.tsv --coverage results/coverage &&
-#end if
+        --plan results/plan.json --regions results/regions.tsv --coverage results/coverage;
+fi &&
 @PACK@
     ]]></command>
     <expand macro="files_json"/>
     <inputs>
-        <expand macro="samples" formats="parquet" files="Samples from utrswitch coverage" help="A collection with one dataset for each sample.">
+        <expand macro="samples" formats="parquet,tabular,bed" files="Samples" help="A collection with one dataset for each sample: from utrswitch coverage, or transcript counts, or a BED of counts.">
             <token name="genes">
                 <param name="analysis" type="data" format="zip" label="Regions" help="The analysis from utrswitch regions."/>
             </token>
@@ -33,6 +51,7 @@ utrswitch plan --quiet --output results/plan.json $design &&
                 <param name="analysis" type="data" format="zip" optional="true" label="Regions" help="The analysis from utrswitch regions. Optional: it tells tandem sites from other last exons."/>
             </token>
         </expand>
+        <expand macro="annotation" optional="true" help="Only for transcript counts, and for sites with no gene."/>
         <expand macro="plan_form"/>
     </inputs>
     <outputs>
@@ -107,6 +126,7 @@ utrswitch plan --quiet --output results/plan.json $design &&
 
 Gathers the samples, the regions and the design into one *analysis*, and finds each library's strandedness. It stops
 if a comparison cannot be estimated, or if the samples and the annotation are for different assemblies.
+Transcript counts, and sites with no gene, are turned into a table of each gene's sites.
 
 **Example**
 

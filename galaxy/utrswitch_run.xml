@@ -10,7 +10,7 @@
 @MAKE_SHEET@ &&
 @DESIGN@
 #set $given = [('--annotation', 'files', [$samples.annotation])]
-@GATHER@
+@SET_OPTIONS@
 #set $genes = $options
 @RUN_OPTIONS@
 utrswitch run --quiet --outdir results --pdf-report @THREADS@ $design $genes $options &&
@@ -19,12 +19,12 @@ rm -r results/.utrswitch &&
     ]]></command>
     <expand macro="files_json"/>
     <inputs>
-        <expand macro="samples" formats="bam,unsorted.bam,sam,cram,parquet" files="Aligned reads" help="A collection with one dataset for each sample. Put bigWig or bedGraph tracks through utrswitch coverage first.">
+        <expand macro="samples" formats="bam,unsorted.bam,sam,cram,parquet,bigwig,bedgraph,tabular,bed" collections="list,list:paired" files="Samples" help="A collection with one dataset for each sample: aligned reads, a track, transcript counts or a BED of counts. For tracks by strand, a list of pairs with the plus strand as forward.">
             <token name="genes">
                 <expand macro="annotation"/>
             </token>
             <token name="optional_genes">
-                <expand macro="annotation" optional="true" help="Optional: it tells tandem sites from other last exons."/>
+                <expand macro="annotation" optional="true" help="Needed for transcripts, and for sites with no gene. Otherwise it tells tandem sites from other last exons."/>
             </token>
         </expand>
         <expand macro="run_form"/>
@@ -33,7 +33,7 @@ rm -r results/.utrswitch &&
         <expand macro="report_outputs"/>
         <expand macro="tables_output" name="switches" file="switches" label="switches"/>
         <expand macro="tables_output" name="mbeta" file="mbeta" label="mBeta test of expression">
-            <filter>samples['layout'] == 'counts' or samples['assay'] == '3prime'</filter>
+            <filter>samples['layout'] == 'counts' or samples['assay'] != 'rnaseq'</filter>
         </expand>
         <expand macro="tables_output" name="enrichment" file="enrichment" label="gene-set enrichment">
             <filter>sets['gene_sets']</filter>
@@ -41,6 +41,15 @@ rm -r results/.utrswitch &&
         <data name="sites" format="tabular" from_work_dir="results/sites.tsv" label="${tool.name} on ${on_string}: poly(A) sites">
             <filter>samples['layout'] != 'counts' and samples['assay'] == '3prime'</filter>
         </data>
+        <expand macro="cells_output">
+            <filter>single_cells['cells'] or (samples['layout'] == 'counts' and samples['counts'].ext == 'h5ad')</filter>
+        </expand>
+        <expand macro="phenotype_outputs">
+            <filter>cohort['phenotypes']</filter>
+        </expand>
+        <collection name="by_sample" type="list" label="${tool.name} on ${on_string}: usage and counts in each sample">
+            <discover_datasets directory="results" pattern="(?P&lt;designation&gt;usage|sites|normalised_counts)\.tsv$" format="tabular"/>
+        </collection>
         <collection name="details" type="list:list" label="${tool.name} on ${on_string}: other tables">
             <discover_datasets directory="results" pattern="(?P&lt;identifier_0&gt;(?!apaeval/)[^/]+)/(?P&lt;identifier_1&gt;(?!(?:switches|mbeta|enrichment)\.)[^/]+)\.tsv$" recurse="true" match_relative_path="true" format="tabular"/>
         </collection>
@@ -49,7 +58,7 @@ rm -r results/.utrswitch &&
     </outputs>
     <tests>
         <!-- Paired RNA-seq, with gene sets and motifs -->
-        <test expect_num_outputs="7">
+        <test expect_num_outputs="9">
             <conditional name="samples">
                 <param name="layout" value="conditions"/>
                 <section name="control">
@@ -128,7 +137,7 @@ rm -r results/.utrswitch &&
             </output_collection>
         </test>
         <!-- 3'-end reads, with a sample sheet -->
-        <test expect_num_outputs="7">
+        <test expect_num_outputs="8">
             <conditional name="samples">
                 <param name="layout" value="sheet"/>
                 <param name="files">
@@ -171,7 +180,7 @@ rm -r results/.utrswitch &&
             </output_collection>
         </test>
         <!-- A count table -->
-        <test expect_num_outputs="6">
+        <test expect_num_outputs="7">
             <conditional name="samples">
                 <param name="layout" value="counts"/>
                 <param name="counts" value="ends/sites.tsv" ftype="tabular"/>
@@ -209,8 +218,9 @@ rm -r results/.utrswitch &&
 **What it does**
 
 utrswitch finds the genes whose 3'UTR gets shorter or longer between conditions, says where the shorter isoform ends,
-and how sure each call is. It takes ordinary RNA-seq, 3'-end or long reads, or a table of counts at poly(A) sites. It
-needs no list of known sites. Give at least two replicates of each condition if you can, and better three.
+and how sure each call is. It takes ordinary RNA-seq, 3'-end or long reads, single cells, tracks, transcript counts, or
+counts at poly(A) sites. It needs no list of known sites.
+Give at least two replicates of each condition if you can, and better three.
 
 **Example**
 
@@ -230,6 +240,9 @@ enter ``donor`` under *Columns to adjust for*::
     control_2  control    B
     treated_1  treated    A
     treated_2  treated    B
+
+For single cells, give the BAM files from Cell Ranger or STARsolo as the samples, and the table of cells under *Single
+cells*. Its ``sample`` column holds the names in the collection.
 
 **Outputs**
 

@@ -4,7 +4,7 @@ process CALL_SITES {
     label 'process_medium'
 
     input:
-    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(references, stageAs: 'references/*')
     path 'plan.json'
     path regions, stageAs: 'regions.tsv'
     path coverage, stageAs: 'coverage/*'

@@ -10,7 +10,7 @@ process CHANGEPOINT_FIT {
     label 'process_medium'
 
     input:
-    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(references, stageAs: 'references/*')
     path 'plan.json'
     path regions, stageAs: 'regions.tsv'
     path coverage, stageAs: 'coverage/*'
@@ -38,7 +38,7 @@ process CHANGEPOINT_TEST {
     label 'process_medium'
 
     input:
-    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(references, stageAs: 'references/*')
     path 'plan.json'
     path regions, stageAs: 'regions.tsv'
     path coverage, stageAs: 'coverage/*'

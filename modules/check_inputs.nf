@@ -4,7 +4,7 @@ process CHECK_INPUTS {
     label 'process_single'
 
     input:
-    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(references, stageAs: 'references/*')
     path 'plan.json'
     path regions, stageAs: 'regions.tsv'
 
@@ -21,6 +21,6 @@ process CHECK_INPUTS {
     stub:
     """
     ${stubFiles([])}
-    echo '{"has_sites": true, "wants_motifs": ${['--mirnas=', '--motifs=', '--features='].any { flag -> options.contains(flag) }}}' > findings.json
+    echo '{"wants_motifs": ${['--mirnas=', '--motifs=', '--features='].any { flag -> options.contains(flag) }}}' > findings.json
     """
 }

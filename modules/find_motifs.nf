@@ -4,7 +4,7 @@ process FIND_MOTIFS {
     label 'process_single'
 
     input:
-    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(references, stageAs: 'references/*')
     path parts, stageAs: 'parts/?'
 
     output:

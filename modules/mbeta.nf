@@ -4,7 +4,7 @@ process MBETA {
     label 'process_medium'
 
     input:
-    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(references, stageAs: 'references/*')
     path 'plan.json'
     path counts, stageAs: 'counts/*'
 
@@ -19,5 +19,8 @@ process MBETA {
     """
 
     stub:
-    stubFiles(['part/normalised_counts.tsv', 'part/notes/mbeta.json'])
+    """
+    ${stubFiles(['part/normalised_counts.tsv', 'part/notes/mbeta.json'])}
+    echo '{"facts": {"has_sites": true}}' > part/notes/mbeta.json
+    """
 }

@@ -4,7 +4,7 @@ process MDFDR {
     label 'process_single'
 
     input:
-    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(genome, stageAs: 'genome/*')
+    tuple val(options), path(files, stageAs: 'inputs/?/*'), path(references, stageAs: 'references/*')
     path tests, stageAs: 'tests/?/*', arity: '1..*'
 
     output:

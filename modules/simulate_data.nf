@@ -12,7 +12,7 @@ process SIMULATE_DATA {
     path 'versions.yml', emit: versions
 
     script:
-    def protocol = ['rnaseq': '', '3prime': '--protocol 3prime_reverse', 'counts': '--format counts'][kind]
+    def protocol = ['rnaseq': '', '3prime': '--protocol 3prime_reverse', 'counts': '--format counts', 'cells': '--assay cells'][kind]
     """
     simulate_data.py --genes 120 --depth 600 --switching 0.3 ${protocol} --threads ${task.cpus} --outdir part/data
     ${writeVersions(task, workflow.manifest.version)}
@@ -20,7 +20,7 @@ process SIMULATE_DATA {
 
     stub:
     """
-    ${stubFiles(['genes.gtf', 'genome.fa', 'atlas.bed', 'sets.gmt', 'counts.tsv', '1.bam', '2.bam'].collect { name -> 'part/data/' + name })}
+    ${stubFiles(['genes.gtf', 'genome.fa', 'atlas.bed', 'sets.gmt', 'counts.tsv', 'cells.csv', '1.bam', '2.bam'].collect { name -> 'part/data/' + name })}
     printf '%s\\n' sample,condition,bam one,control,1.bam two,treated,2.bam > part/data/samples.csv
     """
 }

@@ -1,8 +1,8 @@
 // Users' files, which may be local or in a bucket.
 
-def inputFile(location, owner) {
+def inputFile(location, owner, may_be_folder = false) {
     def path = file(location, glob: false)
-    if (!path.exists() || path.isDirectory()) {
+    if (!path.exists() || (path.isDirectory() && !may_be_folder)) {
         error("${owner}: there is no file ${location}. Check the path.")
     }
     // Nextflow writes a staged file's path into a shell script, and does not escape these.

@@ -29,7 +29,7 @@ def givenOptions(params) {
     def known = parameters()
     def values = underOwnNames(params, known)
     def options = known.collectEntries { name, about -> [name, converted(name, values[name], about)] }
-    if (!options.outdir || !(options.input || options.test_data)) {
+    if (!options.outdir || !(options.input || options.counts || options.test_data)) {
         error('Give --input, the sample sheet, and --outdir. See --help.')
     }
     def needs_image = workflow.containerEngine || workflow.profile.tokenize(',').any { name -> name.endsWith('batch') }
@@ -90,7 +90,7 @@ def withSimulated(options, part) {
     def simulated = files.collectEntries { name, file_name -> [name, options[name] ?: data.resolve(file_name)] }
     simulated.gene_sets = options.gene_sets ?: [data.resolve('sets.gmt')]
     simulated.counts = options.test_data == 'counts' ? data.resolve('counts.tsv') : options.counts
-    simulated.assay = options.test_data == '3prime' ? '3prime' : options.assay
+    simulated.cells = options.test_data == 'cells' ? data.resolve('cells.csv') : options.cells
     options + simulated + [simulated: [part]]
 }
 
@@ -98,20 +98,24 @@ def optionsOf(given, step) {
     given.map { options -> commandLine(options, step) }
 }
 
-// The options that a script takes, as its words, the files that they name, and the genome with its indexes.
+// The options that a script takes: its words, the files that they name, and the files that must lie side by side.
 // A task sees no other option, so changing one reruns only the tasks that it can affect.
 def commandLine(options, step) {
     def words = []
     def files = []
-    def genome = []
+    def references = []
     parameters().sort().findAll { name, about -> about.steps?.contains(step) && options[name] != null }.each { name, about ->
         def flag = '--' + name.replace('_', '-')
         if (name == 'fasta') {
-            genome = [options.fasta] + indexesOf(options.fasta)
-            words.add("${flag}=genome/${options.fasta.name}")
+            references.addAll([options.fasta] + indexesOf(options.fasta))
+            words.add("${flag}=references/${options.fasta.name}")
+        }
+        else if (about.holds) {
+            references.addAll(filesOf(options, name, about))
+            words.add("${flag}=references")
         }
         else if (about.format == 'file-path') {
-            (about.list ? options[name] : [options[name]]).each { path ->
+            filesOf(options, name, about).each { path ->
                 files.add(path)
                 words.add("${flag}=inputs/${files.size()}/${path.name}")
             }
@@ -120,23 +124,51 @@ def commandLine(options, step) {
             words.add(about.type == 'boolean' ? flag : "${flag}=${options[name]}")
         }
     }
-    [words.collect { word -> quoted(word) }.join(' '), files, genome]
+    [words.collect { word -> quoted(word) }.join(' '), files, references]
+}
+
+// Of a folder, only the files that the package reads.
+def filesOf(options, name, about) {
+    if (!about.holds) {
+        return about.list ? options[name] : [options[name]]
+    }
+    def held = about.holds.collect { file_name -> options[name].resolve(file_name) }
+    held.findAll { path -> path == held.first() || path.exists() }.collect { path -> inputFile(path.toUriString(), "--${name}") }
+}
+
+// As in `utrswitch run`, relative paths start from the launch folder if only that has any of the files.
+def startsFromLaunchDir(options, plan) {
+    def base = options.input?.parent?.toUriString() + '/'
+    def relative = plan.samples.collectMany { sample -> sample.files }.findAll { path -> path.startsWith(base) }.collect { path -> path - base }
+    relative.any { path -> launchDir.resolve(path).exists() } && !relative.any { path -> options.input.parent.resolve(path).exists() }
+}
+
+// Each sample's name, and its files with their strands. Only here can links to one file be told apart from two files.
+def sampleFiles(plan) {
+    def owners = [:]
+    plan.samples.findAll { sample -> sample.files }.collect { sample ->
+        def found = sample.files.withIndex().collect { location, place ->
+            [path: inputFile(location, "Sample '${sample.name}'", plan.assay == 'counts'), strand: sample.strands[place]]
+        }
+        def files = found.unique { one -> identity(one.path) + one.strand }
+        files.each { one ->
+            def other = owners.putIfAbsent(identity(one.path), sample.name)
+            if (other) {
+                error("${one.path} is listed for both '${other}' and '${sample.name}'. Give each its own file.")
+            }
+        }
+        [name: sample.file_name, paths: files.collect { one -> one.path }, strands: files.collect { one -> one.strand }]
+    }
 }
 
 // Nothing here depends on the other samples, so adding one leaves the others' tasks cached.
-def sampleTasks(options) {
+def coverageTasks(options) {
     def with_genome = commandLine(options, 'extract_coverage')
     def without = commandLine(options + [fasta: null], 'extract_coverage')
-    def owners = [:]
-    options.plan.samples.findAll { sample -> sample.files }.collect { sample ->
-        def files = sample.files.collect { location -> inputFile(location, "Sample '${sample.name}'") }.unique { path -> identity(path) }
-        files.each { path ->
-            if (owners.putIfAbsent(identity(path), sample.name)) {
-                error("${path} is listed for both '${owners[identity(path)]}' and '${sample.name}'. Give each its own file.")
-            }
-        }
-        def maybe_cram = files.any { path -> !path.name.find(/(?i)\.(bam|sam|bw|bigwig|bg|bedgraph|gz|parquet)$/) }
-        [sample.file_name, files] + (maybe_cram ? with_genome : without)
+    options.samples.collect { sample ->
+        def flags = sample.strands.collect { strand -> strand == '+' ? '--plus' : strand == '-' ? '--minus' : '--bam' }
+        def maybe_cram = sample.paths.any { path -> !path.name.find(/(?i)\.(bam|sam|bw|bigwig|bg|bedgraph|gz|parquet)$/) }
+        [sample.name, flags, sample.paths] + (maybe_cram ? with_genome : without)
     }
 }
 
@@ -145,7 +177,7 @@ def runRequest(options) {
     def known = parameters().sort().findAll { _name, about -> about.steps }
     def settings = known.collectEntries { name, about ->
         def value = options[name]
-        def is_path = about.format == 'file-path' && value != null
+        def is_path = about.format && value != null
         [name, !is_path ? value : about.list ? value.collect { path -> path.toUriString() } : value.toUriString()]
     }
     def inputs = options.inputs.collect { path ->
@@ -155,7 +187,6 @@ def runRequest(options) {
 }
 
 def inputsOf(options) {
-    def given = parameters().sort().findAll { _name, about -> about.format == 'file-path' }.collect { name, _about -> options[name] }
-    def samples = options.plan.samples.collectMany { sample -> sample.files }.collect { location -> file(location, glob: false) }
-    given.collectMany { paths -> paths instanceof List ? paths : paths == null ? [] : [paths] } + samples
+    def given = parameters().sort().findAll { name, about -> (about.format == 'file-path' || about.holds) && options[name] != null }
+    given.collectMany { name, about -> filesOf(options, name, about) } + options.samples.collectMany { sample -> sample.paths }
 }

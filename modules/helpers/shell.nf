@@ -10,7 +10,7 @@ def ifStaged(files, words) {
 }
 
 def mergeParts() {
-    'mkdir -p results && for part in parts/*; do cp -RL "$part/." results; done'
+    'mkdir -p results && for number in $(ls parts | sort -n); do cp -RL "parts/$number/." results; done'
 }
 
 // Naming the release makes it part of each task's hash, so -resume uses nothing that another release made.

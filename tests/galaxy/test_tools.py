@@ -6,6 +6,7 @@ import runpy
 import subprocess
 import tomllib
 from dataclasses import fields
+from inspect import get_annotations
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,19 +16,22 @@ import yaml
 from utrswitch import __version__
 from utrswitch.commands.main import load_command
 from utrswitch.settings.base import flag
+from utrswitch.settings.coverage import LibrarySettings
 from utrswitch.settings.design import DesignSettings
 
 ROOT = Path(__file__).parents[2]
 GALAXY = ROOT / "galaxy"
-STEPS = ("run", "plan", "regions", "coverage", "changepoint", "mdfdr", "sites", "mbeta", "enrich", "report")
+STEPS = sorted(path.stem.removeprefix("utrswitch_") for path in GALAXY.glob("utrswitch_*.xml"))
 DESIGN = {flag(setting.name) for setting in fields(DesignSettings)} - {"--counts", "--method"}
+CHECKS = set(map(flag, get_annotations(LibrarySettings)))  # plan has made them
 
 # Options that a tool neither offers nor sets. Any other option of a command must reach its tool.
 LEFT_OUT = {
     "run": {"--skip-report", "--apaeval-samples"},
-    "plan": {"--base-dir", "--skip-file-check", "--method"},  # changepoint and mbeta hold the method to the design
-    "changepoint": {"--stage", "--shard", "--work", "--skip-assembly-check"},  # plan has made that check
-    "sites": {"--skip-assembly-check"},
+    "plan": {"--base-dir", "--skip-file-check", "--method", "--cells"},  # later steps hold the method to the design
+    "cells": {"--base-dir", "--skip-file-check"},
+    "changepoint": {"--stage", "--shard", "--work", *CHECKS},
+    "sites": CHECKS,
     "mbeta": {"--input", *DESIGN},  # the design is the plan's
     "enrich": {"--outdir"},
     "report": {"--outdir", "--apaeval-samples"},
@@ -43,7 +47,6 @@ print(json.dumps([xml_to_string(load_tool(path).getroot()) for path in sys.argv[
 @pytest.fixture(scope="module")
 def tools(planemo):
     paths = [GALAXY / f"utrswitch_{step}.xml" for step in STEPS]
-    assert set(paths) == set(GALAXY.glob("utrswitch_*.xml"))
     expanded = subprocess.run([planemo / "python", "-I", "-c", EXPAND, *paths], capture_output=True, check=True)
     return dict(zip(STEPS, map(ElementTree.fromstring, json.loads(expanded.stdout)), strict=True))
 

@@ -13,8 +13,9 @@ pytestmark = pytest.mark.nextflow
         ("rnaseq", NEWEST, True, [], "report.html"),
         ("3prime", OLDEST, False, ["--skip-report", "--min-site-reads", "8"], "sites.tsv"),
         ("counts", NEWEST, False, ["--skip-report", "--alpha", "0.01"], "treated_vs_control/mbeta.tsv"),
+        ("cells", OLDEST, False, ["--skip-report"], "cells.h5ad"),
     ],
-    ids=["rnaseq", "3prime", "counts"],
+    ids=["rnaseq", "3prime", "counts", "cells"],
 )
 def test_the_test_profile_gives_what_run_gives(tmp_path, kind, version, strict, options, table):
     nextflow, results = Nextflow(tmp_path, version, strict), tmp_path / "results"
@@ -24,12 +25,12 @@ def test_the_test_profile_gives_what_run_gives(tmp_path, kind, version, strict, 
     utrswitch(
         *("run", "--input", data / "samples.csv", "--annotation", data / "genes.gtf", "--fasta", data / "genome.fa"),
         *("--polya-sites", data / "atlas.bed", "--gene-sets", data / "sets.gmt", "--outdir", tmp_path / "expected"),
-        *{"rnaseq": [], "3prime": ["--assay", "3prime"], "counts": ["--counts", data / "counts.tsv"]}[kind],
+        *{"counts": ["--counts", data / "counts.tsv"], "cells": ["--cells", data / "cells.csv"]}.get(kind, []),
         *options,
     )
     assert_same_results(results, tmp_path / "expected")
     assert (results / table).stat().st_size
-    assert "\tshortened" in (results / "treated_vs_control" / "switches.tsv").read_text()
-    assert "treated_vs_control: " in nextflow.output
+    assert any("\tshortened" in path.read_text() for path in results.glob("*/switches.tsv"))
+    assert ("_vs_rest" if kind == "cells" else "treated_vs_control: ") in nextflow.output
     versions = yaml.safe_load((results / "pipeline_info" / "utrswitch_software_mqc_versions.yml").read_text())
     assert versions["UTRSWITCH:TEST:MDFDR"] == {"utrswitch": __version__, "pipeline": __version__}

@@ -34,7 +34,7 @@ def test_the_schema_accepts_its_own_defaults():
 
 def test_every_option_of_run_reaches_a_step():
     used = {name for name, about in PARAMETERS.items() if set(about.get("steps", ())) - {"check_inputs"}}
-    assert OPTIONS - used == {"annotation", "skip_report", "threads"}  # the workflow itself acts on these
+    assert OPTIONS - used == {"phenotypes", "skip_report", "threads"}  # the workflow itself acts on these
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)

@@ -45,15 +45,14 @@ def test_every_profile_parses(tmp_path, profiles, executor, engines):
     assert {f"process.executor = '{executor}'", *(f"{engine}.enabled = true" for engine in engines)} <= set(settings)
 
 
-def test_stubs_reach_every_process(nextflow, tmp_path, inputs):
+def test_stubs_reach_every_process_of_reads(nextflow, tmp_path, inputs):
     options = inputs()
     (tmp_path / "sheet.csv").write_text("sample,condition,bam\na,control,a.bam\nb,one,b.bam\nc,two,c.bam\n")
-    extras = "--assay", "3prime", "--gene_sets", "a.bam,b.bam", "--features", "genes.bed"
+    extras = "--assay", "3prime", "--gene_sets", "a.bam,b.bam", "--features", "genes.bed", "--phenotypes"
     ran = {task.split()[0] for task in nextflow.run(*options, *extras, "-stub-run")}
     modules = "".join(path.read_text() for path in (ROOT / "modules").glob("*.nf"))
-    assert ran ^ {"SIMULATE_DATA", "LIST_REPORT_MOVES"} == {
-        line.split()[1] for line in modules.splitlines() if line.startswith("process ")
-    }
+    defined = {line.split()[1] for line in modules.splitlines() if line.startswith("process ")}
+    assert defined - ran == {"SIMULATE_DATA", "SUM_CELLS", "GATHER_COUNTS"}
 
 
 @pytest.mark.parametrize(
@@ -97,5 +96,13 @@ def test_a_table_without_sites_gets_mbeta_alone(tmp_path):
     (tmp_path / "plain.tsv").write_text("".join("\t".join([row[0], *row[-6:]]) + "\n" for row in rows))
     options = "--input", "data/samples.csv", "--counts", "plain.tsv", "--skip_report", "--outdir", "results"
     tasks = Nextflow(tmp_path, OLDEST).run(*options)
-    assert tasks == ["CHECK_INPUTS", "EXPORT_TRACKS", "LIST_MOVES (1)", "MBETA", "PLAN_RUN", "RECORD_RUN"]
+    assert tasks == [
+        "CHECK_INPUTS",
+        "EXPORT_TRACKS",
+        "GATHER_COUNTS",
+        "LIST_MOVES (1)",
+        "MBETA",
+        "PLAN_RUN",
+        "RECORD_RUN",
+    ]
     assert (tmp_path / "results" / "treated_vs_control" / "mbeta.tsv").exists()

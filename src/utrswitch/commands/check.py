@@ -11,7 +11,7 @@ from utrswitch.settings.run import RunSettings
 @click.command("check")
 @path_option("--plan", help="plan.json, from `utrswitch plan`.")
 @path_option("--regions", required=False, help="regions.tsv, from `utrswitch regions`.")
-@path_option("--output", help="JSON file to write, which says whether switches and motifs are to be looked for.")
+@path_option("--output", help="JSON file to write, which says whether motifs are to be looked for.")
 @settings_options(RunSettings)
 def command(plan: Path, regions: Path | None, output: Path, settings: RunSettings) -> None:
     """Check the options of a run and read its reference files, so that a fault shows before any sample is read."""

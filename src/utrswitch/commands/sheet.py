@@ -31,7 +31,8 @@ def command(files: Path, sheet: Path | None, pairs: str, strandedness: str, link
     """Make a sample sheet from files whose names are kept apart from their paths, as Galaxy's are.
 
     Without --input, each group of files is a condition. With it, the design is that sheet's, and any files that it
-    names are ignored.
+    names are ignored. A file with the suffix of a table, such as tabular or bed, holds counts. One with "minus", the
+    path of a second track, is a pair of tracks by strand.
     """
     if sheet and (pairs, strandedness) != ("none", "auto"):
         raise UsageError("--pairs and --strandedness do not go with --input. Put them in columns of the sheet.")

@@ -30,8 +30,7 @@ _SHARED = (
     "report.html report.pdf report.ipynb explore.ipynb report_files/*.png qc/samples.tsv multiqc/*_mqc.json "
     "comparison/genes.tsv comparison/overlap.tsv comparison/lists.tsv apaeval/utrswitch.* comparison/enrichment.tsv "
     "comparison/last_exon/*.tsv comparison/intronic/*.tsv usage_sites.parquet further_usage.tsv qtl/phenotype* "
-    "qtl/covariates.tsv qtl/notes/phenotypes.json cells.h5ad cells/matrix/*.gz cells/sums.tsv cells/types.tsv "
-    "cells/embedding.tsv"
+    "qtl/covariates.tsv qtl/notes/phenotypes.json cells.h5ad cells/matrix/*.gz cells/scores.tsv"
 )
 _OF_A_CONTRAST = (
     "tests.parquet switches.tsv genes.tsv sample_usage.tsv segments.tsv mbeta.tsv site_shares.tsv enrichment.tsv "

@@ -12,7 +12,6 @@ from utrswitch.results.run_file import write_run
 from utrswitch.results.summary import summarise
 from utrswitch.settings.base import is_list, value_type
 from utrswitch.settings.run import RunSettings
-from utrswitch.sites.count_table import read_counts
 from utrswitch.steps.run import check_references, log_summary
 
 FORMAT_VERSION = 1
@@ -21,9 +20,11 @@ FORMAT_VERSION = 1
 def check_inputs(plan: Path, regions: Path | None, output: Path, settings: RunSettings) -> None:
     """Read every input but the samples, and write what the pipeline needs to choose its steps."""
     check_references(regions, settings)
-    samples = [sample.name for sample in read_plan(plan).samples]
-    has_sites = read_counts(settings.counts, samples).has_sites if settings.counts else True
-    write_json(output, {"has_sites": has_sites, "wants_motifs": settings.wants_motifs}, FORMAT_VERSION)
+    if (planned := read_plan(plan)).cells:
+        from utrswitch.steps.cells import check_cells
+
+        check_cells(planned, settings)
+    write_json(output, {"wants_motifs": settings.wants_motifs}, FORMAT_VERSION)
 
 
 def record_run(request: Path, started: int, results: Path, outdir: Path) -> None:

@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +14,12 @@ import pandas as pd
 from utrswitch.design.sheet import FILE_COLUMNS, SAMPLE_COLUMNS, read_sheet
 from utrswitch.errors import InputError, listed
 from utrswitch.files.names import distinct_names, safe_name
-from utrswitch.files.user_tables import name_key
 from utrswitch.files.writing import replacing
 
-_EXTENSION = re.compile(r"(?<=.)\.(bam|sam|cram|bw|bigwig|bg|bedgraph|parquet)(\.gz)?$", re.IGNORECASE)
+_EXTENSION = re.compile(
+    r"(?i)(?<=.)\.(bam|sam|cram|bw|bigwig|bg|bedgraph|parquet|sf|tsv|bed|isoforms\.results)(\.gz)?$"
+)
+_SUFFIXES_OF_COUNTS = ("tabular", "tsv", "csv", "txt", "bed", "interval", "sf")
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +29,17 @@ class NamedFile:
     name: str
     path: Path
     suffix: str
+    minus: str | None  # the path of the minus strand's track, if `path` is that of the plus strand
 
     @property
     def stem(self) -> str:
         return _EXTENSION.sub("", self.name).strip()
+
+    @property
+    def columns(self) -> dict[str, Path]:
+        if self.minus:
+            return {"coverage_plus": self.path, "coverage_minus": Path(self.minus)}
+        return {"quant" if self.suffix.removesuffix(".gz") in _SUFFIXES_OF_COUNTS else "bam": self.path}
 
 
 def sheet_of_conditions(listing: Path, links: Path, output: Path, *, pairs: str, strandedness: str) -> None:
@@ -49,7 +58,7 @@ def sheet_of_conditions(listing: Path, links: Path, output: Path, *, pairs: str,
     table = pd.DataFrame([row[:-1] for row in rows], columns=["sample", "condition", "pair"])
     _refuse_repeats(table["sample"], "samples")
     table["strandedness"] = strandedness
-    table["bam"] = table["sample"].map(_link({row[0]: row[-1] for row in rows}, links, output))
+    table = table.join(_link({row[0]: row[-1] for row in rows}, links, output), on="sample")
     _write(table.drop(columns="pair") if pairs == "none" else table, "\t", output)
 
 
@@ -67,10 +76,9 @@ def sheet_with_files(listing: Path, sheet_file: Path, links: Path, output: Path)
             raise sheet.error(sample, f"{listed(file.name for file in by_name[sample])} both fit {sample!r}. Keep one.")
     if unused := [name for name in by_name if name not in sheet.lines]:
         log.warning("These files are not in the sample sheet, and are left out: %s.", listed(unused))
-    table = sheet.table.cells
-    table = table.drop(columns=[column for column in table.columns if name_key(column) in FILE_COLUMNS])
+    table = sheet.table.cells.drop(columns=list(filter(None, map(sheet.table.find, FILE_COLUMNS))))
     linked = _link({sample: by_name[sample][0] for sample in sheet.lines}, links, output)
-    table["bam"] = table[sheet.table.require(*SAMPLE_COLUMNS)].map(linked)
+    table = table.join(linked, on=sheet.table.require(*SAMPLE_COLUMNS))
     _write(table, sheet.table.separator.replace(" ", "\t"), output)  # the separator says how numbers are read
 
 
@@ -79,7 +87,10 @@ def _read_groups(listing: Path) -> list[tuple[str, list[NamedFile]]]:
         return [
             (
                 group.get("condition", "").strip(),
-                [NamedFile(file["name"].strip(), Path(file["path"]), file["suffix"]) for file in group["files"]],
+                [
+                    NamedFile(file["name"].strip(), Path(file["path"]), file["suffix"], file.get("minus"))
+                    for file in group["files"]
+                ],
             )
             for group in json.loads(listing.read_bytes())
         ]
@@ -104,15 +115,16 @@ def _check_pairs(groups: list[tuple[str, list[NamedFile]]], pairs: str) -> None:
         raise InputError("No file has the name of one in another condition. Name each after its donor, to pair them.")
 
 
-def _link(files: dict[str, NamedFile], links: Path, sheet: Path) -> dict[str, str]:
-    """Link each file under the name that the plan will give its sample, and return the paths from the sheet."""
+def _link(files: dict[str, NamedFile], links: Path, sheet: Path) -> pd.DataFrame:
+    """Link each file under the name that the plan will give its sample, and return the sheet's columns of paths."""
     links.mkdir(parents=True, exist_ok=True)
-    paths = {}
+    paths: dict[str, dict[str, str]] = defaultdict(dict)
     for (sample, file), name in zip(files.items(), distinct_names(list(files), ascii_only=True), strict=True):
-        link = links / f"{name}.{safe_name(file.suffix)}"
-        link.symlink_to(file.path.absolute())
-        paths[sample] = os.path.relpath(link, sheet.parent)
-    return paths
+        for column, path in file.columns.items():
+            link = links / ".".join([name, *([column] if file.minus else []), safe_name(file.suffix)])
+            link.symlink_to(path.absolute())
+            paths[column][sample] = os.path.relpath(link, sheet.parent)
+    return pd.DataFrame(paths)
 
 
 def _write(table: pd.DataFrame, separator: str, output: Path) -> None:
