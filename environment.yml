@@ -1,5 +1,5 @@
 # The environment of -profile conda. Nextflow builds it anew whenever this file changes, so it names the release.
-name: utrswitch-0.1.0
+name: utrswitch-0.2.0
 channels:
   - conda-forge
   - nodefaults

@@ -1,4 +1,4 @@
-# From the top of the repository: docker build --file containers/Dockerfile --tag localhost/utrswitch:0.1.0 .
+# From the top of the repository: docker build --file containers/Dockerfile --tag localhost/utrswitch:0.2.0 .
 ARG BASE=docker.io/library/debian:bookworm-slim
 
 FROM ${BASE} AS runtime

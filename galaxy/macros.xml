@@ -1,7 +1,7 @@
 <macros>
     <import>macros_options.xml</import>
     <import>macros_samples.xml</import>
-    <token name="@TOOL_VERSION@">0.1.0</token>
+    <token name="@TOOL_VERSION@">0.2.0</token>
     <token name="@VERSION_SUFFIX@">0</token>
     <token name="@PROFILE@">26.0</token>
     <xml name="requirements">

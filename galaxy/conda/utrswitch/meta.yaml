@@ -1,6 +1,6 @@
 package:
   name: utrswitch
-  version: 0.1.0
+  version: 0.2.0
 
 source:
   git_url: ../../..  # the checkout's last commit, without its environments and results
