@@ -41,7 +41,7 @@ prepare() {
     pack sites
     cp results/sites.tsv .
 )
-utrswitch simulate --quiet --outdir cells --protocol cells --genes 40 --depth 400 --switching 0.4 --replicates 2
+utrswitch simulate --quiet --outdir cells --protocol droplets --cells 120 --cell-types 2 --genes 40 --depth 1500 --switching 0.4 --replicates 2
 ln cells/samples/*.bam cells
 utrswitch simulate --quiet --outdir quant --format counts --genes 60 --switching 0.4
 PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}../../tests python3 - <<'END'

@@ -12,7 +12,7 @@ process SIMULATE_DATA {
     path 'versions.yml', emit: versions
 
     script:
-    def protocol = ['rnaseq': '', '3prime': '--protocol 3prime_reverse', 'counts': '--format counts', 'cells': '--assay cells'][kind]
+    def protocol = ['rnaseq': '', '3prime': '--protocol 3prime_reverse', 'counts': '--format counts', 'cells': '--protocol droplets --cells 120 --cell-types 2 --replicates 2'][kind]
     """
     simulate_data.py --genes 120 --depth 600 --switching 0.3 ${protocol} --threads ${task.cpus} --outdir part/data
     ${writeVersions(task, workflow.manifest.version)}

@@ -44,13 +44,13 @@ steps:
   regions:
     doc: Lists the 3' ends of the genes.
     tool_id: utrswitch_regions
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       annotation: Gene annotation
   reference coverage:
     doc: Reads each reference sample once.
     tool_id: utrswitch_coverage
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       reads: Reference samples
     state:
@@ -64,7 +64,7 @@ steps:
   target coverage:
     doc: Reads each target sample once.
     tool_id: utrswitch_coverage
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       reads: Target samples
     state:
@@ -78,7 +78,7 @@ steps:
   plan:
     doc: Checks the samples, and names the two conditions.
     tool_id: utrswitch_plan
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       samples|control|files: reference coverage/coverage
       samples|others_0|files: target coverage/coverage
@@ -95,11 +95,19 @@ steps:
         strandedness: auto
       references:
         skip_assembly_check: false
+        force_assay: false
+        force_strandedness: false
+        ignore_library_types: false
         chrom_aliases: null
+      site_options:
+        cluster_radius: 20
+        max_downstream: 5000
+      gathering:
+        transcript_counts: auto
   changepoint:
     doc: Tests each 3' end for a switch.
     tool_id: utrswitch_changepoint
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: plan/results
     state:
@@ -107,17 +115,21 @@ steps:
       testing:
         events:
         - tandem
+        - last_exon
+        - intronic
         min_reads: 20
         max_extension: 5000
+        hidden_factors: 5
       references:
         fasta: null
         polya_sites: null
+        sites_from: null
         chrom_aliases: null
       sites_from: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: changepoint/results
     state:
@@ -129,7 +141,7 @@ steps:
   enrich:
     doc: Tests the gene sets.
     tool_id: utrswitch_enrich
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       source|analysis: mdfdr/results
       sets|gene_sets: Gene sets
@@ -144,7 +156,7 @@ steps:
   report:
     doc: Writes the report and tracks.
     tool_id: utrswitch_report
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: enrich/results
     state:

@@ -46,13 +46,13 @@ steps:
   regions:
     doc: Lists the 3' ends of the genes.
     tool_id: utrswitch_regions
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       annotation: Gene annotation
   reference coverage:
     doc: Reads each reference sample once.
     tool_id: utrswitch_coverage
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       reads: Reference samples
     state:
@@ -66,7 +66,7 @@ steps:
   target coverage:
     doc: Reads each target sample once.
     tool_id: utrswitch_coverage
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       reads: Target samples
     state:
@@ -80,7 +80,7 @@ steps:
   plan:
     doc: Checks the samples, and names the two conditions.
     tool_id: utrswitch_plan
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       samples|control|files: reference coverage/coverage
       samples|others_0|files: target coverage/coverage
@@ -97,30 +97,39 @@ steps:
         strandedness: auto
       references:
         skip_assembly_check: false
+        force_assay: false
+        force_strandedness: false
+        ignore_library_types: false
         chrom_aliases: null
+      site_options:
+        cluster_radius: 20
+        max_downstream: 5000
+      gathering:
+        transcript_counts: auto
   sites:
     doc: Finds poly(A) sites, and counts reads at them.
     tool_id: utrswitch_sites
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: plan/results
       references|fasta: Genome sequence
     state:
       references:
         polya_sites: null
+        sites_from: null
         chrom_aliases: null
       method: calibrated
       site_options:
-        cluster_radius: 20
         min_site_reads: 5
         min_site_share: 0.01
-        max_downstream: 5000
         keep_novel_sites: false
+        cluster_radius: 20
+        max_downstream: 5000
       sites_from: null
   mbeta:
     doc: Tests each site for a change in expression.
     tool_id: utrswitch_mbeta
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: sites/results
     state:
@@ -134,10 +143,12 @@ steps:
         min_mean_count: 5.0
         null_simulations: null
         seed: 1
+      testing:
+        hidden_factors: 5
   changepoint:
     doc: Tests each 3' end for a switch.
     tool_id: utrswitch_changepoint
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: mbeta/results
     state:
@@ -145,17 +156,21 @@ steps:
       testing:
         events:
         - tandem
+        - last_exon
+        - intronic
         min_reads: 20
         max_extension: 5000
+        hidden_factors: 5
       references:
         fasta: null
         polya_sites: null
+        sites_from: null
         chrom_aliases: null
       sites_from: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: changepoint/results
     state:
@@ -167,7 +182,7 @@ steps:
   report:
     doc: Writes the report and tracks.
     tool_id: utrswitch_report
-    tool_version: 0.1.0+galaxy0
+    tool_version: 0.2.0+galaxy0
     in:
       analysis: mdfdr/results
     state:

@@ -43,6 +43,6 @@ def test_tracks_by_strand_at_an_earlier_runs_sites_give_phenotypes(tmp_path, bot
 
 def test_a_matrix_of_cells_needs_no_sheet(tmp_path, both_ways):
     pytest.importorskip("anndata")
-    utrswitch("simulate", "--outdir", tmp_path, *SMALL, "--protocol", "cells", "--replicates", 2)
+    utrswitch("simulate", "--outdir", tmp_path, *SMALL, "--protocol", "droplets", "--cells", 120, "--cell-types", 2)
     assert "SUM_CELLS" in both_ways(NEWEST, "--counts", tmp_path / "true_cells.h5ad")
     assert list(tmp_path.glob("found/*_vs_rest/switches.tsv"))
