@@ -20,7 +20,20 @@ from utrswitch.commands.process import tune_process
 from utrswitch.errors import InputError, UsageError, describe_os_error
 
 COMMANDS = (
-    *("run", "demo", "plan", "regions", "coverage", "libraries", "changepoint", "mdfdr", "sites", "cells", "mbeta"),
+    *(
+        "run",
+        "demo",
+        "plan",
+        "regions",
+        "coverage",
+        "libraries",
+        "changepoint",
+        "mdfdr",
+        "sites",
+        "cells",
+        "gather",
+        "mbeta",
+    ),
     *("enrich", "compare", "export", "motifs", "report", "plot", "phenotypes", "simulate", "sheet"),
 )
 BAD_INPUT, BAD_USAGE, INTERRUPTED, TERMINATED = 1, 2, 130, 143
