@@ -26,7 +26,7 @@ ROOMS = [
     {"stats", "errors", "threads"},
 ]
 # The same within `switching`, whose own modules stand above these.
-ENGINE = ["published", "events", "estimate", "test", "cuts", "bias", "counting", "hidden", "constants"]
+ENGINE = ["yardsticks", "published", "events", "estimate", "test", "cuts", "bias", "counting", "hidden", "constants"]
 DEPTH = {room: depth for depth, rooms in enumerate(ROOMS) for room in rooms}
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path

@@ -31,3 +31,8 @@ class Region:
     room: int
     shared_with: tuple[str, ...] = ()  # ids of other genes with this very last exon, which get no region for it
     splice_sites: tuple[int, ...] = ()  # where its gene's ignored transcripts splice in it: the base before, ascending
+
+    @property
+    def place(self) -> str:
+        """What another annotation must have for lengths along the region to mean the same."""
+        return f"{self.region_id} from {self.start + 1 if self.strand == '+' else self.end}"

@@ -48,5 +48,8 @@ class RunSettings(
 
     @property
     def input_files(self) -> list[Path]:
-        given = [(setting, getattr(self, setting.name)) for setting in fields(self) if value_type(setting) is Path]
+        files = [
+            setting for setting in fields(self) if value_type(setting) is Path and not setting.metadata["option"].folder
+        ]
+        given = [(setting, getattr(self, setting.name)) for setting in files]
         return [path for setting, value in given if value for path in (value if is_list(setting) else [value])]

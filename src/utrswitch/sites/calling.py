@@ -53,7 +53,7 @@ class Caller:
         strands = [
             self._call_strand(chrom, strand, pooled)
             for strand, pooled in pool(self.libraries, chrom).items()
-            if len(pooled.ends.position)
+            if self._has_sites(chrom, strand, pooled)
         ]
         for number, library in enumerate(self.libraries):
             decoded = library.read(chrom)
@@ -61,15 +61,15 @@ class Caller:
                 self._count(called, number, cleavage_ends(decoded, called.strand))
         return list(map(self._replicated, strands))
 
+    def _has_sites(self, chrom: str, strand: str, pooled: PooledEnds) -> bool:
+        return len(pooled.ends.position) > 0
+
     def _call_strand(self, chrom: str, strand: str, pooled: PooledEnds) -> Called:
         """Its counts are still zero."""
         facts: Counter[str] = Counter()
         regions = self.regions.get((chrom, strand), ())
         found = self._candidates(chrom, strand, pooled)
-        target = np.arange(len(found.peak))
-        if self.spread:
-            has_tails = found.is_placed & (found.tail_reads >= MIN_TAILS)
-            target = splice_targets(found.peak, has_tails, found.region, regions, self.spread.reach)
+        target = self._targets(chrom, strand, found)
         _record(facts, "at_splice_junction", found.reads[target < 0])
         sites, row = merged(found, target)
         kept = np.flatnonzero(self._has_support(sites, regions, pooled, facts))
@@ -81,6 +81,13 @@ class Caller:
         catchment = Catchment(Candidates(found.peak, found.first, found.last), found.reads, kept_row[row])
         totals = np.zeros(len(self.libraries), np.int64)
         return Called(chrom, strand, sites.take(kept), signal, counts, totals, facts, catchment)
+
+    def _targets(self, chrom: str, strand: str, found: Sites) -> np.ndarray:
+        """The candidate that each one's reads belong to, or -1."""
+        if not self.spread:
+            return np.arange(len(found.peak))
+        has_tails, regions = found.is_placed & (found.tail_reads >= MIN_TAILS), self.regions.get((chrom, strand), ())
+        return splice_targets(found.peak, has_tails, found.region, regions, self.spread.reach)
 
     def _candidates(self, chrom: str, strand: str, pooled: PooledEnds) -> Sites:
         """A candidate moves to a known site that lies within the doubt about its own position."""

@@ -20,9 +20,12 @@ from utrswitch.switching.events.sources import shard_numbers
 from utrswitch.switching.learning import Model, learn_model
 from utrswitch.switching.published.analysis import Positions, published_findings, read_positions, site_positions
 from utrswitch.switching.test.batch import TandemRegions
-from utrswitch.switching.test.findings import Findings, blind_usage, calibrated_findings, opening_rows, weighted
+from utrswitch.switching.test.findings import Findings, calibrated_findings, opening_rows, weighted
 from utrswitch.switching.test.tables import write_tests
 from utrswitch.switching.work_files import read_model, read_part, write_model, write_part
+from utrswitch.switching.yardsticks.reads import scale_of
+from utrswitch.switching.yardsticks.stored import write_sites
+from utrswitch.switching.yardsticks.tables import blind_usage, usage_parts
 from utrswitch.threads import in_order
 
 Parts = dict[str, pd.DataFrame]  # one shard's rows of each table, by the table's name
@@ -86,31 +89,38 @@ def _fit(inputs: Inputs) -> tuple[Model, pd.DataFrame, Notes]:
     has_bodies = 2 * sum(bool(region.exons) for region in inputs.regions) > len(inputs.regions)
     warnings = quality.warnings(model, samples, questions, covered, settings.method, has_bodies)
     facts = {"method": settings.method, "events": settings.events, "min_reads": settings.min_reads}
+    facts["sites_from"] = inputs.stored_sites is not None
     facts |= inputs.facts | {"contrasts": quality.contrast_facts(model, training, questions)}
     return model, samples, Notes(inputs.warnings + warnings, facts)
 
 
 def _test(inputs: Inputs, model: Model, shard: int) -> Parts:
+    stored = inputs.stored_sites
+    parts = _test_own_sites(inputs, model, shard) if inputs.plan.contrasts or not stored else {}
+    return parts | usage_parts(inputs.measured(stored, model.reads, shard), stored.scale) if stored else parts
+
+
+def _test_own_sites(inputs: Inputs, model: Model, shard: int) -> Parts:
     plan, settings = inputs.plan, inputs.settings
-    work, samples = inputs.source.shard(model.reads, shard), [sample.name for sample in plan.samples]
+    work = inputs.source.shard(model.reads, shard)
     questions = model.questions(plan)
     calibrated = questions if settings.method == "calibrated" else []
 
     def test_tandem(make: Callable[[], TandemRegions]) -> tuple[pd.DataFrame, list[Findings]]:
         batch = make()
         found = [calibrated_findings(batch, q, model.contrasts[q.contrast.id].tandem, settings) for q in calibrated]
-        return blind_usage(batch, samples), list(map(work.review, found, calibrated))
+        return blind_usage(batch), list(map(work.review, found, calibrated))
 
     def test_others(make: Callable[[], TandemRegions]) -> tuple[pd.DataFrame, list[Findings]]:
         batch, learnt = make(), [model.contrasts[question.contrast.id].others for question in calibrated]
         if None in learnt:
             raise UsageError("The model was fitted for other --events. Give every stage the same options.")
         found = [calibrated_findings(batch, q, own, settings) for q, own in zip(calibrated, learnt, strict=True) if own]
-        return blind_usage(batch, samples), found
+        return blind_usage(batch), found
 
     usage, findings = map(list, zip(*in_order(test_tandem, work.tandem, settings.workers), strict=True))
     if work.untested:
-        usage.append(blind_usage(work.untested, samples))
+        usage.append(blind_usage(work.untested))
         findings.append([Findings(opening_rows(work.untested, question, settings)) for question in calibrated])
     for own_usage, found in in_order(test_others, work.others, settings.workers):
         usage.append(own_usage)
@@ -118,7 +128,7 @@ def _test(inputs: Inputs, model: Model, shard: int) -> Parts:
     if settings.method == "published":
         findings = [[published_findings(part, q, settings) for q in questions] for part in _positions(inputs, shard)]
     # An annotated intronic end has a row among the untested, which its event's row replaces.
-    parts = {"usage": _joined(usage).drop_duplicates("region_id", keep="last")}
+    parts = usage_parts(_joined(usage).drop_duplicates(["region_id", "rank"], keep="last"), scale_of(model.reads))
     for number, of_contrast in enumerate(zip(*findings, strict=True)):
         for name in _CONTRAST_TABLES:
             parts[f"{name}.{number}"] = _joined(getattr(found, name) for found in of_contrast)
@@ -153,8 +163,10 @@ def _write_parts(parts: Parts, work: Path, shard: int) -> None:
 
 def _gather(plan: Plan, method: str, parts_of: Callable[[str], Iterable[pd.DataFrame]], outdir: Path) -> None:
     samples = [sample.name for sample in plan.samples]
-    usage = (part.set_axis([*part.columns[: -len(samples)], *samples], axis=1) for part in parts_of("usage"))
-    write_pieces(usage, outdir / "usage.tsv", digits=4)
+    for name in ("usage", "further_usage"):
+        usage = (part.set_axis([*part.columns[: -len(samples)], *samples], axis=1) for part in parts_of(name))
+        write_pieces(usage, outdir / f"{name}.tsv", digits=4)
+    write_sites(pd.concat(parts_of("sites")), outdir)
     for number, contrast in enumerate(plan.contrasts):
         for name in ("sample_usage", "segments"):
             write_pieces(parts_of(f"{name}.{number}"), outdir / contrast.id / f"{name}.tsv", digits=6)

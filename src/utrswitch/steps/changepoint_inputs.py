@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import pandas as pd
+
 from utrswitch.coverage.checks.library_set import load_libraries
 from utrswitch.coverage.library import Library
 from utrswitch.design.plan import Plan
@@ -15,13 +17,17 @@ from utrswitch.reference.genome import Genome
 from utrswitch.reference.region import Region
 from utrswitch.reference.regions_file import read_regions
 from utrswitch.settings.switching import ChangepointSettings
-from utrswitch.sites.count_table import read_counts
+from utrswitch.sites.count_table import CountTable, read_counts
 from utrswitch.switching.counting.projection import kept_in_memory
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.events.read_source import ReadSource
 from utrswitch.switching.events.site_counts import SiteSource
 from utrswitch.switching.events.site_groups import scattered_genes, sites_by_event, sites_by_gene
+from utrswitch.switching.events.sources import ReadModel
 from utrswitch.switching.events.splice_sites import source_of_splicing
+from utrswitch.switching.yardsticks.counts import measure_counts
+from utrswitch.switching.yardsticks.reads import ReadMeasurer
+from utrswitch.switching.yardsticks.stored import StoredSites, read_sites
 
 
 @dataclass
@@ -71,9 +77,9 @@ class Inputs:
         settings = self.settings
         if self.plan.assay == "rnaseq":
             self.facts["junctions"] = source_of_splicing(self.libraries)
-            return ReadSource(self.plan, self.regions, self.libraries, self._landmarks(), settings)
+            return ReadSource(self.plan, self.regions, self.libraries, self._landmarks, settings)
         assert self.counts
-        table = read_counts(self.counts, [sample.name for sample in self.plan.samples])
+        table = self._table
         if not table.has_sites:
             raise InputError(f"{self.counts}: switching needs the columns gene_id, strand and position. Add them.")
         if not self.regions_file:
@@ -92,6 +98,26 @@ class Inputs:
         others = [groups[event] for event in ("last_exon", "intronic") if event in settings.events]
         return SiteSource(self.plan, groups["tandem"], others, settings.min_reads)
 
+    @cached_property
+    def _table(self) -> CountTable:
+        assert self.counts
+        return read_counts(self.counts, [sample.name for sample in self.plan.samples])
+
+    @cached_property
+    def stored_sites(self) -> StoredSites | None:
+        folder = self.settings.sites_from
+        return read_sites(folder).of_kind(self.plan.assay == "rnaseq") if folder else None
+
+    def measured(self, stored: StoredSites, model: ReadModel | None, shard: int) -> pd.DataFrame:
+        """A shard's rows of an earlier run's sites, with these samples' usage."""
+        rows, settings = stored.shard(shard, self.plan.shards), self.settings
+        if model is None:
+            return measure_counts(stored, rows, self._table, settings.chrom_aliases)
+        return ReadMeasurer(stored, self.regions, self.libraries, self._landmarks, settings.workers).measure(
+            rows, model
+        )
+
+    @cached_property
     def _landmarks(self) -> Landmarks:
         settings, genome, atlas = self.settings, None, None
         if settings.fasta:

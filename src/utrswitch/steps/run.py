@@ -96,6 +96,10 @@ def check_references(regions_file: Path | None, settings: RunSettings) -> list[s
         from utrswitch.steps.motifs import check_motif_inputs
 
         check_motif_inputs(settings)
+    if settings.sites_from:
+        from utrswitch.switching.yardsticks.stored import read_sites
+
+        read_sites(settings.sites_from)
     if not regions_file:
         return []
     regions = read_regions(regions_file)

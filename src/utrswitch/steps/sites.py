@@ -22,6 +22,7 @@ from utrswitch.reference.regions_file import read_regions
 from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.sites import SiteSettings
 from utrswitch.sites.calling import Called, Caller
+from utrswitch.sites.fixed import FixedCaller, read_fixed_sites
 from utrswitch.sites.notes import site_notes
 from utrswitch.sites.spread import learn_spread
 from utrswitch.sites.table import site_table
@@ -64,8 +65,10 @@ def find_sites(
     atlas = read_atlas(settings.polya_sites, chroms, settings.chrom_aliases) if settings.polya_sites else None
     spread = None if settings.method == "published" else learn_spread(loaded, chroms, settings.cluster_radius)
     conditions = [sample.condition for sample in planned.samples]
-    caller = Caller(loaded, conditions, _by_strand(genes), genome, atlas, spread, settings)
-    called = _call_all(caller, chroms)
+    given = loaded, conditions, _by_strand(genes), genome, atlas, spread, settings
+    fixed = read_fixed_sites(settings.sites_from, chroms, settings.chrom_aliases) if settings.sites_from else {}
+    caller = FixedCaller(*given, fixed) if fixed else Caller(*given)
+    called = _call_all(caller, sorted({*chroms, *(chrom for chrom, _ in fixed)}))
     if not called:
         raise InputError("No sample has any aligned reads, so there are no sites to call. Check the alignments.")
     facts = sum((part.facts for part in called), Counter[str]())

@@ -1,6 +1,7 @@
 """Counts candidates' windows in every library, and hands their comparisons to the test."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.coverage.library import Library
+from utrswitch.reference.region import Region
 from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
 from utrswitch.switching.counting.background import with_background
 from utrswitch.switching.counting.geometry import span
@@ -17,7 +19,7 @@ from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.projection import ColumnGrid, fragments
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.cuts.foreign import SILENT
-from utrswitch.switching.events.candidate import Candidate, Window, WindowPair
+from utrswitch.switching.events.candidate import Candidate, Window, WindowPair, pair_values
 from utrswitch.switching.events.limits import FLOOR_PRIOR, LEAST_ISOFORM_SHARE, LEVEL_DOUBT, MINOR_SHARE
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible, region_rows
 from utrswitch.switching.test.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
@@ -44,14 +46,25 @@ class Windows:
 def count_windows(
     candidates: Sequence[Candidate], libraries: Sequence[Library], landmarks: Landmarks, workers: int
 ) -> Windows:
+    pairs = (
+        (candidate.region, pair)
+        for candidate in candidates
+        for cut in candidate.cuts
+        for pair in (cut.comparison, cut.starts, cut.ends)
+        if pair
+    )
+    return count_pairs(pairs, libraries, landmarks, workers)
+
+
+def count_pairs(
+    pairs: Iterable[tuple[Region, WindowPair]], libraries: Sequence[Library], landmarks: Landmarks, workers: int
+) -> Windows:
     grid, number, gc = ColumnGrid(), {}, []
-    for candidate in candidates:
-        region = candidate.region
-        for comparison in (each for cut in candidate.cuts for each in (cut.comparison, cut.starts, cut.ends) if each):
-            for window in (w for own in comparison.proximal + comparison.distal for w in (own, own.floor)):
-                if window and window not in number:
-                    number[window] = grid.add(region.chrom, region.strand, window.pieces, _ANY_LENGTH, 1)
-                    gc.append(landmarks.gc_share(region, window.pieces))
+    for region, pair in pairs:
+        for window in (each for own in pair.proximal + pair.distal for each in (own, own.floor)):
+            if window and window not in number:
+                number[window] = grid.add(region.chrom, region.strand, window.pieces, _ANY_LENGTH, 1)
+                gc.append(landmarks.gc_share(region, window.pieces))
     with ThreadPoolExecutor(workers) as pool:
         reads = np.array(list(pool.map(grid.counts, libraries, [fragments()] * len(libraries))), float).T
     floor = np.array([number[window.floor] if window.floor else -1 for window in number], int)
@@ -141,12 +154,36 @@ class EventBatch:
         return join_splits([starts.splits.rows(open_start), ends.splits])
 
     @cached_property
-    def blind_choice(self) -> Choice:
+    def _likeliest(self) -> np.ndarray:
         share = self._main.reads.sum(2).min(1) / self._main.reads.sum((1, 2)).clip(1e-9)
-        best = best_rows(self.splits.region, self.splits.weight * share)
-        choice = self._choice(best, best, best)[1]
+        return best_rows(self.splits.region, self.splits.weight * share)
+
+    @cached_property
+    def blind_choice(self) -> Choice:
+        choice = self._choice(self._likeliest, self._likeliest, self._likeliest)[1]
         choice.columns["site_probability"] = np.bincount(self.splits.region, self.splits.weight).clip(max=1)
         return choice
+
+    @property
+    def blind_sites(self) -> list[tuple[Choice, list[str]]]:
+        choice = self.blind_choice
+        yardsticks = [
+            json.dumps(
+                {
+                    "place": self._regions[region].place,
+                    "windows": pair_values(self._cuts[cut].comparison),
+                    "level": level,
+                }
+            )
+            for region, cut, level in zip(choice.region, self._likeliest, choice.blind_scale, strict=True)
+        ]
+        return [(choice, yardsticks)]
+
+    def measure(self, pairs: Sequence[WindowPair]) -> tuple[np.ndarray, np.ndarray]:
+        """Unscaled usage and reads, as pairs by libraries."""
+        every = np.arange(len(pairs))
+        compared = self._compare(pairs, every, every, np.ones(len(pairs)))
+        return compared.usage, compared.reads.sum(1)
 
     def _choice(self, best: np.ndarray, first: np.ndarray, last: np.ndarray) -> tuple[Splits, Choice]:
         chosen = self.splits.rows(best)

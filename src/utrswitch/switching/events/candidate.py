@@ -1,6 +1,7 @@
 """An event to test, as windows of the genome to compare."""
 
 from dataclasses import dataclass
+from itertools import starmap
 
 from utrswitch.reference.region import Region
 from utrswitch.switching.counting.geometry import Piece
@@ -49,3 +50,21 @@ class Candidate:
     cuts: tuple[Cut, ...]
     last_exon_start: int  # of the isoform that ends at `end`
     end_basis: str
+
+
+def pair_values(pair: WindowPair) -> list:
+    """As plain values, which `pair_from` reads back."""
+
+    def values(window: Window) -> list:
+        pieces = [list(map(int, piece)) for piece in window.pieces]
+        return [pieces, float(window.distance), window.floor and values(window.floor)]
+
+    return [list(map(values, pair.proximal)), list(map(values, pair.distal)), pair.whole]
+
+
+def pair_from(values: list) -> WindowPair:
+    def window(pieces: list, distance: float, floor: list | None) -> Window:
+        return Window(tuple(starmap(Piece, pieces)), distance, window(*floor) if floor else None)
+
+    proximal, distal, whole = values
+    return WindowPair(tuple(starmap(window, proximal)), tuple(starmap(window, distal)), whole)

@@ -1,8 +1,10 @@
 """Switching in a count table: the same test, with cuts between a gene's ordered sites."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows
 
 _FEWEST_READS = FEWEST_EVENT_READS / LEAST_FALL  # pooled, on each side of a cut
+_SUPPORTED = 0.05  # share of a region's reads at a further site, and past it, for it to have usage of its own
 _MOST_CELLS = 1_000_000  # sites times libraries, in a batch
 
 
@@ -87,10 +90,34 @@ class SiteBatch:
 
     @cached_property
     def blind_choice(self) -> Choice:
-        best = best_rows(self.splits.region, self.splits.weight)
-        choice = self._choice(best, best, best)
+        return self._blind(best_rows(self.splits.region, self.splits.weight))
+
+    @property
+    def blind_sites(self) -> list[tuple[Choice, list[str]]]:
+        splits = self.splits
+        order = np.lexsort((-splits.weight, splits.region))
+        share = (
+            np.minimum(self.groups.counts[self._site].sum(1), splits.distal.sum(1)) / self.reads.sum(1)[splits.region]
+        )
+        order = order[(share[order] >= _SUPPORTED) | (np.diff(splits.region[order], prepend=-1) > 0)]
+        rank = np.arange(len(order)) - np.searchsorted(splits.region[order], splits.region[order])
+        ranked = [order[rank == number] for number in range(rank.max(initial=0) + 1)]
+        return [(self._blind(cuts), self._yardsticks(self._site[cuts])) for cuts in ranked]
+
+    def _blind(self, cuts: np.ndarray) -> Choice:
+        choice = self._choice(cuts, cuts, cuts)
         choice.columns["site_probability"] = 1.0
         return choice
+
+    def _yardsticks(self, sites: np.ndarray) -> list[str]:
+        """The positions on each side of the cut after each site."""
+        members, region, yardsticks = self.groups.members, self.groups.region, []
+        firsts, stops = (np.searchsorted(region, region[sites], side) for side in ("left", "right"))
+        for first, site, stop in zip(firsts, sites, stops, strict=True):
+            alone = self._intronic[region[site]]
+            sides = members[site if alone else first : site + 1], members[stop - 1 if alone else site + 1 : stop]
+            yardsticks.append(json.dumps([list(chain(*side)) for side in sides]))
+        return yardsticks
 
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
         best, first, last = best_and_plausible(splits, p_value)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ class SiteGroups:
     position: np.ndarray  # 1-based
     counts: np.ndarray  # sites by libraries
     at_edge: np.ndarray  # whether a site is only the edge of a pile of reads, and so less exact
+    members: np.ndarray  # for each site, the list of the 0-based positions in the table that it adds up
 
     @property
     def sizes(self) -> np.ndarray:
@@ -41,7 +43,12 @@ class SiteGroups:
         kept = np.isin(self.region, chosen)
         rows = self.rows.iloc[chosen].reset_index(drop=True)
         return SiteGroups(
-            rows, np.searchsorted(chosen, self.region[kept]), self.position[kept], self.counts[kept], self.at_edge[kept]
+            rows,
+            np.searchsorted(chosen, self.region[kept]),
+            self.position[kept],
+            self.counts[kept],
+            self.at_edge[kept],
+            self.members[kept],
         )
 
     def region_sums(self, values: np.ndarray) -> np.ndarray:
@@ -52,15 +59,23 @@ class SiteGroups:
 
 
 def group_sites(
-    rows: pd.DataFrame, region: np.ndarray, position: np.ndarray, counts: np.ndarray, at_edge: np.ndarray
+    rows: pd.DataFrame,
+    region: np.ndarray,
+    position: np.ndarray,
+    counts: np.ndarray,
+    at_edge: np.ndarray,
+    own: np.ndarray | None = None,
 ) -> SiteGroups:
-    """Order sites within the region that each is given, adding up those at one position."""
+    """Order sites within the region that each is given, adding up those at one position, if not their `own`."""
+    own = position if own is None else own
     along = np.where(rows["strand"].to_numpy()[region] == "+", position, -position)
     order = np.lexsort((along, region))
     region, position = region[order], position[order]
     starts = np.flatnonzero(np.diff(region, prepend=-1) | np.diff(position, prepend=-1))
     summed = np.add.reduceat(counts[order], starts) if len(starts) else counts
-    return SiteGroups(rows, region[starts], position[starts] + 1, summed, at_edge[order][starts])
+    listed = own[order].tolist()
+    members = np.fromiter((sorted(set(listed[a:b])) for a, b in pairwise([*starts, len(order)])), object)
+    return SiteGroups(rows, region[starts], position[starts] + 1, summed, at_edge[order][starts], members)
 
 
 def _at_edge(features: pd.DataFrame) -> np.ndarray:
@@ -86,7 +101,9 @@ def each_site_against_its_gene(table: CountTable) -> SiteGroups:
     rows = pd.DataFrame({"order": order, "region_id": order.astype(str), "gene_id": genes, "gene_name": genes})
     rows = rows.assign(chrom="", start=1, end=2, strand="+", event="unclassified", status=status)
     both = np.stack([others.clip(0), counts], axis=1).reshape(-1, counts.shape[1])
-    return SiteGroups(rows, order.repeat(2), np.tile([1, 2], len(order)), both, np.zeros(len(both), bool))
+    return SiteGroups(
+        rows, order.repeat(2), np.tile([1, 2], len(order)), both, np.zeros(len(both), bool), np.empty(len(both), object)
+    )
 
 
 def sites_by_gene(table: CountTable) -> SiteGroups:
@@ -143,7 +160,9 @@ def sites_by_event(
         ends = pd.Series(position[kept] + 1).groupby(region).agg(["min", "max"])
         own = rows.iloc[mains].reset_index(drop=True)
         own = own.assign(region_id=own["region_id"] + f":{event}", event=event, start=ends["min"], end=ends["max"])
-        return group_sites(own.assign(order=mains + 0.5), region, at[kept], counts[kept], at_edge[shown][kept])
+        return group_sites(
+            own.assign(order=mains + 0.5), region, at[kept], counts[kept], at_edge[shown][kept], position[kept]
+        )
 
     return {
         "tandem": group_sites(rows, index[last], position[last], counts[last], at_edge[last]),

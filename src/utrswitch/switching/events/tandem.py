@@ -1,5 +1,6 @@
 """Tandem sites in RNA-seq: a switch within one last exon."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -27,6 +28,7 @@ from utrswitch.switching.test.splits import Splits, best_rows
 
 _MIDDLE_PARTS = 16
 _MIDDLE_EVIDENCE = 50  # weight over p-value; with less, a region's site is not looked for before a middle part
+_BLIND_SITES = 3  # the most that a region has usage at
 _CLEAVAGE_SPREAD = 10  # bases; neither cleavage nor an atlas is more exact
 _UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
 
@@ -82,34 +84,53 @@ class TandemBatch:
         return _parts(region, cut[region, slot], stop[region, slot], CUTS + 1), weight[region, slot]
 
     @cached_property
-    def _blind(self) -> tuple[np.ndarray, Splits, Choice]:
+    def _likeliest(self) -> tuple[np.ndarray, Splits, Choice]:
         found = self._locate(self._log_chance, self.outlines.tested)
-        return found, *self._choice(np.flatnonzero(self.outlines.weights[:, 0] > 0), found, self.outlines.tested)
-
-    @cached_property
-    def blind_choice(self) -> Choice:
-        found, _, choice = self._blind
-        near = self.binned.sums(self.outlines.chance, found[:, :1] + np.array([-NEAREST_STEP, NEAREST_STEP + 1]))
-        return replace(choice, columns=choice.columns.assign(site_probability=near[choice.region, 0].clip(max=1)))
+        return found, *self._blind(np.flatnonzero(self.outlines.weights[:, 0] > 0), found)
 
     @property
-    def yardsticks(self) -> pd.DataFrame:
-        """All that `measure` needs to give other libraries their usage at the blind sites. Lengths are in bases."""
-        found, splits, choice = self._blind
+    def blind_choice(self) -> Choice:
+        return self._likeliest[2]
+
+    @property
+    def blind_sites(self) -> list[tuple[Choice, list[str]]]:
+        sites, log_chance = [self._likeliest], self._log_chance
+        while len(sites) < _BLIND_SITES:
+            found, _, choice = sites[-1]
+            free = np.abs(self.binned.place - found[self.binned.owner, 0]) > 2 * NEAREST_STEP
+            log_chance = np.where(free, log_chance, -np.inf)
+            found = self._locate(log_chance, self.outlines.tested)
+            region = choice.region[((found[:, 0] > 0) & (self._site_probability(found) >= 0.5))[choice.region]]
+            if not len(region):
+                break
+            sites.append((found, *self._blind(region, found)))
+        return [(site[2], self._yardsticks(*site)) for site in sites]
+
+    def _blind(self, region: np.ndarray, found: np.ndarray) -> tuple[Splits, Choice]:
+        splits, choice = self._choice(region, found, self.outlines.tested)
+        choice.columns["site_probability"] = self._site_probability(found)[region]
+        return splits, choice
+
+    def _site_probability(self, found: np.ndarray) -> np.ndarray:
+        near = found[:, :1] + np.array([-NEAREST_STEP, NEAREST_STEP + 1])
+        return self.binned.sums(self.outlines.chance, near)[:, 0].clip(max=1)
+
+    def _yardsticks(self, found: np.ndarray, splits: Splits, choice: Choice) -> list[str]:
+        """All that `measure` needs to give other libraries their usage at these sites. Lengths are in bases."""
         region, tested = choice.region, self.outlines.tested
         cut = (found[:, 0] - self.biases.lag).clip(0, tested)
         ratio = pooled_usage(self.binned, self.outlines, self.biases, cut, tested)[0][region]
-        return pd.DataFrame(
-            {
-                "region": region,
-                "cut_length": cut[region] * BIN,
-                "tested_length": tested[region] * BIN,
-                "end_length": self.outlines.end[region],
-                "odds": typical_odds(splits, self.biases),
-                "level": ratio * choice.blind_scale,
-                "gain": choice.gain,
-            }
-        )
+        columns = {
+            "place": [self.regions[number].place for number in region],
+            "extent": self.binned.extent[region],
+            "cut_length": cut[region] * BIN,
+            "tested_length": tested[region] * BIN,
+            "end_length": self.outlines.end[region],
+            "odds": typical_odds(splits, self.biases),
+            "level": ratio * choice.blind_scale,
+            "gain": choice.gain,
+        }
+        return list(map(json.dumps, pd.DataFrame(columns).to_dict("records")))
 
     def measure(self, yardsticks: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Usage and reads, as rows of `yardsticks` by libraries. `region` must be this batch's rows, ascending.

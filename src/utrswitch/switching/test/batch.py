@@ -84,6 +84,10 @@ class TandemRegions(Batch, Protocol):
     def blind_choice(self) -> Choice:
         """The likeliest split of each region that has any, without looking at the labels."""
 
+    @property
+    def blind_sites(self) -> list[tuple[Choice, list[str]]]:
+        """`blind_choice`, then further well-supported sites. Each has its yardstick for other runs, as JSON."""
+
 
 @dataclass(frozen=True)
 class Untested:

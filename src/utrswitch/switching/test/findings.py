@@ -9,7 +9,7 @@ from scipy import special
 
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.stats.linear import weighted_fit
-from utrswitch.switching.test.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, TandemRegions, Untested
+from utrswitch.switching.test.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, Untested
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.split_test import SplitTests, assess_splits, combine, with_checks
 from utrswitch.switching.test.splits import Splits
@@ -191,20 +191,6 @@ def _in_step(isoforms: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
             6
         )
     return isoforms.assign(**scaled)
-
-
-def blind_usage(batch: TandemRegions | Untested, samples: Sequence[str]) -> pd.DataFrame:
-    """Rows of `usage.tsv`. Sample columns are numbered, since a sample may have any name."""
-    rows = batch.rows[[*REGION_NAMES, "event"]].assign(site=np.nan, site_probability=np.nan)
-    usage = np.full((len(rows), len(samples)), np.nan)
-    if not isinstance(batch, Untested):
-        choice = batch.blind_choice
-        region = choice.region
-        for column in ("site", "site_probability"):
-            rows.loc[region, column] = choice.columns[column].to_numpy()
-        enough = choice.distal + choice.proximal >= FEWEST_READS_FOR_USAGE
-        usage[region] = np.where(enough, blind_shares(choice).clip(0, 1), np.nan)
-    return rows.join(pd.DataFrame(usage, columns=[str(number) for number in range(len(samples))]))
 
 
 def blind_shares(choice: Choice) -> np.ndarray:
