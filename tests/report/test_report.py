@@ -252,7 +252,7 @@ def test_labels_cover_no_point_and_no_other_label(seed):
 
 def test_a_run_past_the_pages_size_keeps_every_gene_and_says_what_gave_way(results, monkeypatch):
     monkeypatch.setattr("utrswitch.report.genes.rows.MOST_ROWS", 200)
-    monkeypatch.setattr("utrswitch.report.genes.browser.GENE_BYTES", 50_000)
+    monkeypatch.setattr("utrswitch.report.genes.browser.PAGE_BYTES", 3_350_000)
     run = Results(results)
     table = report.gene_table(run).blocks[0]
     assert set(table.rows["gene_id"]) == set(run.genes["gene_id"])

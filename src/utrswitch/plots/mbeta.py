@@ -7,13 +7,25 @@ from utrswitch.design.plan import Contrast
 from utrswitch.plots.groups import sample_groups
 from utrswitch.plots.points import call_points
 from utrswitch.plots.samples import MAX_NAMED
-from utrswitch.plots.spec import Axis, Bars, ColourScale, HeatMap, Layer, Line, Plot, clipped, named_columns, padded
+from utrswitch.plots.spec import (
+    Axis,
+    Bars,
+    ColourScale,
+    HeatMap,
+    Layer,
+    Limits,
+    Line,
+    Plot,
+    clipped,
+    named_columns,
+    padded,
+)
 from utrswitch.results.palette import CALL_COLOURS, GREY
 from utrswitch.results.reader import COUNTS, Results, gene_columns, tested_rows
 
 CALLS = ("up", "down")
 HEAT_MAP_ROWS = 40
-_T_TICKS = (-10_000, -1000, -100, -10, 0, 10, 100, 1000, 10_000)
+_T_TICKS = (-10_000, -1000, -100, -10, -3, 0, 3, 10, 100, 1000, 10_000)
 
 
 def mbeta_plots(run: Results, contrast: Contrast, most_points: int) -> list[Plot]:
@@ -28,7 +40,6 @@ def mbeta_plots(run: Results, contrast: Contrast, most_points: int) -> list[Plot
     ma_limits = padded(ma["x"]), padded(ma["y"])
     statistics = cloud.assign(x=_squeezed(tested["t"]), y=_squeezed(tested["t_star"]))
     t_limits = padded(statistics["x"]), padded(statistics["y"])
-    ticks = {float(_squeezed(tick)): f"{tick:,}" for tick in _T_TICKS}
     return [
         Plot(
             "MA plot",
@@ -39,12 +50,17 @@ def mbeta_plots(run: Results, contrast: Contrast, most_points: int) -> list[Plot
         ),
         Plot(
             "t against t*",
-            Axis("t", t_limits[0], ticks=ticks),
-            Axis("t*", t_limits[1], ticks=ticks),
+            _t_axis("t", t_limits[0]),
+            _t_axis("t*", t_limits[1]),
             [Line(t_limits[0], t_limits[0], GREY), *call_points(statistics, t_limits, most_points)],
             contrast=contrast.id,
         ),
     ]
+
+
+def _t_axis(title: str, limits: Limits) -> Axis:
+    ticks = {float(_squeezed(tick)): f"{tick:,}" for tick in _T_TICKS}
+    return Axis(title, limits, ticks={place: text for place, text in ticks.items() if limits[0] <= place <= limits[1]})
 
 
 def _squeezed(t: pd.Series | float) -> pd.Series:

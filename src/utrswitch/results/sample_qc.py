@@ -18,6 +18,7 @@ _FATES = {
 _HEADINGS = {
     "condition": "Condition",
     "flags": "Flags",
+    "cells": "Cells",
     "fragments": "Fragments",
     "kept": "Reads kept (%)",
     "strandedness": "Strandedness",
@@ -46,6 +47,8 @@ def sample_table(run: Results) -> pd.DataFrame:
         table["flags"] = table["flags"].str.replace("_", " ").str.replace(";", ", ")
     if run.plan.assay == "counts" and len(counts := run.sample_values(COUNTS)):
         table["detected"] = (counts > 0).sum(axis=0)
+    if run.plan.assay == "cells":
+        table["cells"] = [int(sample.covariates["cells"]) for sample in run.plan.samples]
     usage = run.utr_usage
     if len(complete := usage[~np.isnan(usage).any(axis=1)]):
         table["mean_usage"] = complete.mean(axis=0)

@@ -14,21 +14,23 @@ from utrswitch.report.content import GeneBrowser, Text, note
 from utrswitch.report.genes.lanes import FIRST_CHARACTER, STEPS, Lane, lane_sizes, plan_lanes, read_lanes, site_lanes
 from utrswitch.report.genes.rows import MEASURED, gene_rows
 from utrswitch.report.genes.windows import Annotator, windows
+from utrswitch.report.page.packing import packed_json
 from utrswitch.results.palette import CALL_COLOURS, GREY, INK, SLATE
 from utrswitch.results.reader import Results
 from utrswitch.results.wording import KINDS, status_words
 
-GENE_BYTES = 19_000_000  # for the rows and the views together
+PAGE_BYTES = 24_000_000  # what mail lets through
 MOST_BINS, FEWEST_BINS = 200, 56
 _VIEWS_A_CHUNK = 200  # the page unpacks only the chunk that it needs
 # About what each thing takes in the page, in bytes.
 _ROW_BYTES, _WINDOW_BYTES, _LANE_BYTES, _HEIGHT_BYTES, _USAGE_BYTES = 62, 55, 7, 0.72, 1.7
 _SITES_A_GENE = 4
+_LIBRARY_BYTES, _EXPRESSION_BYTES, _CONTRAST_BYTES, _MOST_FOR_CONTRASTS = 2_800_000, 2_500_000, 250_000, 4_000_000
 
 
 class BrowserData(NamedTuple):
     overview: dict[str, Any]  # the samples, contrasts and lanes of the run
-    chunks: list[dict[str, Any]]  # views by region
+    chunks: list[str]  # packed views by region
     limits: list[Text]
 
 
@@ -38,7 +40,8 @@ def browser_data(browser: GeneBrowser) -> BrowserData:
     tested = rows["status"].isin(["tested", MEASURED])
     rows = rows[tested | (rows["reads_reference"] + rows["reads_target"] > 0)]
     wanted = rows["region_id"][tested].nunique()
-    bins, shown = _what_fits(run, rows, wanted, len(lanes), GENE_BYTES - _ROW_BYTES * table.cost)
+    room = PAGE_BYTES - _other_bytes(run) - _ROW_BYTES * table.cost
+    bins, shown = _what_fits(run, rows, wanted, len(lanes), room)
     rows = rows[rows["region_id"].isin(shown)]
     views = _views(run, rows, lanes, bins)
     names, first_rows = (
@@ -46,10 +49,17 @@ def browser_data(browser: GeneBrowser) -> BrowserData:
         table.rows.reset_index().drop_duplicates("region_id").set_index("region_id")["index"],
     )
     groups = [names[start : start + _VIEWS_A_CHUNK] for start in range(0, len(names), _VIEWS_A_CHUNK)]
+    chunks = [packed_json({name: views[name] for name in group}) for group in groups]
+    fitting = int(np.searchsorted(np.cumsum(list(map(len, chunks))), room, "right"))  # in case the estimate was low
     # Views follow the order of the rows, so a region's first row says which chunk has it.
-    index = _index(browser, lanes) | {"chunkStarts": [int(first_rows[group[0]]) for group in groups]}
-    chunks = [{name: views[name] for name in group} for group in groups]
-    return BrowserData(index, chunks, _limits(run, lanes, wanted, len(shown)))
+    index = _index(browser, lanes) | {"chunkStarts": [int(first_rows[group[0]]) for group in groups[:fitting]]}
+    return BrowserData(index, chunks[:fitting], _limits(run, lanes, wanted, min(len(shown), fitting * _VIEWS_A_CHUNK)))
+
+
+def _other_bytes(run: Results) -> int:
+    """What the rest of the page may take."""
+    plots = min(_MOST_FOR_CONTRASTS, _CONTRAST_BYTES * len(run.plan.contrasts))
+    return _LIBRARY_BYTES + plots + _EXPRESSION_BYTES * ("mbeta" in run.notes)
 
 
 def _what_fits(run: Results, rows: pd.DataFrame, wanted: int, lanes: int, room: float) -> tuple[int, pd.Index]:

@@ -11,7 +11,18 @@ from utrswitch.report.page.packing import packed
 
 ASSETS = Path(__file__).parent / "assets"
 PAGE_PART = "text/vnd.utrswitch.page"  # the type of output in which a cell gives its section
-SCRIPTS = ("basics", "plots", "filters", "tables", "gene_data", "gene_figure", "gene_model", "gene_view", "main")
+SCRIPTS = (
+    "basics",
+    "plots",
+    "filters",
+    "tables",
+    "gene_data",
+    "gene_figure",
+    "gene_model",
+    "gene_tables",
+    "gene_view",
+    "main",
+)
 STYLES = ("page", "tables", "genes", "print")
 
 # Users' text is escaped, so only our own tags can match this.

@@ -26,7 +26,6 @@ from utrswitch.report.page.figures import figure_height, plotly_figure
 from utrswitch.report.page.packing import packed_json, table_columns
 
 _BROWSER = Markup("""<div id="gene-browser">{data}{chunks}
-<noscript><p class="note">Figures need scripts. Open this file in a web browser.</p></noscript>
 <form class="controls" role="search" hidden>
 <label>Gene <input name="gene" list="gene-names" placeholder="Symbol or ID" autocomplete="off"></label>
 <button>Show</button><datalist id="gene-names"></datalist><span class="top-genes"></span>
@@ -64,8 +63,12 @@ def _joined(parts: Iterable[Markup]) -> Markup:
     return Markup("\n").join(parts)
 
 
-def _data(content: object, css: str = "data") -> Markup:
-    return Markup(f'<script type="application/gzip" class="{css}">{packed_json(content)}</script>')
+def _data(content: object) -> Markup:
+    return _script(packed_json(content), "data")
+
+
+def _script(packed: str, css: str) -> Markup:
+    return Markup(f'<script type="application/gzip" class="{css}">{packed}</script>')
 
 
 def _plain(block: Block) -> Markup:
@@ -122,7 +125,7 @@ def _live(block: Block) -> Markup:
             return _contrasts(block)
         case GeneBrowser():
             index, chunks, limits = browser_data(block)
-            views = _joined(_data(chunk, "views") for chunk in chunks)
+            views = _joined(_script(chunk, "views") for chunk in chunks)
             return _BROWSER.format(data=_data(index), chunks=views, limits=_joined(map(_plain, limits)))
     return _plain(block)
 

@@ -71,6 +71,11 @@ def _sentences(sentences: list[str]) -> Iterator[Block]:
     yield said(*rest)
 
 
+def _heading(kind: str, call: str) -> str:
+    words = f"{KINDS[kind].noun}s {KINDS[kind].call(call)}"
+    return words[0].upper() + words[1:]
+
+
 def _all_contrasts(run: Results) -> Iterator[Block]:
     kinds, rows = tested_kinds(run), []
     for name, table in run.switch_tables.items():
@@ -81,7 +86,5 @@ def _all_contrasts(run: Results) -> Iterator[Block]:
     yield Text(f"Switches were called in {with_calls:,} of {len(rows):,} contrasts.", "lead")
     columns = [Column("contrast", "Contrast"), Column("regions_tested", "Regions tested", COUNT)]
     for kind in kinds:
-        columns += [
-            Column(f"{kind}_{call}", f"{KINDS[kind].label}: {KINDS[kind].call(call)}", COUNT) for call in SWITCHES
-        ]
+        columns += [Column(f"{kind}_{call}", _heading(kind, call), COUNT) for call in SWITCHES]
     yield Table(pd.DataFrame(rows), columns, "contrasts", ["contrast"], "Contrasts", in_words=True)

@@ -7,7 +7,7 @@ from utrswitch import __version__
 from utrswitch.design.plan import Contrast
 from utrswitch.errors import counted
 from utrswitch.results.reader import Results
-from utrswitch.results.sample_qc import hidden_factors, quality
+from utrswitch.results.sample_qc import quality
 
 MAX_CONTRASTS_NAMED = 6
 REFERENCES = {
@@ -73,6 +73,8 @@ def _reading(run: Results, settings: Settings) -> Iterator[str]:
         yield f"The input was {_joined(named)}."
         if (checks["layout"] == "track").any():
             yield "A track's number of reads was estimated from its steps in coverage."
+    if run.facts("libraries").get("assay_found"):
+        yield "The kind of library was recognised from the data."
     options = run.facts("libraries").get("reading_options") or settings
     if options and ("records" in checks or (run.plan.assay == "cells" and not settings.get("counts"))):
         multimapped = "counted at their primary alignment" if options.get("keep_multimapped") else "left out"
@@ -123,9 +125,18 @@ def _cells(run: Results, settings: Settings) -> Iterator[str]:
 
 
 def _questions(run: Results, settings: Settings) -> Iterator[str]:
-    if contrasts := run.plan.contrasts:
+    if contrasts := list(run.plan.contrasts):
+        questions = []
+        if len(types := run.facts("cells").get("type_contrasts") or {}) > 1:
+            questions.append(f"each of {len(types)} cell types against all other cells")
+            contrasts = [contrast for contrast in contrasts if contrast.id not in types.values()]
+        within = {name for name, one in run.facts("cells").get("contrasts", {}).items() if one.get("cell_type")}
+        if len(own := [contrast for contrast in contrasts if contrast.id in within]) > 1:
+            pairs = dict.fromkeys(f"{contrast.target} against {contrast.reference}" for contrast in own)
+            questions.append(f"{_joined(list(pairs))} within each type ({len(own)} contrasts)")
+            contrasts = [contrast for contrast in contrasts if contrast.id not in within]
         more = len(contrasts) - MAX_CONTRASTS_NAMED
-        questions = [*map(_question, contrasts[:MAX_CONTRASTS_NAMED]), *[counted(more, "more contrast")] * (more > 0)]
+        questions += [*map(_question, contrasts[:MAX_CONTRASTS_NAMED]), *[counted(more, "more contrast")] * (more > 0)]
         yield f"We tested {'; '.join(questions)}."
     elif len(run.sample_values(run.usage_overview)):
         yield "The share of the long isoform was estimated in each sample, at one site for each region."
@@ -181,10 +192,17 @@ def _corrections(run: Results, test: dict[str, Any]) -> Iterator[str]:
     if biases := [words for name, words in _BIASES.items() if name in checks and checks[name].notna().any()]:
         uncorrected = "" if _BIASES["gc_bias"] in biases else ", but not for GC bias"
         yield f"Each library was corrected for {_joined(biases)}{uncorrected}."
-    if factors := hidden_factors(run).shape[1]:
-        yield f"The test allowed for {counted(factors, 'hidden factor')}, learnt from the residuals across genes."
+    yield from _hidden_factors(test, "The test")
     if source := {"reads": "spliced reads", "coverage": "steps in coverage"}.get(test.get("junctions", "")):
         yield f"Changes in splicing were told from changes in cleavage by {source}."
+
+
+def _hidden_factors(facts: dict[str, Any], test: str) -> Iterator[str]:
+    counts = [len((one or {}).get("hidden_factors", ())) for one in facts.get("contrasts", {}).values()]
+    if any(counts):
+        where = f" in {sum(map(bool, counts))} of the contrasts" * (len(counts) > 1)
+        most = "up to " * (len(set(counts) - {0}) > 1) + counted(max(counts), "hidden factor")
+        yield f"{test} allowed for {most}{where}, learnt from the residuals across genes."
 
 
 def _expression(run: Results, settings: Settings) -> Iterator[str]:
@@ -203,6 +221,7 @@ def _expression(run: Results, settings: Settings) -> Iterator[str]:
         f"{100 * facts['alpha']:g}% (Benjamini and Hochberg 1995)."
     )
     yield _NORMALISATIONS[facts["normalisation"]]
+    yield from _hidden_factors(facts, "That test")
 
 
 def _gene_sets(run: Results, settings: Settings) -> Iterator[str]:

@@ -3,11 +3,24 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from utrswitch.errors import listed
 from utrswitch.plots import samples as plots
 from utrswitch.plots.groups import sample_groups
-from utrswitch.report.content import COUNT, HUNDREDTHS, PERCENT, TENTHS, Block, Column, Figure, Table, note, said
+from utrswitch.report.content import (
+    COUNT,
+    HUNDREDTHS,
+    PERCENT,
+    TENTHS,
+    Block,
+    Column,
+    Figure,
+    Heading,
+    Table,
+    note,
+    said,
+)
 from utrswitch.report.section import section
 from utrswitch.report.sections.cautions import flagged_samples
 from utrswitch.results.reader import Results
@@ -24,11 +37,20 @@ _MEASURES = {
     "gc_bias": "GC bias is the slope of log coverage on GC share.",
     "duplication": "Duplication is how many reads are worth one independent count.",
 }
-_FORMATS = {"Fragments": COUNT, "Rows with reads": COUNT, "Reads kept (%)": TENTHS, "Mean long share": PERCENT}
+_FORMATS = {
+    "Cells": COUNT,
+    "Fragments": COUNT,
+    "Rows with reads": COUNT,
+    "Reads kept (%)": TENTHS,
+    "Mean long share": PERCENT,
+}
 
 
 @section("Samples")
 def samples(run: Results) -> Iterator[Block]:
+    if (cells := run.table("cells", "scores.tsv")) is not None:
+        yield from _libraries_of_cells(run, cells)
+        return
     many = (~np.isnan(run.utr_usage)).any(axis=1).sum() >= FEWEST_REGIONS
     yield from flagged_samples(run).values() or _none_flagged(run, judged=many and len(run.plan.samples) > 2)
     yield _table(run)
@@ -54,6 +76,28 @@ def samples(run: Results) -> Iterator[Block]:
         yield said("No alignment record was dropped.")
 
 
+def _libraries_of_cells(run: Results, cells: pd.DataFrame) -> Iterator[Block]:
+    """Sums of cells overlap one another, so plots that compare them would mislead."""
+    rows = cells.groupby("sample").agg(
+        cells=("barcode", "size"), types=("cell_type", "nunique"), molecules=("molecules", "median")
+    )
+    rows = rows.join(pd.DataFrame(run.facts("cells").get("samples", {})).T).reset_index()
+    columns = [
+        Column("sample", "Sample"),
+        Column("listed", "Cells listed", COUNT),
+        Column("matched", "Barcodes found", COUNT),
+        Column("share_in_cells", "Molecules in those cells", PERCENT),
+        Column("types", "Types", COUNT),
+        Column("molecules", "Median molecules a cell", COUNT),
+    ]
+    yield Table(rows, [one for one in columns if one.key in rows], "libraries", ["sample"], "Samples", in_words=True)
+    yield Heading("Sums of cells")
+    yield said("The test compares sums of molecules, each over one donor's cells of one group.")
+    yield from flagged_samples(run).values()
+    yield _table(run)
+    yield note(_MEASURES["noise"])
+
+
 def _none_flagged(run: Results, judged: bool) -> Iterator[Block]:
     if "flags" in quality(run) and judged:
         yield said("No sample was flagged as an outlier or as a likely swap of labels.")
@@ -65,6 +109,7 @@ def _table(run: Results) -> Table:
     rows = sample_table(run).loc[list(sample_groups(run.plan).of_sample)].rename_axis("Sample").reset_index()
     if "Flags" in rows:
         rows = rows.sort_values("Flags", kind="stable")
+    rows = rows.drop(columns=hidden_factors(run).columns[MOST_FACTORS_DRAWN:])
     numbers = rows.select_dtypes("number")
     columns = [Column(name, name, _FORMATS.get(name, HUNDREDTHS) if name in numbers else None) for name in rows]
     return Table(rows, columns, "samples", ["Sample", "Condition"], "Samples", in_words=True)

@@ -68,8 +68,11 @@ function searchFilter(table) {
     narrow(rows) {
       const text = input.value.trim();
       const { passes, unknown } = text ? (table.inWords ? findWords : findNames)(table, text) : { unknown: [] };
-      const more = unknown.length > MOST_NAMES_QUOTED ? ` and ${countText(unknown.length - MOST_NAMES_QUOTED)} more` : "";
-      message.textContent = unknown.length ? `Not in this table: ${unknown.slice(0, MOST_NAMES_QUOTED).join(", ")}${more}.` : "";
+      const more =
+        unknown.length > MOST_NAMES_QUOTED ? ` and ${countText(unknown.length - MOST_NAMES_QUOTED)} more` : "";
+      message.textContent = unknown.length
+        ? `Not in this table: ${unknown.slice(0, MOST_NAMES_QUOTED).join(", ")}${more}.`
+        : "";
       return passes ? rows.filter(passes) : rows;
     },
   };

@@ -39,10 +39,19 @@ function geneFigure(scene, width) {
   const heading = `${LANE_HEADINGS[genes.laneKind]}${scene.isCommonScale ? ", on one scale" : ""}`;
   return svg(
     "svg",
-    { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `Reads of ${row.gene_name}`, ...look },
+    {
+      width,
+      height,
+      viewBox: `0 0 ${width} ${height}`,
+      role: "img",
+      "aria-label": `Reads of ${row.gene_name}`,
+      ...look,
+    },
     svg("rect", { width, height, fill: "white" }),
     svgText(2, 13, clipped(row.gene_name, frame.letters - 3), { "font-weight": "bold", "font-size": 13 }),
-    svgText(frame.left, 13, view.heights ? heading : "The results hold no reads to draw", { fill: genes.colours.slate }),
+    svgText(frame.left, 13, view.heights ? heading : "The results hold no reads to draw", {
+      fill: genes.colours.slate,
+    }),
     siteBand(scene, frame, axisTop),
     drawLanes(scene, frame),
     usage.size ? drawUsage(scene, frame) : null,
@@ -63,8 +72,19 @@ function layOut({ row, view, lanes, usage }, width) {
   const across = width - left - usageWidth;
   const atShare = (share) => left + across * (row.strand === "+" ? share : 1 - share);
   const x = (position) => atShare(interpolate(position, view.knots, view.shares));
-  const laneHeight = lanes.some((lane) => lane.samples.length > 1) || lanes.length < 4 ? 74 : lanes.length > 12 ? 40 : 48;
-  return { width, left, right: left + across, top: TITLE_ROW, laneHeight, atShare, x, isNarrow, letters: isNarrow ? 13 : 23 };
+  const laneHeight =
+    lanes.some((lane) => lane.samples.length > 1) || lanes.length < 4 ? 74 : lanes.length > 12 ? 40 : 48;
+  return {
+    width,
+    left,
+    right: left + across,
+    top: TITLE_ROW,
+    laneHeight,
+    atShare,
+    x,
+    isNarrow,
+    letters: isNarrow ? 13 : 23,
+  };
 }
 
 function drawLanes(scene, frame) {
@@ -106,7 +126,9 @@ function laneArea(tops, floor, lane, { atShare }) {
 function laneSpikes(tops, floor, lane, view, frame) {
   return tops.map((top, place) => {
     const x = view.sites ? frame.x(view.sites[place]) : frame.atShare((place + 0.5) / tops.length);
-    return top < floor && svgLine(x, floor, x, top, lane.colour, { "stroke-width": view.sites ? 8 : 3, class: "spike" });
+    return (
+      top < floor && svgLine(x, floor, x, top, lane.colour, { "stroke-width": view.sites ? 8 : 3, class: "spike" })
+    );
   });
 }
 
@@ -115,7 +137,9 @@ function smoothed({ view, lanes }) {
   const bins = lanes[0].values.length;
   const typical = lanes.map((lane) => lane.reads).sort((a, b) => a - b)[lanes.length >> 1];
   const reach = Math.max(2, Math.round(Math.min(bins / 22, (READS_A_BUMP * bins) / (typical + 1))));
-  const edges = view.models.flatMap((model) => model.exons.flat()).map((end) => interpolate(end, view.knots, view.shares));
+  const edges = view.models
+    .flatMap((model) => model.exons.flat())
+    .map((end) => interpolate(end, view.knots, view.shares));
   const piece = Array.from({ length: bins }, (_, bin) => edges.filter((edge) => edge * bins < bin + 0.5).length);
   return lanes.map(({ values }) =>
     values.map((_, bin) => {
@@ -141,7 +165,11 @@ function drawUsage({ genes, lanes, usage }, frame) {
     const circles = known.map((sample, place) => {
       const cy = middle + ((place + 0.5) / known.length - 0.5) * 0.7 * frame.laneHeight;
       const words = `${genes.samples[sample]}: ${numberText(usage.get(sample), NUMBERS.percent)}`;
-      return svg("circle", { cx: x(usage.get(sample)), cy, r: known.length > 4 ? 2.5 : 5, fill: lane.colour }, svg("title", {}, words));
+      return svg(
+        "circle",
+        { cx: x(usage.get(sample)), cy, r: known.length > 4 ? 2.5 : 5, fill: lane.colour },
+        svg("title", {}, words),
+      );
     });
     return [svgLine(left, middle, right, middle, grey), ...circles];
   });
@@ -162,7 +190,9 @@ function siteBand({ genes, row, view }, { x, top }, bottom) {
 
 function siteLine({ genes, row, view }, { x, top }, bottom) {
   const at = x(row.site - view.left);
-  return row.site != null && svgLine(at, top, at, bottom, genes.colours.ink, { "stroke-dasharray": "5 3", class: "site" });
+  return (
+    row.site != null && svgLine(at, top, at, bottom, genes.colours.ink, { "stroke-dasharray": "5 3", class: "site" })
+  );
 }
 
 const callColour = ({ colours }, row) => (CALL_CLASSES.has(row.call) ? colours[row.call] : colours.slate);
@@ -173,10 +203,17 @@ function drawAxis({ genes, row, view }, frame, top) {
   const wanted = frame.isNarrow ? 2 : 5;
   const positions = isEven
     ? roundPositions(view.left, view.left + view.knots[1], wanted)
-    : Array.from({ length: wanted }, (_, place) => view.left + interpolate((place + 0.5) / wanted, view.shares, view.knots));
+    : Array.from(
+        { length: wanted },
+        (_, place) => view.left + interpolate((place + 0.5) / wanted, view.shares, view.knots),
+      );
   const ticks = positions.flatMap((position) => {
     const x = frame.x(position - view.left);
-    const label = svgText(x, top + 16, countText(position), { "text-anchor": "middle", "font-size": 11, class: "tick" });
+    const label = svgText(x, top + 16, countText(position), {
+      "text-anchor": "middle",
+      "font-size": 11,
+      class: "tick",
+    });
     return [svgLine(x, top, x, top + 4, slate), label];
   });
   const chrom = row.chrom.length <= 2 ? `Chromosome ${row.chrom}` : clipped(row.chrom, 24);

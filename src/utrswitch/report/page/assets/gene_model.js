@@ -8,7 +8,9 @@ function featureRows(scene, frame) {
   const rows = view.models.map((model, depth) => [depth ? "" : "Gene model", transcript(model, row, frame, ink)]);
   if (row.site != null) rows.push(["Isoforms", isoforms(scene, frame)]);
   if (genes.hasKnownSites) {
-    const marks = view.known.map((site) => svg("path", { d: `M${frame.x(site).toFixed(1)} -5l4 9h-8z`, class: "known-site" }));
+    const marks = view.known.map((site) =>
+      svg("path", { d: `M${frame.x(site).toFixed(1)} -5l4 9h-8z`, class: "known-site" }),
+    );
     rows.push(["Known sites", marks]);
   }
   if (view.neighbours.length) rows.push(["Other genes", bars(view.neighbours, 6, grey, frame)]);

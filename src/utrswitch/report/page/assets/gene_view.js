@@ -1,7 +1,8 @@
 // The gene view: what the address asks for, in words, as a figure, and in each contrast.
 
 const FAINT = 0.2; // a group's depth against the deepest, below which lanes on their own scales mislead
-const NOT_HELD = "This page does not hold the reads of this region. With the results folder, utrswitch plot draws them.";
+const NOT_HELD =
+  "This page does not hold the reads of this region. With the results folder, utrswitch plot draws them.";
 const OWN_SCALE = "Without the common scale, each lane is as high as its own peak, however few reads it has.";
 const geneState = { isCommonScale: false, wanted: null };
 const geneView = document.getElementById("gene-view");
@@ -24,19 +25,27 @@ async function startGeneView() {
   const genes = await loadGenes();
   const form = document.querySelector("#gene-browser form");
   const input = form.elements.gene;
-  input.oninput = () => input.list.replaceChildren(...namesStarting(genes, input.value, 12).map((name) => new Option(name)));
+  input.oninput = () =>
+    input.list.replaceChildren(...namesStarting(genes, input.value, 12).map((name) => new Option(name)));
   form.onsubmit = (event) => {
     event.preventDefault();
     if (input.value.trim()) location.hash = geneLink(input.value.trim());
   };
-  const top = genes.top.map(({ region, contrast }) => ({ gene: findGene(genes, region)[0].gene_name, region, contrast }));
+  const top = genes.top.map(({ region, contrast }) => ({
+    gene: findGene(genes, region)[0].gene_name,
+    region,
+    contrast,
+  }));
   const links = top.map(({ gene, region, contrast }) => make("a", { href: geneLink(gene, region, contrast) }, gene));
   form.querySelector(".top-genes").append(...(top.length > 1 ? ["Top genes:", ...links] : []));
   form.hidden = false;
 
   addEventListener("hashchange", followAddress);
   let width = geneView.clientWidth;
-  addEventListener("resize", () => width !== (width = geneView.clientWidth) && geneState.wanted && showGene(geneState.wanted));
+  addEventListener(
+    "resize",
+    () => width !== (width = geneView.clientWidth) && geneState.wanted && showGene(geneState.wanted),
+  );
   if (wantedInAddress()) await followAddress();
   else if (top.length) await showGene(top[0]);
 }
@@ -53,18 +62,31 @@ async function followAddress() {
 async function showGene(wanted) {
   geneState.wanted = wanted;
   const genes = await loadGenes();
-  const rows = [wanted.region, wanted.gene].filter(Boolean).map((name) => findGene(genes, name)).find((found) => found.length);
+  const rows = [wanted.region, wanted.gene]
+    .filter(Boolean)
+    .map((name) => findGene(genes, name))
+    .find((found) => found.length);
   if (!rows) return geneView.replaceChildren(notFound(genes, wanted.gene));
   const fit = (row) => 2 * [wanted.region, wanted.gene].includes(row.region_id) + (row.contrast === wanted.contrast);
   const row = rows.reduce((best, other) => (fit(other) > fit(best) ? other : best));
   const contrast = genes.contrasts.find(({ id }) => id === row.contrast);
   const view = await viewOf(genes, row);
   if (geneState.wanted !== wanted) return null; // the reader has moved on
-  const scene = view && { genes, row, view, lanes: lanesOf(genes, view, contrast), usage: usageOf(genes, view, contrast) };
+  const scene = view && {
+    genes,
+    row,
+    view,
+    lanes: lanesOf(genes, view, contrast),
+    usage: usageOf(genes, view, contrast),
+  };
   geneView.replaceChildren(
     make("h3", {}, row.gene_name, " ", make("small", {}, row.gene_id === row.gene_name ? "" : row.gene_id)),
     ...verdict(genes, row, contrast),
-    ...(scene ? evidence(scene, contrast) : row.status === "tested" ? [make("p", { className: "note" }, NOT_HELD)] : []),
+    ...(scene
+      ? evidence(scene, contrast)
+      : row.status === "tested"
+        ? [make("p", { className: "note" }, NOT_HELD)]
+        : []),
     ...(contrast.id ? [resultsTable(genes, rows, row)] : []),
     ...(scene?.usage.size ? [samplesTable(scene, contrast)] : []),
   );
@@ -79,11 +101,16 @@ function notFound(genes, name) {
 }
 
 const capitalised = (words) => words[0].toUpperCase() + words.slice(1);
-const intervalText = (row) => [row.delta_usage_low, row.delta_usage_high].map((end) => numberText(end, NUMBERS.points)).join(" to ");
+const intervalText = (row) =>
+  [row.delta_usage_low, row.delta_usage_high].map((end) => numberText(end, NUMBERS.points)).join(" to ");
 
 function verdict(genes, row, contrast) {
-  const lines = (first, second) => [make("p", { className: "verdict" }, first), make("p", { className: "note" }, second)];
-  const spread = row.site_low == null ? "" : ` (95% interval ${countText(row.site_low)} to ${countText(row.site_high)})`;
+  const lines = (first, second) => [
+    make("p", { className: "verdict" }, first),
+    make("p", { className: "note" }, second),
+  ];
+  const spread =
+    row.site_low == null ? "" : ` (95% interval ${countText(row.site_low)} to ${countText(row.site_high)})`;
   const site = row.site == null ? "" : `${row.chrom}:${countText(row.site)}${spread}`;
   if (row.status === "measured") return lines("No comparison was made.", `Usage is measured at ${site}.`);
   if (row.status !== "tested") return lines(`${capitalised(row.result)}.`, genes.reasons[row.status]);
@@ -107,16 +134,24 @@ function verdict(genes, row, contrast) {
 
 function evidence(scene, contrast) {
   const holder = make("div", { className: "gene-figure" });
-  const draw = () => holder.replaceChildren(geneFigure({ ...scene, isCommonScale: geneState.isCommonScale }, geneView.clientWidth));
+  const draw = () =>
+    holder.replaceChildren(geneFigure({ ...scene, isCommonScale: geneState.isCommonScale }, geneView.clientWidth));
   const toggle = make("input", { type: "checkbox", checked: geneState.isCommonScale });
   toggle.onchange = () => {
     geneState.isCommonScale = toggle.checked;
     draw();
   };
   draw();
-  const save = saveButton(`${scene.row.gene_name} ${contrast.id}`.trim(), () => new XMLSerializer().serializeToString(holder.firstChild));
+  const save = saveButton(`${scene.row.gene_name} ${contrast.id}`.trim(), () =>
+    new XMLSerializer().serializeToString(holder.firstChild),
+  );
   const label = make("label", {}, toggle, "Common scale, allowing for library size");
-  return [...faintWarning(scene, contrast), make("div", { className: "figure-tools" }, label, save), holder, make("p", { className: "note" }, OWN_SCALE)];
+  return [
+    ...faintWarning(scene, contrast),
+    make("div", { className: "figure-tools" }, label, save),
+    holder,
+    make("p", { className: "note" }, OWN_SCALE),
+  ];
 }
 
 function faintWarning({ lanes }, contrast) {
@@ -129,52 +164,4 @@ function faintWarning({ lanes }, contrast) {
   const share = ratio < 0.01 ? "under 1%" : `only ${numberText(ratio, NUMBERS.percent)}`;
   const words = `Here ${faintest.name} has ${share} of the reads of ${deepest.name}, as the common scale shows.`;
   return ratio < FAINT ? [make("p", { className: "faint" }, words)] : [];
-}
-
-// `columns` are [heading, cell of an item, whether it is a number].
-function plainTable(columns, items, isCurrent = () => false) {
-  const cell = (tag, content, isNumber) => make(tag, { className: isNumber ? "number" : "" }, content);
-  const head = make("tr", {}, ...columns.map(([heading, , isNumber]) => cell("th", heading, isNumber)));
-  const line = (item) =>
-    make("tr", { ariaCurrent: String(isCurrent(item)) }, ...columns.map(([, of, isNumber]) => cell("td", of(item), isNumber)));
-  const table = make("table", {}, make("thead", {}, head), make("tbody", {}, ...items.map(line)));
-  return make("div", { className: "scroll limited", tabIndex: 0 }, table);
-}
-
-function resultsTable(genes, rows, current) {
-  const hasIntervals = rows.some((row) => row.delta_usage_low != null);
-  const columns = [
-    ["Contrast", (row) => make("a", { href: geneLink(row.gene_name, row.region_id, row.contrast) }, row.contrast)],
-    ["Region", (row) => `${row.kind}${row.site == null ? "" : `, site ${countText(row.site)}`}`],
-    ["Result", (row) => make("span", { className: CALL_CLASSES.has(row.call) ? row.call : "" }, row.result)],
-    ["Change", (row) => numberText(row.delta_usage, NUMBERS.points), true],
-    hasIntervals && ["95% interval", (row) => (row.delta_usage_low == null ? MISSING : intervalText(row)), true],
-    ["Shorter or longer", (row) => (row.delta_usage == null ? "" : changeMark(genes, row))],
-    ["q", (row) => numberText(row.q_value, NUMBERS.pValue), true],
-  ];
-  return plainTable(columns.filter(Boolean), rows, (row) => rows.length > 1 && row === current);
-}
-
-function changeMark(genes, row) {
-  const x = (change) => 60 + 55 * Math.max(-1, Math.min(1, change));
-  const colour = callColour(genes, row);
-  return svg(
-    "svg",
-    { width: 120, height: 16, "aria-hidden": true },
-    svgLine(x(-1), 8, x(1), 8, "#e4e7ea"),
-    svgLine(x(0), 0, x(0), 16, genes.colours.grey),
-    row.delta_usage_low != null && svgLine(x(row.delta_usage_low), 8, x(row.delta_usage_high), 8, colour, { "stroke-width": 2 }),
-    svg("circle", { cx: x(row.delta_usage), cy: 8, r: 3.5, fill: colour }),
-  );
-}
-
-function samplesTable({ genes, usage }, contrast) {
-  const samples = contrast.groups.flatMap((group) => group.samples.map((sample) => ({ group, sample })));
-  const columns = [
-    ["Sample", ({ sample }) => genes.samples[sample]],
-    ["Group", ({ group }) => group.name],
-    ["Long isoform", ({ sample }) => numberText(usage.get(sample), NUMBERS.percent), true],
-  ];
-  const summary = make("summary", {}, "Each sample's usage as a table");
-  return make("details", { className: "each-sample" }, summary, plainTable(columns, samples));
 }

@@ -46,5 +46,5 @@ for (const menu of document.querySelectorAll(".contrast-menu select")) menu.onch
 // A link to the gene that the address already names changes nothing by itself.
 document.addEventListener("click", ({ target }) => target.closest?.("a")?.hash === location.hash && followAddress());
 
-if (geneView) await startGeneView();
+if (geneView) await startGeneView().catch(reportError);
 drawWaiting();

@@ -18,12 +18,17 @@ async function drawPlot(box) {
 
 async function svgOfPlot(canvas) {
   const figure = { data: canvas.data, layout: { ...canvas.layout, shapes: [] } };
-  const address = await Plotly.toImage(figure, { format: "svg", width: canvas.clientWidth, height: canvas.clientHeight });
+  const address = await Plotly.toImage(figure, {
+    format: "svg",
+    width: canvas.clientWidth,
+    height: canvas.clientHeight,
+  });
   return decodeURIComponent(address.slice(address.indexOf(",") + 1));
 }
 
 function linkToGenes(canvas, figure) {
-  const regionAt = ({ data, pointNumber }) => data.meta?.regions[data.type === "heatmap" ? pointNumber[0] : pointNumber];
+  const regionAt = ({ data, pointNumber }) =>
+    data.meta?.regions[data.type === "heatmap" ? pointNumber[0] : pointNumber];
   canvas.on("plotly_click", ({ points }) => {
     const region = regionAt(points[0]);
     if (region) location.hash = geneLink(region, null, figure.contrast);

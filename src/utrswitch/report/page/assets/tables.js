@@ -24,7 +24,14 @@ async function drawTable(box) {
   };
   const onclick = () => {
     const rows = grid.rows({ order: "current" }).data().toArray();
-    download(`${table.name}.csv`, "text/csv", csvText(table.values, rows.map(({ row }) => row)));
+    download(
+      `${table.name}.csv`,
+      "text/csv",
+      csvText(
+        table.values,
+        rows.map(({ row }) => row),
+      ),
+    );
   };
   box.append(make("button", { className: "download", onclick }, "Download these rows as CSV"));
 }
@@ -32,8 +39,12 @@ async function drawTable(box) {
 const loadDataTables = once(async () => {
   await loadLibrary("datatables");
   // A missing value comes last, whichever way a column is sorted.
-  const order = (compare, sign) => (a, b) => (a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b));
-  for (const [type, compare] of [["number", (a, b) => a - b], ["name", natural.compare]]) {
+  const order = (compare, sign) => (a, b) =>
+    a == null || b == null ? (a == null) - (b == null) : sign * compare(a, b);
+  for (const [type, compare] of [
+    ["number", (a, b) => a - b],
+    ["name", natural.compare],
+  ]) {
     $.fn.dataTable.type(type, "order", { asc: order(compare, 1), desc: order(compare, -1) });
   }
 });
@@ -74,19 +85,29 @@ function gridOptions(table, rows) {
 function cellNode(values, { key, number, upper, opens_gene: opensGene, longest }, row) {
   const value = values[key][row];
   if (value == null) return make("span", {}, MISSING);
-  if (number) return make("span", {}, [key, upper].filter(Boolean).map((end) => numberText(values[end][row], number)).join(" to "));
+  if (number)
+    return make(
+      "span",
+      {},
+      [key, upper]
+        .filter(Boolean)
+        .map((end) => numberText(values[end][row], number))
+        .join(" to "),
+    );
   if (opensGene) {
     const region = values.region_id?.[row] ?? values.gene_id[row];
     return make("a", { href: geneLink(value, region, values.contrast?.[row]) }, value);
   }
-  if (longest && value.length > longest) return make("details", {}, make("summary", {}, `${value.slice(0, longest)}\u2026`), value);
+  if (longest && value.length > longest)
+    return make("details", {}, make("summary", {}, `${value.slice(0, longest)}\u2026`), value);
   const call = key === "result" || key === "call" ? values.call[row] : null;
   return make("span", { className: CALL_CLASSES.has(call) ? call : "" }, value);
 }
 
 // A spreadsheet runs text that starts like a formula, and rewrites SEPT2 as a date and 2310009E13 as a number.
 const FORMULA = /^'*\s*(?:[=@]|(?!-[0-9.]+$)[-+].)/s;
-const DATE_OR_POWER = /^(?:(?:jan|feb|mar|march|apr|april|may|jun|jul|aug|sep|sept|oct|nov|dec)-?\d+|\d+-[a-z]{3}|\d+e\d+)$/i;
+const DATE_OR_POWER =
+  /^(?:(?:jan|feb|mar|march|apr|april|may|jun|jul|aug|sep|sept|oct|nov|dec)-?\d+|\d+-[a-z]{3}|\d+e\d+)$/i;
 
 function csvCell(value) {
   if (typeof value !== "string") return value ?? "NA";
