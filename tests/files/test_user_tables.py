@@ -59,7 +59,8 @@ def test_a_table_reads_alike_however_it_was_saved(path, content, expect):
 
 def test_a_workbook_reads_as_its_text_would(path):
     book = openpyxl.Workbook()
-    sheet = book.create_sheet("after an empty one")
+    book.active.append(["A cover sheet"])
+    sheet = book.create_sheet("samples")
     for row in ["My samples"], [], ["id", "Dose (µg)", "when"], ["001", 1.234, date(2024, 3, 1)], [7, 20.0, "a\tb"]:
         sheet.append(row)
     book.save(path)

@@ -61,7 +61,7 @@ def read_requests(sheet: Path, settings: DesignSettings) -> tuple[list[Request],
 
 
 def _read_rows(path: Path) -> dict[str, dict[str, str]]:
-    lines = list(typed_lines(path, MAX_BYTES))
+    lines = list(typed_lines(path, MAX_BYTES, _FIELDS))
     text = "".join(lines)
     if path.suffix.lower() in (".yml", ".yaml") or re.search(r"^contrasts *:", text, re.MULTILINE | re.IGNORECASE):
         return _yaml_rows(path, text)

@@ -67,9 +67,9 @@ def read_gene_sets(paths: Sequence[Path]) -> list[GeneSet]:
 
 
 def _read(path: Path) -> list[GeneSet]:
-    lines = typed_lines(path)
-    head = list(islice(lines, HEAD_LINES))
     expected = (*_SET_COLUMNS, *chain.from_iterable(_GENE_COLUMNS))
+    lines = typed_lines(path, expect=expected)
+    head = list(islice(lines, HEAD_LINES))
     separator, start = find_header(head, expected)
     header, *rows = [split_line(line, separator) for line in head[start:]] or [[]]
     keys = set(map(loose_key, header))

@@ -3,11 +3,12 @@
 import csv
 import io
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from pathlib import Path
 
 from utrswitch.errors import InputError, listed
+from utrswitch.files.separators import loose_key
 from utrswitch.files.text import checked_lines, open_bytes
 
 log = logging.getLogger(__name__)
@@ -16,14 +17,18 @@ MAX_BYTES = 4_000_000_000
 MAX_WORKBOOK_BYTES = 200_000_000
 
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
+_HEAD_ROWS = 20
 _BLOCK = 2**22
 
 
-def typed_lines(path: Path, max_bytes: int = MAX_BYTES) -> Iterator[str]:
-    """Each line with its newline. A workbook's rows come as lines with tabs between the cells."""
+def typed_lines(path: Path, max_bytes: int = MAX_BYTES, expect: Collection[str] = ()) -> Iterator[str]:
+    """Each line with its newline. A workbook's rows come as lines with tabs between the cells.
+
+    Of several sheets, the first is read that has the most of the column names in `expect`.
+    """
     content = _content(path, max_bytes)
     if content.startswith(_WORKBOOK_MAGIC):
-        content = _first_sheet(path, content).encode()
+        content = _best_sheet(path, content, set(map(loose_key, expect))).encode()
     else:
         from bs4.dammit import UnicodeDammit
 
@@ -53,13 +58,16 @@ def _content(path: Path, max_bytes: int) -> bytes:
     return content.getvalue()
 
 
-def _first_sheet(path: Path, content: bytes) -> str:
+def _best_sheet(path: Path, content: bytes, expected: set[str]) -> str:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
         sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+        heads = [sheet.to_python(nrows=_HEAD_ROWS) for sheet in sheets]
+        found = [len(expected & {loose_key(_cell(cell)) for row in head for cell in row}) for head in heads]
+        sheets = [sheet for sheet, count in zip(sheets, found, strict=True) if count == max(found)]
         rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
     except CalamineError as error:
         reason = " ".join(str(error).split())[:100]

@@ -136,7 +136,7 @@ def read_user_table(
     name is called `column N`. With `header=False` all columns are so named, and rows may differ in length.
     """
     return parse_table(
-        path, typed_lines(path, min(MAX_BYTES, max_rows * _ROW_BYTES)), expect, header=header, max_rows=max_rows
+        path, typed_lines(path, min(MAX_BYTES, max_rows * _ROW_BYTES), expect), expect, header=header, max_rows=max_rows
     )
 
 

@@ -35,6 +35,7 @@ COLUMNS = {
     "position": POSITION_COLUMNS,
 }
 _PLACE = {"chrom": CHROM_COLUMNS, "strand": ("strand",), "position": POSITION_COLUMNS}
+_SIZES = ("length", "width", "score")
 _NO_GENE = ("", ".", "-", "na", "n/a", "#n/a", "null")
 
 
@@ -54,7 +55,7 @@ def find_id_column(table: UserTable) -> str | None:
     has_places = bool(table.find(*POSITION_COLUMNS) or table.find(*END_COLUMNS))
     transcripts = None if table.find(*POSITION_COLUMNS) else table.find(*TRANSCRIPT_COLUMNS)
     transcripts = transcripts if transcripts and cells[transcripts].is_unique else None
-    if first in places or (first in roles and _repeats(cells[first])):
+    if first in places or loose_key(first) in _SIZES or (first in roles and _repeats(cells[first])):
         unclaimed = (
             name for name in cells if (name not in roles or loose_key(name) == "name") and _are_ids(cells[name])
         )

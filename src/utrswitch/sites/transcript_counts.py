@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -44,6 +44,7 @@ def read_quantification(path: Path) -> Quantification:
     if "transcript_id(s)" in table.cells:
         raise InputError(f"{path}: these are counts by gene. Give RSEM's isoforms.results.")
     names, length = table.require(*_IDS), table.find(*_EFFECTIVE)
+    table = replace(table, cells=table.cells[table.cells[names].str.casefold() != "total"])  # a spreadsheet's sums
     refuse(table, names, table.cells[names].duplicated(), "is listed twice. Give each sample its own file.")
     reads = _numbers(table, table.require(*_COUNTS))
     lengths = _numbers(table, length) if length else None

@@ -1,21 +1,21 @@
 """Adds transcripts up by their 3' ends, so that a change of splicing which keeps the end changes nothing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from utrswitch.reference.blocks import total_length
-from utrswitch.reference.region import Region
+from utrswitch.reference.blocks import mirror, total_length
+from utrswitch.reference.region import Blocks, Region
 from utrswitch.reference.transcripts import Transcript
 from utrswitch.sites.assign import assign_sites, in_last_exon
 
 FRAGMENT_LENGTH = 200  # nt; taken off a transcript's length where a merged table gives no effective one
 SHORTEST_LENGTH = 50  # nt; below this an effective length is too unsure to divide by
 SHORT_READ_RADIUS = 50  # nt; too few fragments lie between closer ends to tell them apart
-_MINOR_SHARE = 0.01  # of its gene's molecules, below which a transcript is not held to blur the others
+_LEAST_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -77,34 +77,60 @@ def reads_per_molecule(transcripts: Sequence[Transcript], ends: TranscriptEnds, 
     reads, its estimates would be far too sure, most of all where two ends are close. `molecules` is by transcript,
     over all samples. One factor serves all of a gene's sites and samples, so it changes no usage.
     """
-    gene = ends.sites.groupby(["chrom", "strand", "gene_id"], sort=False).ngroup().to_numpy()
-    along = ends.sites["position"].to_numpy() * np.where(ends.sites["strand"] == "+", 1, -1)
-    used = np.flatnonzero((ends.site >= 0) & (molecules > 0))
-    owner, factors = gene[ends.site[used]], np.zeros(gene.max(initial=-1) + 1)
-    for number, rows in pd.Series(used).groupby(owner).indices.items():
-        own = used[rows]
-        shares = molecules[own] / molecules[own].sum()
-        own, shares = own[major := shares >= min(_MINOR_SHARE, shares.max())], shares[major]
-        factors[number] = _telling_length([transcripts[at] for at in own], shares / shares.sum(), along[ends.site[own]])
-    return np.asarray(factors[gene])
+    factors = np.zeros(len(ends.sites))
+    for gene in gene_models(transcripts, ends, molecules):
+        factors[gene.sites] = _telling_length(gene.isoforms, gene.shares)
+    return factors
 
 
-def _telling_length(isoforms: list[Transcript], shares: np.ndarray, along: np.ndarray) -> float:
+@dataclass(frozen=True)
+class EndModel:
+    """A gene as one isoform for each end, on a line that runs from 5' to 3'."""
+
+    sites: np.ndarray  # all of the gene's, 5' to 3'
+    isoforms: list[Blocks]
+    shares: np.ndarray  # of its molecules, none of them 0
+
+
+def gene_models(transcripts: Sequence[Transcript], ends: TranscriptEnds, molecules: np.ndarray) -> Iterator[EndModel]:
+    """The ends of one last exon all get the exons of its main transcript.
+
+    That an annotation pairs an end with some splicing upstream is mostly chance, and no evidence of which end is used.
+    """
+    sites, used = ends.sites, np.flatnonzero(ends.site >= 0)
+    exon = pd.factorize(sites["region_id"])[0]
+    used = used[np.lexsort(([transcripts[at].name for at in used], molecules[used]))]
+    main = dict(zip(exon[ends.site[used]].tolist(), used.tolist(), strict=True))  # the last, and so the strongest
+    amounts = ends.add_up(np.arange(len(transcripts)), molecules)
+    along = np.where(sites["strand"] == "+", sites["position"] + 1, -sites["position"])
+    for rows in sites.groupby(["chrom", "strand", "gene_id"], sort=False).indices.values():
+        if total := amounts[rows].sum():
+            rows = rows[np.argsort(along[rows])]
+            isoforms = [_ending_at(transcripts[main[exon[at]]], int(along[at])) for at in rows]
+            shares = np.maximum(amounts[rows] / total, _LEAST_SHARE)
+            yield EndModel(rows, isoforms, shares / shares.sum())
+
+
+def _ending_at(transcript: Transcript, end: int) -> Blocks:
+    *upstream, (start, _) = transcript.exons if transcript.strand == "+" else mirror(transcript.exons)
+    return (*upstream, (min(start, end - 1), end))
+
+
+def _telling_length(isoforms: list[Blocks], shares: np.ndarray) -> float:
     """The number of reads, drawn straight from the ends, that would tell their usage as well as coverage of depth 1.
 
     Each stretch of exon has a Poisson count, and the inverse of their information is the covariance of the shares.
     """
-    whole = float(shares @ effective_lengths(isoforms))
-    cuts = np.unique(along)[:-1]
-    if not len(cuts):
+    whole = float(shares @ [max(total_length(one) - FRAGMENT_LENGTH, SHORTEST_LENGTH) for one in isoforms])
+    if len(isoforms) == 1:
         return whole
-    edges = np.unique([edge for one in isoforms for exon in one.exons for edge in exon])
-    covers = np.array([np.searchsorted(np.ravel(one.exons), edges[:-1], "right") % 2 for one in isoforms], float)
+    edges = np.unique([edge for one in isoforms for exon in one for edge in exon])
+    covers = np.array([np.searchsorted(np.ravel(one), edges[:-1], "right") % 2 for one in isoforms], float)
     depth = shares @ covers
     information = (covers * np.diff(edges) / np.where(depth > 0, depth, np.inf)) @ covers.T
     # No share can be less sure than its own size allows, which also settles isoforms that no stretch tells apart.
     covariance = np.linalg.inv(information + np.diag(1 / shares))
-    distal = along > cuts[:, None]
+    distal = np.triu(np.ones((len(shares) - 1, len(shares))), 1)
     usage = distal @ shares
     gradient = distal - usage[:, None]
     variance = np.einsum("ci,ij,cj->c", gradient, covariance, gradient)
