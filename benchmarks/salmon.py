@@ -1,14 +1,16 @@
 """Transcript counts from real Salmon, beside the same reads' BAMs and LABRAT's usage with a t-test.
 
-    python benchmarks/salmon.py --genes 600 --scenarios clean,events,real_libraries
+    python benchmarks/salmon.py --genes 600 --scenarios clean,events,degraded
 
-The simulated alignments are given the bases of a random genome, which does not repeat, and every isoform is annotated.
+The simulated alignments are given the bases of a random genome, which does not repeat, and every end is annotated.
+Each splicing is annotated with each end of its last exon, unless --incomplete is given.
 """
 
 import argparse
 import logging
 import subprocess
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from scipy.stats import false_discovery_control, ttest_ind
 
 import utrswitch
 from utrswitch.reference.annotation.reader import read_annotation
+from utrswitch.reference.blocks import mirror
 from utrswitch.reference.genome import reverse_complement
 from utrswitch.simulate.score import read_truth, score
 
@@ -49,6 +52,20 @@ def write_reads(bam, genome, mates):
     order = np.random.default_rng(1).permutation(len(pairs)).tolist()
     for side, path in enumerate(mates):
         path.write_bytes(b"".join([b">r\n" + pairs[at][side] + b"\n" for at in order]))
+
+
+def annotate_all_pairings(gtf):
+    """The simulator annotates a gene's second splicing with its last end only, though it has them all."""
+    genes = defaultdict(list)
+    for one in read_annotation(gtf).transcripts:
+        genes[one.gene_id, one.chrom, one.strand].append(one.exons if one.strand == "+" else mirror(one.exons))
+    with gtf.open("a") as lines:
+        for (gene, chrom, strand), known in genes.items():
+            pairs = {(*one[:-1], other[-1]) for one in known for other in known if one[-1][0] == other[-1][0]}
+            for number, exons in enumerate(sorted(pairs - set(known))):
+                names = f'gene_id "{gene}"; transcript_id "{gene}.paired{number}";'
+                for start, end in exons if strand == "+" else mirror(exons):
+                    lines.write(f"{chrom}\tsimulated\texon\t{start + 1}\t{end}\t.\t{strand}\t.\t{names}\n")
 
 
 def salmon(*arguments):
@@ -87,9 +104,11 @@ def labrat_calls(tpm, transcripts, is_target):
     return calls[called]
 
 
-def compare(folder, scenario, genes, seed):
+def compare(folder, scenario, genes, seed, incomplete):
     if not (folder / "samples.csv").exists():
         utrswitch.simulate_data(folder, scenario=scenario, genes=genes, seed=seed, annotated_sites=1, skip_genome=True)
+        if not incomplete:
+            annotate_all_pairings(folder / "genes.gtf")
     sheet, transcripts = pd.read_csv(folder / "samples.csv"), read_annotation(folder / "genes.gtf").transcripts
     if not (folder / "quant.csv").exists():
         quantify(folder, sheet, transcripts)
@@ -115,18 +134,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--genes", type=int, default=600)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--scenarios", default="clean,events,real_libraries")
+    parser.add_argument("--scenarios", default="clean,events,degraded")
+    parser.add_argument("--incomplete", action="store_true")
     parser.add_argument("--workdir", type=Path, help="keep the simulations here, and use them again")
     options = parser.parse_args()
     logging.basicConfig(level=logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [
-            row
-            for name in options.scenarios.split(",")
-            for row in compare(
-                Path(options.workdir or scratch, f"{name}_{options.seed}"), name, options.genes, options.seed
-            )
-        ]
+        rows = []
+        for name in options.scenarios.split(","):
+            folder = Path(options.workdir or scratch, f"{name}_{options.seed}" + "_incomplete" * options.incomplete)
+            rows += compare(folder, name, options.genes, options.seed, options.incomplete)
     columns = ["scenario", "from", "switching", "true", "false", "usage_error"]
     print(pd.DataFrame(rows, columns=columns).round(3).to_string(index=False))
 

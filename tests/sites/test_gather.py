@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import gene_models as models
-from reference.gene_models import regions_of, transcript
+from reference.gene_models import transcript
 
 from utrswitch import InputError
 from utrswitch.files.notes import read_notes
@@ -12,7 +12,8 @@ from utrswitch.reference.site_places import places_in
 from utrswitch.settings.design import PlanSettings
 from utrswitch.settings.gather import GatherSettings
 from utrswitch.sites.count_table import read_counts
-from utrswitch.sites.transcript_ends import find_ends, reads_per_molecule
+from utrswitch.sites.transcript_decay import even_decay
+from utrswitch.sites.transcript_ends import EndModel
 from utrswitch.steps.gather import gather_counts
 from utrswitch.steps.plan import plan_run
 from utrswitch.steps.regions import make_regions
@@ -113,11 +114,35 @@ def test_tpm_and_the_wrong_annotation_are_refused(gather):
 @pytest.mark.parametrize("extension", [100, 2000])
 def test_effective_reads_vary_as_the_estimate_does(extension):
     """Against usage estimated from simulated reads in the common part and in the extension."""
-    isoforms = [transcript("a", (0, end), name=f"t{end}") for end in (2000, 2000 + extension)]
-    factor = reads_per_molecule(isoforms, find_ends(isoforms, regions_of(*isoforms), 50, 0), np.array([3, 2]))
+    factor = EndModel(np.arange(2), [((0, 2000),), ((0, 2000 + extension),)], np.array([0.6, 0.4])).reads_per_molecule()
     rng = np.random.default_rng(1)
     usage = (rng.poisson(0.4 * 5 * extension, 20_000) / extension) / (rng.poisson(5 * 2000, 20_000) / 2000)
-    assert 0.4 * 0.6 / (5 * factor[0]) == pytest.approx(usage.var(), rel=0.05)
+    assert 0.4 * 0.6 / (5 * factor) == pytest.approx(usage.var(), rel=0.05)
+
+
+@pytest.mark.parametrize(("decay", "shortening"), [(0.3, 0), (0, 0.2)])
+def test_decay_is_evened_out_and_a_true_shortening_is_kept(decay, shortening):
+    """Quantified as by hand: the long isoform from the extension's coverage, and the short one from the rest."""
+    rng = np.random.default_rng(1)
+    body, extension = rng.uniform(0.6, 5, 400), rng.uniform(0.3, 1.5, 400)
+
+    def quantified(long, decay):
+        def mean(start, length):
+            return np.exp(-decay * (start + length * np.linspace(0, 1, 200)[:, None])).mean(axis=0)
+
+        distal = long * mean(0, extension)
+        proximal = (1 - long) * mean(0, body) + long * mean(extension, body) - distal
+        return (np.column_stack([proximal.clip(0), distal]) * rng.lognormal(0, 0.2, (400, 1))).ravel()
+
+    molecules = np.column_stack([quantified(0.5, 0), quantified(0.5, 0), quantified(0.5 - shortening, decay)])
+    genes = [
+        EndModel(np.array([2 * n, 2 * n + 1]), [((0, int(1000 * end)),) for end in ends], np.array([0.5, 0.5]))
+        for n, ends in enumerate(zip(body, body + extension, strict=True))
+    ]
+    evened, added = even_decay(molecules, genes)
+    usage = evened[1::2] / (evened[::2] + evened[1::2])
+    assert added == pytest.approx([decay, decay, 0], abs=0.04)
+    assert np.abs(usage[:, 2] - usage[:, 0] + shortening).max() < 0.05
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -70,19 +71,6 @@ def effective_lengths(transcripts: Sequence[Transcript]) -> np.ndarray:
     return np.array([total_length(one.exons) - FRAGMENT_LENGTH for one in transcripts], float).clip(SHORTEST_LENGTH)
 
 
-def reads_per_molecule(transcripts: Sequence[Transcript], ends: TranscriptEnds, molecules: np.ndarray) -> np.ndarray:
-    """For each site, the factor that turns its gene's reads per base into counts that are as sure as they look.
-
-    A quantifier shares out all of a gene's fragments, but only those where the isoforms differ say how. Tested as
-    reads, its estimates would be far too sure, most of all where two ends are close. `molecules` is by transcript,
-    over all samples. One factor serves all of a gene's sites and samples, so it changes no usage.
-    """
-    factors = np.zeros(len(ends.sites))
-    for gene in gene_models(transcripts, ends, molecules):
-        factors[gene.sites] = _telling_length(gene.isoforms, gene.shares)
-    return factors
-
-
 @dataclass(frozen=True)
 class EndModel:
     """A gene as one isoform for each end, on a line that runs from 5' to 3'."""
@@ -90,6 +78,32 @@ class EndModel:
     sites: np.ndarray  # all of the gene's, 5' to 3'
     isoforms: list[Blocks]
     shares: np.ndarray  # of its molecules, none of them 0
+
+    @cached_property
+    def stretches(self) -> tuple[np.ndarray, np.ndarray]:
+        """The width of each stretch of exon between two edges, and isoforms by stretches: 1 where it has that one."""
+        edges = np.unique([edge for one in self.isoforms for exon in one for edge in exon])
+        covers = np.array([np.searchsorted(np.ravel(one), edges[:-1], "right") % 2 for one in self.isoforms], float)
+        return np.diff(edges)[covers.any(axis=0)], covers[:, covers.any(axis=0)]
+
+    def reads_per_molecule(self) -> float:
+        """How many reads, drawn straight from the ends, would tell their usage as well as one read per base does.
+
+        A quantifier shares out all of a gene's fragments, but only those where the isoforms differ say how. Tested as
+        reads, its estimates would be far too sure, most of all where two ends are close. Each stretch has a Poisson
+        count, and the inverse of their information is the covariance of the shares.
+        """
+        shares = self.shares
+        whole = float(shares @ [max(total_length(one) - FRAGMENT_LENGTH, SHORTEST_LENGTH) for one in self.isoforms])
+        if len(shares) == 1:
+            return whole
+        widths, covers = self.stretches
+        information = (covers * widths / (shares @ covers)) @ covers.T
+        distal = np.triu(np.ones((len(shares) - 1, len(shares))), 1)
+        usage = distal @ shares
+        gradient = distal - usage[:, None]
+        variance = np.einsum("ci,ij,cj->c", gradient, np.linalg.pinv(information), gradient)
+        return min(whole, float((usage * (1 - usage)).sum() / variance.sum()))
 
 
 def gene_models(transcripts: Sequence[Transcript], ends: TranscriptEnds, molecules: np.ndarray) -> Iterator[EndModel]:
@@ -114,24 +128,3 @@ def gene_models(transcripts: Sequence[Transcript], ends: TranscriptEnds, molecul
 def _ending_at(transcript: Transcript, end: int) -> Blocks:
     *upstream, (start, _) = transcript.exons if transcript.strand == "+" else mirror(transcript.exons)
     return (*upstream, (min(start, end - 1), end))
-
-
-def _telling_length(isoforms: list[Blocks], shares: np.ndarray) -> float:
-    """The number of reads, drawn straight from the ends, that would tell their usage as well as coverage of depth 1.
-
-    Each stretch of exon has a Poisson count, and the inverse of their information is the covariance of the shares.
-    """
-    whole = float(shares @ [max(total_length(one) - FRAGMENT_LENGTH, SHORTEST_LENGTH) for one in isoforms])
-    if len(isoforms) == 1:
-        return whole
-    edges = np.unique([edge for one in isoforms for exon in one for edge in exon])
-    covers = np.array([np.searchsorted(np.ravel(one), edges[:-1], "right") % 2 for one in isoforms], float)
-    depth = shares @ covers
-    information = (covers * np.diff(edges) / np.where(depth > 0, depth, np.inf)) @ covers.T
-    # No share can be less sure than its own size allows, which also settles isoforms that no stretch tells apart.
-    covariance = np.linalg.inv(information + np.diag(1 / shares))
-    distal = np.triu(np.ones((len(shares) - 1, len(shares))), 1)
-    usage = distal @ shares
-    gradient = distal - usage[:, None]
-    variance = np.einsum("ci,ij,cj->c", gradient, covariance, gradient)
-    return min(whole, float((usage * (1 - usage)).sum() / variance.sum()))

@@ -15,17 +15,19 @@ from utrswitch.settings.gather import GatherSettings
 from utrswitch.sites.count_table import CountTable
 from utrswitch.sites.features import place_ids
 from utrswitch.sites.transcript_counts import Quantification, TranscriptIndex, unknown_names
+from utrswitch.sites.transcript_decay import even_decay
 from utrswitch.sites.transcript_ends import (
     SHORT_READ_RADIUS,
     SHORTEST_LENGTH,
     effective_lengths,
     find_ends,
-    reads_per_molecule,
+    gene_models,
 )
 
 # The heading of a merged table's IDs: nf-core/rnaseq's; Bambu's, FLAIR's, TALON's and IsoQuant's.
 _COUNTED_BY_HEADING = {"tx": "fragments", **dict.fromkeys(("txname", "ids", "annottranscriptid"), "molecules")}
 _SLOPE_BETWEEN = 0.4  # of log reads on log length, which is up to 1 for fragments and about 0 for molecules
+_NOTABLE_DECAY = 0.1
 _LOST_SHARE = 0.05  # of a sample's reads, on names that the annotation lacks
 
 
@@ -56,7 +58,17 @@ def sites_of_transcripts(
         np.add.at(pooled, number[number >= 0], np.ceil(molecules[number >= 0] * 2**16).astype(np.int64))
     counts = np.column_stack(columns)
     if fragments:
-        counts *= reads_per_molecule(transcripts, ends, pooled)[:, None]
+        genes = list(gene_models(transcripts, ends, pooled))
+        counts, added = even_decay(counts, genes)
+        for gene in genes:  # one factor for all of a gene's sites and samples, so no usage changes
+            counts[gene.sites] *= gene.reads_per_molecule()
+        notes.facts["decay_added"] = added.round(3).tolist()
+        if np.ptp(added) >= _NOTABLE_DECAY:
+            notes.warnings.append(
+                f"The libraries differ in 3' bias, by up to {np.ptp(added):.2f} per kb, as when some RNA is degraded. "
+                "It was evened out, which transcript counts allow only roughly, and which overstates distal usage. "
+                "What to do: start from the BAMs, in which the bias can be measured."
+            )
     if lost > _LOST_SHARE:
         notes.warnings.append(
             f"Up to {lost:.0%} of a sample's reads are of transcripts that the annotation lacks, and were left out. "
