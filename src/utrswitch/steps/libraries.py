@@ -1,5 +1,6 @@
 """Checks every sample once, so that later steps need not."""
 
+import logging
 from pathlib import Path
 
 from utrswitch.coverage.checks.library_set import inspect, write_findings
@@ -8,6 +9,8 @@ from utrswitch.files.notes import Notes, write_notes
 from utrswitch.reference.regions_file import read_regions
 from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.coverage import LibrarySettings
+
+log = logging.getLogger(__name__)
 
 
 def inspect_libraries(
@@ -19,4 +22,6 @@ def inspect_libraries(
     write_findings(inspection.findings, outdir / "libraries.json")
     write_plan(inspection.plan, outdir / "plan.json")
     write_notes(outdir, "libraries", inspection.notes)
+    if not inspection.plan.assay_given:
+        log.info("Took the reads for --assay %s.", inspection.plan.assay)
     return inspection.notes

@@ -15,6 +15,7 @@ BIN = 50
 SHORTEST, LONGEST = 1000, 3000  # spliced length that can be judged, and beyond which even RNA-seq may fade out
 EXPRESSED_SHARE = 0.95
 FIRST_BASES = 1000
+FLANK = 400  # some annotations end at the stop codon, and then 3'-end reads lie past the genes
 SHARP = 20  # bases within which long reads stop
 DEEP = 8  # reads over a base, for their number to vary freely
 
@@ -39,7 +40,7 @@ def profiles(regions: Sequence[Region], before: ReadsBefore, track_read: float |
         total, size = along[-1], len(along) - 1
         if total < MIN_READS:
             continue
-        body = size - (region.end - region.start)
+        body = sum(end - start for start, end in region.exons)
         if size >= SHORTEST and body >= 4 * BIN:
             near_start.append(along[min(FIRST_BASES, body, size // 2)] / total)
         if (expressed := np.searchsorted(along, EXPRESSED_SHARE * total)) >= SHORTEST:
@@ -59,9 +60,14 @@ def profiles(regions: Sequence[Region], before: ReadsBefore, track_read: float |
     return Profiles(len(evenness), median(evenness), len(near_start), *map(median, (near_start, sharp_fall, roughness)))
 
 
+def with_flank(region: Region) -> tuple[int, int]:
+    flank = min(FLANK, region.room)
+    return (region.start, region.end + flank) if region.strand == "+" else (max(region.start - flank, 0), region.end)
+
+
 def _counts_along(region: Region, before: ReadsBefore) -> np.ndarray:
     """The reads before each base of the spliced transcript, and after the last."""
-    blocks = sorted([*region.exons, (region.start, region.end)])
+    blocks = sorted([*region.exons, with_flank(region)])
     bases = np.concatenate([np.arange(start, end) for start, end in blocks])
     counts = np.diff(before(region, np.stack([bases, bases + 1])), axis=0)[0]
     return np.concatenate([[0], np.cumsum(counts if region.strand == "+" else counts[::-1])])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from utrswitch.coverage.checks.profiles import GENES, SHORTEST, Profiles, profiles
+from utrswitch.coverage.checks.profiles import FLANK, GENES, SHORTEST, Profiles, profiles, with_flank
 from utrswitch.coverage.ends import MOLECULE, POSITION_SHIFT, REVERSE, RIGHT, TAIL, pack
 from utrswitch.coverage.gene_map import gene_span
 from utrswitch.coverage.library import Contig
@@ -40,12 +40,13 @@ class GeneBlocks:
         rows = []
         for index, region in enumerate(regions):
             nearest = slice(-NEAREST_BLOCKS, None) if region.strand == "+" else slice(NEAREST_BLOCKS)
-            rows += [(index, *block, 1) for block in sorted([*region.exons[nearest], (region.start, region.end)])]
+            rows += [(index, *block, 1) for block in sorted([*region.exons[nearest], with_flank(region)])]
             rows += [(index, *block, 0) for block in region.introns[nearest]]
         self.gene, self.start, self.end, is_exon = np.array(rows, np.int64).reshape(-1, 4).T
         self.is_exon = is_exon == 1
         self.chrom = np.array([numbers[region.chrom] for region in regions], np.int64)
-        self.spans = np.array(list(map(gene_span, regions)), np.int64).reshape(-1, 2).T
+        spans = [(*gene_span(region), *with_flank(region)) for region in regions]
+        self.spans = np.sort(np.array(spans, np.int64).reshape(-1, 4))[:, [0, -1]].T
         self.minus = np.array([region.strand == "-" for region in regions], bool)
         self.contested = np.array([_is_contested(region) for region in regions], bool)
         self.exon_length, self.intron_length = self.by_gene(self.end - self.start)
@@ -129,7 +130,8 @@ def survey(path: Path, contigs: Mapping[str, Contig], genes: GeneBlocks, header:
     def before(region: Region, positions: np.ndarray) -> np.ndarray:
         return counters[region.strand == "-"](pack(contigs[region.chrom].number, positions))
 
-    depth = np.diff(counters[0](spans), axis=0)[0] * plus.holds(spans) * minus.holds(spans) * ~genes.contested
+    depth = 1.0 * np.diff(counters[0](spans), axis=0)[0] * plus.holds(spans) * minus.holds(spans)
+    depth *= np.where(genes.contested, 1e-9, 1)  # they come last
     depth *= genes.spans[1] - genes.spans[0] >= SHORTEST
     deepest = [genes.regions[gene] for gene in np.argsort(-depth, kind="stable")[:GENES] if depth[gene] > 0]
     spliced_genes, exonic_share = _exonic(genes, exons, introns)
@@ -146,7 +148,9 @@ def survey(path: Path, contigs: Mapping[str, Contig], genes: GeneBlocks, header:
 
 
 def _is_contested(region: Region) -> bool:
-    return any(start < region.end and end > region.start for start, end in region.antisense_neighbours)
+    """Whether a gene on the other strand overlaps the region, or faces it from so near that their flanks meet."""
+    first, last = region.start - 2 * FLANK * (region.strand == "-"), region.end + 2 * FLANK * (region.strand == "+")
+    return any(start < last and end > first for start, end in region.antisense_neighbours)
 
 
 def _sense(genes: GeneBlocks, fragments: np.ndarray, sense: np.ndarray) -> tuple[float, float | None]:
