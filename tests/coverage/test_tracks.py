@@ -32,7 +32,7 @@ def track(folder, text, name="track"):
 
 def densities(library, start=0, end=LENGTH, chrom="chr1"):
     result = np.zeros(end - start)
-    for first, last, density in zip(*library.read(chrom, start, end).runs(), strict=True):
+    for first, last, density in zip(*library.read(chrom, start, end).runs("+"), strict=True):
         result[first - start : last - start] = density
     return result
 
@@ -159,4 +159,4 @@ def test_a_damaged_track_gives_densities_or_a_message(bigwig, edits, as_text):
         content[at % len(content)] = byte
     with contextlib.suppress(InputError):
         library = scanned(bigwig.parent, track(bigwig.parent, bytes(content)))
-        assert all(np.isfinite(library.read(chrom).runs()[2]).all() for chrom in library.contigs)
+        assert all(np.isfinite(library.read(chrom).runs("+")[2]).all() for chrom in library.contigs)

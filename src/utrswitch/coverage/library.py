@@ -201,7 +201,7 @@ class Reads:
         position, _, count = self._select(strand, TAIL | self._collapsed, TAIL)
         return _summed(position, count)
 
-    def runs(self, strand: str | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def runs(self, strand: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A track's covered stretches, cut to the range: start, end, and estimated reads that begin at each base."""
         assert self.library.read_area is not None, "only a track has runs"
         rows = self.minus_rows if (strand == "-") != (self.library.strandedness == "reverse") else self.rows

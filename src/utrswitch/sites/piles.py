@@ -20,7 +20,7 @@ VALLEY_ROOTS = 2.0  # a fall in the square root of a count; about 3 standard err
 EDGE_LEVEL = 0.04  # a pile ends where its density falls below this share of its peak
 FRINGE = 0.05  # an unmarked pile with less than this share of the reads around it is the fringe of another
 OVERHANG = 0.15  # share of a pile that may lie past its last marked site before it needs one more
-EDGE_DOUBT = (30, 200)  # how far upstream and downstream of a pile's edge the cleavage may lie
+EDGE_DOUBT = (60, 200)  # how far upstream and downstream of a pile's edge the cleavage may lie
 
 
 def pile_sites(pooled: PooledEnds, radius: int, reach: int, is_trimmed: bool) -> tuple[Candidates, np.ndarray]:
