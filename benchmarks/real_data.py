@@ -36,7 +36,7 @@ from utrswitch.switching.counting.projection import ColumnGrid, fragments
 
 PLANTED, KEPT, SHORTEST_PART, OVERHANG = 20, 0.25, 300, 300
 SETTINGS = RunSettings(annotation=Path("unused"), reference="a", threads=1)
-MAQC_CREDIBLE = "SCCPDH BRP44 FBXO44 C1orf21 MRPS14 RPL22 PSMB2 RER1 CACYBP AK4 TMEM50A".split()
+MAQC_CREDIBLE = ["SCCPDH", "BRP44", "FBXO44", "C1orf21", "MRPS14", "RPL22", "PSMB2", "RER1", "CACYBP", "AK4", "TMEM50A"]
 
 
 @dataclass(frozen=True)

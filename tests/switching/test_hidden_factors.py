@@ -8,10 +8,10 @@ from scipy import special
 from utrswitch.errors import InputError
 from utrswitch.results.reader import Results
 from utrswitch.settings.run import RunSettings
-from utrswitch.stats.hidden_factors import find_factors
 from utrswitch.stats.linear import Design
 from utrswitch.steps.run import run
 from utrswitch.switching.counting.log_odds import log_odds
+from utrswitch.switching.hidden.factors import find_factors
 
 BATCH = np.array([1, 0, 0, 1, 1, 0])
 

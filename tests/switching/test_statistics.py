@@ -1,5 +1,7 @@
 """The engine's arithmetic, against dense linear algebra, scipy and simulation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -83,11 +85,12 @@ def test_log_odds_show_no_effect_when_only_depth_differs(depth):
 
 
 @pytest.mark.parametrize("tested", [1, 2, 3, 4])
-def test_a_known_variance_gives_the_chi_square_test(tested):
+def test_a_known_variance_gives_the_chi_square_test(tested, monkeypatch):
+    monkeypatch.setattr("utrswitch.switching.test.systematic.LEAST_ERROR", 0)
     rng = np.random.default_rng(tested)
     splits = null_counts(rng, 50, np.full(10, 500), 0.2)
     design = Design(np.zeros(10, int), np.eye(5)[np.arange(10) // 2][:, :tested], tested)
-    known = Variation(np.array([0, 0, 0, 0.04]), np.ones(10), np.ones(10), np.ones(1), np.ones(1), np.zeros(3))
+    known = replace(Variation.assumed(10), terms=np.array([0, 0, 0, 0.04]))
     values, counting = splits.log_odds
     full, empty = (weighted_fit(values, counting + 0.04, model) for model in (design, Design.of_groups(np.zeros(10))))
     gain = (empty.weight * empty.residual**2).sum(1) - (full.weight * full.residual**2).sum(1)

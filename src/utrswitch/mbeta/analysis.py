@@ -11,7 +11,7 @@ from utrswitch.mbeta import nulls, published
 from utrswitch.mbeta.design import TwoGroups
 from utrswitch.mbeta.dispersion import DispersionModel, fit_dispersions
 from utrswitch.mbeta.hidden import hidden_factors, with_factors
-from utrswitch.stats.hidden_factors import HiddenFactor
+from utrswitch.switching.hidden.factors import HiddenFactor
 
 NULL_FEATURES = 100_000
 MOST_TABLES = 1000

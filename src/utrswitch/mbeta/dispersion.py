@@ -10,14 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from utrswitch.mbeta.design import TwoGroups, deviance, pearson
-from utrswitch.stats.moderation import Scatter, moderated_p_values
+from utrswitch.stats.moderation import Scatter, fit_priors, moderated_p_values
 
 MOST_FEATURES = 20_000
 STRATUM_FEATURES = 600
 MOST_STRATA = 16
 LOWEST_RATIO = 0.03  # of a dispersion to the working one
 HIGHEST = 50.0
-EM_ROUNDS = 200
 SMOOTHING = 4.0  # strata
 # What is assumed before the data speak, and so nearly all that a handful of features has to go on.
 PRIOR_MEDIAN, PRIOR_LOG_SD, PRIOR_FEATURES = 0.08, 1.6, 4.0
@@ -100,8 +99,8 @@ def fit_dispersions(counts: np.ndarray, design: TwoGroups) -> DispersionModel:
 
     step = min(0.35, np.sqrt(2 / max(residuals.df.max(), 1)))  # finer than any feature can resolve
     grid = np.exp(step * np.arange(round(np.log(LOWEST_RATIO) / step), np.log(HIGHEST / working.min()) / step))
-    likelihood = residuals.scatter(residuals.total).likelihood(grid).T
-    prior = _fit_prior([likelihood[:, chosen] for chosen in members], np.outer(grid, working))
+    likelihood = residuals.scatter(residuals.total).likelihood(grid)
+    prior = _fit_prior([likelihood[chosen] for chosen in members], np.outer(grid, working))
     return DispersionModel(design, noise, edges, working, grid, prior)
 
 
@@ -157,11 +156,6 @@ def _library_noise(counts: np.ndarray, design: TwoGroups, working: np.ndarray) -
 def _fit_prior(likelihoods: list[np.ndarray], dispersions: np.ndarray) -> np.ndarray:
     """Fit each stratum's weights on the grid by EM, smoothed towards its neighbours and the cautious prior."""
     cautious = (1 + (np.log(dispersions / PRIOR_MEDIAN) / PRIOR_LOG_SD) ** 2 / 8) ** -4.5  # a t with 8 df
-    prior = cautious = cautious / cautious.sum(axis=0)
     order = np.arange(len(likelihoods))
     neighbours = np.exp(-(((order[:, None] - order) / SMOOTHING) ** 2) / 2)
-    for _ in range(EM_ROUNDS):
-        support = [each @ (1 / (weights @ each)) for each, weights in zip(likelihoods, prior.T, strict=True)]
-        prior = (prior * np.transpose(support)) @ neighbours + PRIOR_FEATURES * cautious
-        prior /= prior.sum(axis=0)
-    return np.asarray(prior)
+    return fit_priors(likelihoods, cautious.T, PRIOR_FEATURES, neighbours).T

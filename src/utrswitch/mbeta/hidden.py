@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from utrswitch.mbeta.design import TwoGroups
-from utrswitch.stats.hidden_factors import HiddenFactor, find_factors
 from utrswitch.stats.linear import Design, weighted_fit
+from utrswitch.switching.hidden.factors import HiddenFactor, find_factors
 
 MOST_FEATURES, MOST_CELLS = 3000, 250_000  # the second is features times libraries
 FEWEST_COUNTS = 10  # in the mean library; the log of fewer is far from normal

@@ -11,3 +11,12 @@ def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
     q_values = np.full(len(p_values), np.nan)
     q_values[order] = np.minimum.accumulate(p_values[order] * len(order) / np.arange(len(order), 0, -1))
     return q_values
+
+
+def null_share(p_values: np.ndarray) -> float:
+    """Storey's estimate, from the p-values above 0.05. Benjamini-Hochberg may be run at alpha over this.
+
+    So low a threshold keeps the FDR under dependence (Blanchard and Roquain 2009).
+    """
+    tested = np.count_nonzero(~np.isnan(p_values))
+    return float(min((np.count_nonzero(p_values > 0.05) + 1) / 0.95 / max(tested, 1), 1))

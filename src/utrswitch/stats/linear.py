@@ -6,8 +6,6 @@ import numpy as np
 
 from utrswitch.stats.jit import kernel
 
-OUTLIER_CAP = 12.0  # a squared standardised residual counts for no more than this
-
 
 @dataclass(frozen=True)
 class Design:

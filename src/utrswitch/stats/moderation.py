@@ -8,10 +8,12 @@ from math import erfc, exp, pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from utrswitch.stats.jit import kernel
 
 SMALLEST_P = 1e-300
+_ROUNDS = 200
 _NEGLIGIBLE = 1e-4  # a factor that adds less than this share to a p-value is skipped
 
 
@@ -36,12 +38,27 @@ class Scatter(NamedTuple):
         return chances / chances.sum(1, keepdims=True)
 
 
+def fit_priors(
+    likelihoods: list[np.ndarray], cautious: np.ndarray, worth: float, sharing: np.ndarray | None = None
+) -> np.ndarray:
+    """Strata by factors: each stratum's prior, of no set shape, by EM from its rows' `Scatter.likelihood`.
+
+    The `cautious` priors count as `worth` rows. `sharing` is how much each stratum's rows count toward each other's.
+    """
+    priors = cautious = cautious / cautious.sum(1, keepdims=True)
+    for _ in range(_ROUNDS):
+        rows = priors * [(1 / (each @ prior)) @ each for each, prior in zip(likelihoods, priors, strict=True)]
+        priors = (rows if sharing is None else sharing @ rows) + worth * cautious
+        priors /= priors.sum(1, keepdims=True)
+    return np.asarray(priors)
+
+
 def moderated_p_values(
     squared: np.ndarray,
     variances: np.ndarray,
     factors: np.ndarray,
     posterior: np.ndarray,
-    spreads: tuple[tuple[float, float], ...] = ((1.0, 1.0),),
+    spreads: ArrayLike = ((1.0, 1.0),),
 ) -> np.ndarray:
     """The chi-square tail of each row's effects, averaged over its factor and over the (spread, chance) pairs.
 

@@ -22,7 +22,7 @@ from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.sites.count_table import CountTable, read_counts
 from utrswitch.steps.site_usage import site_usage_tests
-from utrswitch.switching.hidden_notes import factor_facts, factor_warning
+from utrswitch.switching.hidden.notes import factor_facts, factor_warning
 
 log = logging.getLogger(__name__)
 
@@ -66,15 +66,23 @@ def mbeta(
     factors = _factors(site_counts, settings)
     scaled = site_counts / factors[:, None]
     facts = {"has_sites": sites.has_sites, "library_factors": dict(zip(samples, factors.tolist(), strict=True))}
-    notes = Notes([], _settings_facts(settings) | facts | {"contrasts": {}})
-    usage_tests = site_usage_tests(plan, sites, settings.alpha, settings.workers) if "gene_id" in sites.features else {}
+    notes = Notes(list(sites.warnings), _settings_facts(settings) | facts | {"contrasts": {}})
+    usage_tests = (
+        site_usage_tests(plan, sites, settings.alpha, settings.workers, settings.hidden_factors)
+        if "gene_id" in sites.features
+        else {}
+    )
     for contrast in plan.contrasts:
         chosen, folder = libraries[contrast.id], outdir / contrast.id
-        results = _results(contrast, table.features, table.counts.T[chosen], obstacles[contrast.id], settings, notes)
+        own = Notes([], notes.facts)
+        results = _results(contrast, table.features, table.counts.T[chosen], obstacles[contrast.id], settings, own)
+        if plan.assay != "cells":  # sums of cells always differ in noise and share patterns; the facts say how
+            notes.warnings += own.warnings
         write_table(results, folder / "mbeta.tsv", DIGITS)
         if "gene_id" in sites.features:
             shares = shares_table(sites.features, scaled[chosen], np.array(contrast.side))
             write_table(shares.join(usage_tests[contrast.id]), folder / "site_shares.tsv")
+    notes.warnings += _skipped_warnings(obstacles)
     write_table(counts_table(sites.features, scaled, samples), outdir / COUNTS)
     write_notes(outdir, "mbeta", notes)
     return notes
@@ -133,6 +141,17 @@ def _refuse(path: Path, obstacles: dict[str, Obstacle | None]) -> None:
             raise InputError(f"{path}: mBeta cannot test {name}: {obstacle.reason}")
 
 
+def _skipped_warnings(obstacles: dict[str, Obstacle | None]) -> list[str]:
+    contrasts: dict[str, list[str]] = {}
+    for name, obstacle in obstacles.items():
+        if obstacle:
+            contrasts.setdefault(obstacle.reason, []).append(name)
+    return [
+        f"mBeta was skipped for {names[0] if len(names) == 1 else listed(names)}: {reason}"
+        for reason, names in contrasts.items()
+    ]
+
+
 def _factors(counts: np.ndarray, settings: MbetaSettings) -> np.ndarray:
     if settings.normalisation == "none":
         return np.ones(len(counts))
@@ -149,7 +168,6 @@ def _results(
 ) -> pd.DataFrame:
     side = np.array(contrast.side)
     if obstacle:
-        notes.warnings.append(f"mBeta was skipped for {contrast.id}: {obstacle.reason}")
         notes.facts["contrasts"][contrast.id] = {"status": obstacle.status, "reason": obstacle.reason}
         return untested_table(features, counts / _factors(counts, settings)[:, None], side, obstacle.status)
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from utrswitch.errors import InputError
-from utrswitch.switching.constants import COPY_CHANCE, COPY_SCATTER
+from utrswitch.switching.constants import COPY_SCATTER, RARE
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits
 
@@ -21,7 +21,7 @@ def originals(splits: Splits, question: Question) -> np.ndarray:
     apart = weighted.T @ values**2 - apart
     scatter, rows = ((apart + apart.T) / (noise + noise.T).clip(1e-300)).clip(0), seen.T @ seen
     alike = (scatter < COPY_SCATTER) & (rows > 0)
-    alike[alike] = special.chdtr(rows[alike], (rows * scatter)[alike]) < COPY_CHANCE / alike.size
+    alike[alike] = special.chdtr(rows[alike], (rows * scatter)[alike]) < RARE / alike.size
     tested = np.unique(question.design.columns[:, -question.design.tested :], axis=0, return_inverse=True)[1]
     for first, second in np.argwhere(alike & (scatter < _SAME_READS) & (tested[:, None] != tested))[:1]:
         names = question.contrast.samples

@@ -8,19 +8,21 @@ from scipy import special
 
 from utrswitch.design.plan import Plan
 from utrswitch.settings.switching import ChangepointSettings
-from utrswitch.stats.hidden_factors import HiddenFactor, adjusted_for, find_factors
 from utrswitch.stats.linear import weighted_fit
+from utrswitch.switching.constants import FEW_REGIONS, PLAUSIBLE
 from utrswitch.switching.copies import originals
 from utrswitch.switching.events.sources import BatchSource, ReadModel
+from utrswitch.switching.hidden.factors import HiddenFactor, adjusted_for, find_factors
 from utrswitch.switching.test.batch import Batch, TandemRegions
 from utrswitch.switching.test.findings import blind_shares
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows, join_splits
+from utrswitch.switching.test.systematic import SYSTEMATIC_TERMS
 from utrswitch.switching.test.variation import Variation, common_extra, learn_systematic, learn_variation
 from utrswitch.threads import in_order
 
 _FEWEST_TO_TELL = 15
-_PLAUSIBLE, _FEWEST_PLAUSIBLE = 0.6, 50
+_CURVE_DOUBT = 0.15  # the share of the corrections for decay and GC that may be wrong in all regions alike
 _DEEP = 30  # reads a library, for a region to count toward the global shift
 
 
@@ -62,9 +64,9 @@ class TrainingRegions:
     usage: np.ndarray  # at the blind site, for deep regions only
 
     def tested(self, question: Question, min_reads: int) -> Splits:
-        """A region with one site cannot vary as others do, so with replicates those are left out if enough remain."""
+        """A region with one site cannot vary as others do, so those are left out if enough remain."""
         chosen = question.has_reads(self.reads, min_reads)
-        if question.design.df and np.count_nonzero(chosen & self.plausible) >= _FEWEST_PLAUSIBLE:
+        if np.count_nonzero(chosen & self.plausible) >= FEW_REGIONS:
             chosen &= self.plausible
         return self.splits.rows(chosen[self.splits.region]).libraries(question.libraries)
 
@@ -76,13 +78,14 @@ def training_regions(batch: Batch, usage: np.ndarray | None = None) -> TrainingR
     other = np.cumsum(sizes) - sizes + batch.reads.sum(1).astype(int) % sizes.clip(1)
     weight = splits.weight * ~np.isin(splits.number, batch.middle)
     rows = np.union1d(best_rows(splits.region, weight), other[sizes > 0])
-    plausible = np.bincount(splits.region, weight, len(sizes)) > _PLAUSIBLE
+    plausible = np.bincount(splits.region, weight, len(sizes)) > PLAUSIBLE
     return TrainingRegions(splits.rows(rows), batch.reads, plausible, batch.reads[:0] if usage is None else usage)
 
 
 def tandem_training(batch: TandemRegions) -> TrainingRegions:
     choice = batch.blind_choice
-    return training_regions(batch, blind_shares(choice)[np.median(choice.distal + choice.proximal, axis=1) >= _DEEP])
+    deep = (np.median(choice.distal + choice.proximal, axis=1) >= _DEEP) & ~np.isnan(choice.usage).all(1)
+    return training_regions(batch, blind_shares(choice)[deep])
 
 
 def join_training(parts: Sequence[TrainingRegions]) -> TrainingRegions:
@@ -99,27 +102,35 @@ def learn_model(source: BatchSource, plan: Plan, settings: ChangepointSettings) 
     reads, controls, work = source.learn()
     training = join_training(list(in_order(lambda make: tandem_training(make()), work.tandem, settings.workers)))
     others = list(in_order(lambda make: training_regions(make()), work.others, settings.workers))
-    contrasts = {}
-    for contrast in plan.contrasts:
-        question = Question.of(plan, contrast)
-        splits = training.tested(question, settings.min_reads)
-        likeliest = splits.rows(best_rows(splits.region, splits.weight))
-        original = originals(likeliest, question)
-        question = _adjusted(question, original, [])
-        splits = training.tested(question, settings.min_reads)
-        extra = common_extra(likeliest, question.design)
-        hidden = find_factors(*likeliest.log_odds, extra, question.design, question.side, 5)
-        design = _adjusted(question, original, hidden).design
-        systematic = np.zeros(3)
-        if reads and controls:
-            systematic = learn_systematic(controls.libraries(question.libraries), design)
-            systematic[-1] += reads.biases.slope_error**2
-        tandem = learn_variation(splits, design, systematic)
-        other = join_training(others).tested(question, settings.min_reads) if others else None
-        contrasts[contrast.id] = Learnt(
-            original, hidden, tandem, learn_variation(other, design, systematic, tandem) if other else None
-        )
+    other, slope_error = join_training(others) if others else None, reads.biases.slope_error if reads else 0.0
+    contrasts = {
+        contrast.id: learn_contrast(Question.of(plan, contrast), training, other, controls, slope_error, settings)
+        for contrast in plan.contrasts
+    }
     return Model(reads, contrasts), training
+
+
+def learn_contrast(
+    question: Question,
+    training: TrainingRegions,
+    others: TrainingRegions | None,
+    controls: Splits | None,
+    slope_error: float,
+    settings: ChangepointSettings,
+) -> Learnt:
+    splits = training.tested(question, settings.min_reads)
+    likeliest = splits.rows(best_rows(splits.region, splits.weight))
+    original = originals(likeliest, question)
+    design = _adjusted(question, original, []).design
+    extra = common_extra(likeliest, design)
+    hidden = find_factors(*likeliest.log_odds, extra, design, question.side, settings.hidden_factors)
+    design, systematic = adjusted_for(design, hidden), None
+    if controls:
+        systematic = learn_systematic(controls.libraries(question.libraries), design)
+        systematic.terms[SYSTEMATIC_TERMS.index("slope")] += slope_error**2
+    tandem = learn_variation(splits, design, systematic)
+    other = others.tested(question, settings.min_reads) if others else None
+    return Learnt(original, hidden, tandem, learn_variation(other, design, systematic, tandem) if other else None)
 
 
 def sample_effect(values: np.ndarray, question: Question) -> tuple[float, float, int]:
@@ -139,9 +150,9 @@ def global_shift(training: TrainingRegions, question: Question) -> dict[str, flo
     shift, error, df = sample_effect(departures.mean(0), question)
     found["shift"] = shift
     if df:
-        doubts = [
-            sample_effect(doubt.mean(0), question)[0] for doubt in training.splits.doubts + training.splits.rivals
-        ]
+        splits = training.splits
+        unsure = (*splits.doubts, *splits.rivals, *([] if splits.curve is None else [_CURVE_DOUBT * splits.curve]))
+        doubts = [sample_effect(doubt.mean(0), question)[0] for doubt in unsure]
         error = float(np.sqrt(error**2 + np.nanmean(training.usage) ** 2 * np.square(doubts).sum() + 1e-12))
         margin = float(special.stdtrit(df, 0.975)) * error
         p_value = float(2 * special.stdtr(df, -abs(shift) / error))

@@ -11,17 +11,18 @@ from scipy import special
 from utrswitch.coverage.library import Library
 from utrswitch.design.plan import Plan
 from utrswitch.errors import counted, listed
-from utrswitch.stats.hidden_factors import HiddenFactor
 from utrswitch.stats.linear import Design
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.hidden_notes import factor_facts, factor_warning
+from utrswitch.switching.constants import FEW_REGIONS
+from utrswitch.switching.hidden.factors import HiddenFactor
+from utrswitch.switching.hidden.notes import factor_facts, factor_warning
 from utrswitch.switching.learning import Model, TrainingRegions, global_shift, sample_effect
 from utrswitch.switching.swaps import likely_swaps
 from utrswitch.switching.test.question import Question, design_of
 from utrswitch.switching.test.splits import Splits
-from utrswitch.switching.test.variation import finite, learn_variation
+from utrswitch.switching.test.systematic import SYSTEMATIC_TERMS
+from utrswitch.switching.test.variation import TERMS, Variation, finite, learn_variation
 
-FEW_REGIONS = 30  # with fewer, little is learnt across genes, and no sample is flagged as an outlier
 OUTLIER_NOISE = 3.0
 _OUTLIER_BIAS = 0.35
 _UNMEASURED_SLOPE = 0.07  # standard error per kb
@@ -73,10 +74,20 @@ def contrast_facts(model: Model, training: TrainingRegions, questions: Sequence[
         # A hidden factor can be the shift itself, so the shift is judged against the samples' whole scatter.
         plain = replace(question.design, columns=design_of(question.contrast).columns)
         facts[question.contrast.id] = global_shift(training, replace(question, design=plain)) | {"hidden_factors": []}
+        facts[question.contrast.id]["variance"] = _variance_facts(model.contrasts[question.contrast.id].tandem)
     for column, question, factor in _named_factors(model, questions):
         about = {"column": column} | factor_facts(factor, question.contrast.samples)
         facts[question.contrast.id]["hidden_factors"].append(about)
     return facts
+
+
+def _variance_facts(variation: Variation) -> dict[str, float]:
+    """The fitted terms of the variance equation, under the names that docs/methods.md gives them."""
+    logs, error = np.log(variation.factors), variation.systematic
+    mean = variation.prior @ logs
+    values = [*variation.terms * np.exp(mean), np.sqrt(variation.prior @ (logs - mean) ** 2), *error.terms, error.tail]
+    names = [*TERMS, "factor_spread", *SYSTEMATIC_TERMS, "tail_df"]
+    return {name: float(f"{value:.3g}") for name, value in zip(names, values, strict=True)}
 
 
 def _stands_out(slopes: np.ndarray, conditions: pd.Series) -> np.ndarray:
@@ -159,9 +170,11 @@ def warnings(
             f"{cause} to measure 3' bias, so a large difference in RNA degradation between the groups could pass for "
             f"switching. What to do: {advice}, or compare the samples' RNA integrity."
         )
+    contrasts: dict[str, list[str]] = {}
     for question in questions:
-        found += [f"{question.contrast.id}: {text}" for text in _contrast_warnings(model, question)]
-    return found
+        for text in _contrast_warnings(model, question):
+            contrasts.setdefault(text, []).append(question.contrast.id)
+    return found + [f"{names[0] if len(names) == 1 else listed(names)}: {text}" for text, names in contrasts.items()]
 
 
 def _contrast_warnings(model: Model, question: Question) -> list[str]:
@@ -189,7 +202,7 @@ def _contrast_warnings(model: Model, question: Question) -> list[str]:
                 "What to do: next time, prepare the libraries of all groups together."
             )
     unit_error = (1 / (question.side < 0).sum() + 1 / (question.side > 0).sum()) * (
-        model.contrasts[question.contrast.id].tandem.systematic @ [0.4, 0.4, 0.5]
+        model.contrasts[question.contrast.id].tandem.systematic.terms @ [0.4, 0.4, 0.5, 0]
     )
     if np.sqrt(unit_error) > _NOTABLE_ERROR and question.design.df:
         advice = "check how the groups were prepared" if model.reads.biases.gc.any() else "give --fasta, for GC bias"

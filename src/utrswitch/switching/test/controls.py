@@ -4,6 +4,7 @@ import numpy as np
 
 from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
 from utrswitch.switching.bias.fit import body_distances
+from utrswitch.switching.constants import DECAY_SPREAD, PRIOR_TERMS
 from utrswitch.switching.counting.layout import BODY_WINDOW, BODY_WINDOWS
 from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.region_counts import RegionCounts
@@ -23,15 +24,36 @@ def control_splits(binned: RegionCounts, biases: Biases) -> Splits:
     usable = np.minimum(distal.mean(1), proximal.mean(1)) >= 5
     usable &= np.minimum(*parts.sums(exposure)) >= BODY_WINDOW / 2
     parts = SplitParts(*(edge[usable] for edge in (parts.region, start, cut, end, end)))
+    offset = parts.log_odds(pooled[:, :, None] * relative) - parts.log_odds(pooled)[:, None]
     return Splits(
         region=parts.region,
         number=np.arange(len(parts.region)),
         weight=np.ones(len(parts.region)),
         distal=distal[usable],
         proximal=proximal[usable],
-        offset=parts.log_odds(pooled[:, :, None] * relative) - parts.log_odds(pooled)[:, None],
+        offset=offset,
         sensitivity=np.ones(distal[usable].shape),
         usage=np.zeros(len(parts.region)),
         mixing=np.zeros(len(parts.region)),
+        curve=offset,
         **parts.geometry(pooled, exposure, distance),
     )
+
+
+def decay_surprise(binned: RegionCounts, biases: Biases) -> np.ndarray:
+    """For each region, how far its own gene's body departs from the libraries' decay, against the typical gene.
+
+    A gene's decay is the libraries' times one plus a departure. This is the root of the departure's expected square,
+    over its prior one: about 1 where the body says nothing, less where it agrees, and more where it does not.
+    """
+    reads = binned.at(binned.body) / biases.dispersion
+    decay = decay_terms(body_distances(binned)) @ biases.slopes.T
+    fitted = np.exp(decay + gc_terms(binned.gc[binned.body]) @ biases.gc.T)
+    for axis in (2, 1, 2, 1):
+        fitted *= reads.sum(axis, keepdims=True) / fitted.sum(axis, keepdims=True).clip(1e-12)
+    weight = fitted / (1 + PRIOR_TERMS[1] * fitted)
+    for axis in (2, 1, 2, 1):
+        decay -= (weight * decay).sum(axis, keepdims=True) / weight.sum(axis, keepdims=True).clip(1e-12)
+    score = (weight * decay * (reads / fitted.clip(1e-12) - 1)).sum((1, 2))
+    left = 1 / (1 + DECAY_SPREAD**2 * (weight * decay**2).sum((1, 2)))
+    return np.asarray(np.sqrt(left + (DECAY_SPREAD * score * left) ** 2))

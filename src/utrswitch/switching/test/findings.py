@@ -9,7 +9,7 @@ from scipy import special
 
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.stats.linear import weighted_fit
-from utrswitch.switching.test.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, Untested
+from utrswitch.switching.test.batch import ISOFORM_COLUMNS, TESTED, Batch, Choice, Untested, undo_decay
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.split_test import SplitTests, assess_splits, combine, with_checks
 from utrswitch.switching.test.splits import Splits
@@ -104,7 +104,7 @@ def _variance_fit(splits: Splits, tests: SplitTests, variation: Variation) -> di
         "variance_observed": scatter * (counting + extra),
         "variance_counting": counting,
         "variance_trend": counting + extra,
-        "variance_used": counting + extra / (tests.posterior @ (1 / tests.factors)),
+        "variance_used": counting + extra / (tests.posterior @ (1 / variation.factors)),
     }
 
 
@@ -195,12 +195,7 @@ def _in_step(isoforms: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
 
 def blind_shares(choice: Choice) -> np.ndarray:
     """Usage with room left above the typical library, and not yet cut off at 1."""
-    reads = choice.distal + choice.proximal
-    usage, weight = np.nan_to_num(choice.usage), ~np.isnan(choice.usage) * reads / (reads + 100)
-    mean = (weight * usage).sum(1) / weight.sum(1).clip(1e-9)
-    scatter = np.sqrt((weight * (usage - mean[:, None]) ** 2).sum(1) / weight.sum(1).clip(1e-9))
-    top = np.minimum(mean + scatter, usage.max(1, initial=0))
-    return _undo_decay(choice.usage.T * _scale(top, choice.usage_error), choice.gain).T
+    return undo_decay(choice.usage * choice.blind_scale[:, None], choice.gain[:, None])
 
 
 def _side_usage(usage: np.ndarray, weight: np.ndarray, question: Question) -> tuple[np.ndarray, np.ndarray]:
@@ -220,15 +215,5 @@ def _side_usage(usage: np.ndarray, weight: np.ndarray, question: Question) -> tu
 
 
 def _as_shares(choice: Choice, top: np.ndarray, *ratios: np.ndarray) -> list[np.ndarray]:
-    scale = _scale(top, choice.usage_error)
-    return [_undo_decay(ratio * scale, choice.gain).clip(0, 1).round(12) for ratio in ratios]
-
-
-def _scale(top: np.ndarray, error: np.ndarray) -> np.ndarray:
-    """Bumps make the common scale of usage unsure, but no share is above 1. This is its median, given that."""
-    error, log_top = error.clip(1e-4), np.log(top.clip(1e-9))
-    return np.exp(error * special.ndtri_exp(special.log_ndtr(-log_top / error) - np.log(2)))
-
-
-def _undo_decay(ratio: np.ndarray, gain: np.ndarray) -> np.ndarray:
-    return np.where(ratio < 1, ratio * gain / (1 + ratio.clip(max=1) * (gain - 1)), ratio)
+    scale = choice.scale(top)
+    return [undo_decay(ratio * scale, choice.gain).clip(0, 1).round(12) for ratio in ratios]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
+from utrswitch.switching.constants import CORRECTION_DOUBT, MOST_USAGE
 from utrswitch.switching.counting.background import with_background
 from utrswitch.switching.counting.layout import BIN
 from utrswitch.switching.counting.parts import SplitParts
@@ -10,12 +11,10 @@ from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.isoform_mix import relative_densities
 from utrswitch.switching.cuts.outlines import RegionOutlines
 from utrswitch.switching.cuts.segments import SegmentCounts, cut_up
+from utrswitch.switching.test.controls import decay_surprise
 from utrswitch.switching.test.splits import Splits
 
-# The standard error of each correction, as a share of it.
-_DECAY_DOUBT, _MIX_DOUBT, _SHARE_DOUBT, _FADE_DOUBT = 0.15, 0.7, 0.8, 0.4
-GC_DOUBT, BACKGROUND_DOUBT = 0.2, 0.4
-MOST_USAGE = 0.8  # a site that takes less of the transcripts than the rest cannot be told from a bump
+GC_DOUBT = BACKGROUND_DOUBT = CORRECTION_DOUBT
 
 
 def region_splits(
@@ -37,9 +36,7 @@ def region_splits(
     # In the one mix bumps pass for isoforms, and in the other small isoforms are lost. The truth lies between.
     shown = signal * np.sqrt(decayed * stepped) * gc
 
-    background, own_background = (
-        density[:, None] * exposure for density in (segments.background, segments.own_background)
-    )
+    background = segments.background[:, None] * exposure
     expected = with_background(shown, background, segments.reads)
     plain, clean, offset = parts.log_odds(signal), parts.log_odds(shown), parts.log_odds(expected)
     decay, decay_and_fade = parts.log_odds(signal * unfaded), parts.log_odds(signal * decayed)
@@ -58,18 +55,16 @@ def region_splits(
         sensitivity=parts.sensitivity(expected, background),
         usage=usage,
         mixing=mixing,
+        curve=(decay - plain) * decay_surprise(binned, biases)[parts.region, None]
+        + parts.log_odds(signal * gc)
+        - plain,
         doubts=(
-            _DECAY_DOUBT * (decay - plain),
-            _MIX_DOUBT * (decay_and_fade - parts.log_odds(signal * stepped)),
-            _SHARE_DOUBT * escaped,
-            _FADE_DOUBT * (decay_and_fade - decay),
-            GC_DOUBT * (parts.log_odds(signal * gc) - plain),
-            BACKGROUND_DOUBT * (offset - clean),
+            escaped,
+            CORRECTION_DOUBT * (decay_and_fade - parts.log_odds(signal * stepped)),
+            CORRECTION_DOUBT * (decay_and_fade - decay),
+            CORRECTION_DOUBT * (offset - clean),
         ),
-        rivals=(
-            parts.log_odds(with_background(shown, own_background, segments.reads)) - offset,
-            _intrusion(segments, parts, proximal, distal),
-        ),
+        rivals=(_intrusion(segments, parts, proximal, distal),),
         **parts.geometry(segments.reads.sum(2), segments.exposure, segments.centre),
     )
     return splits, expected

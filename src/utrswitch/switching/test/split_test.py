@@ -8,11 +8,7 @@ from scipy import special
 from utrswitch.stats.linear import Design, Fit
 from utrswitch.stats.moderation import SMALLEST_P, moderated_p_values
 from utrswitch.switching.test.splits import Splits
-from utrswitch.switching.test.systematic import systematic_variance
 from utrswitch.switching.test.variation import Variation, finite, residual_summary
-
-# Systematic error is larger in some regions than in others: factors in variance, with their shares.
-_SPREADS = ((1.0, 0.94), (4.0, 0.06))
 
 
 @dataclass(frozen=True)
@@ -23,8 +19,8 @@ class SplitTests:
     effect: np.ndarray  # log odds ratio, target over reference
     guarded_effect: np.ndarray  # the effect nearest 0 that the rival offsets allow
     variances: np.ndarray  # of the effect, a column each: from counting, between samples, and systematic
-    factors: np.ndarray  # that may scale the second of those
-    posterior: np.ndarray  # splits by factors
+    variation: Variation
+    posterior: np.ndarray  # splits by the variation's factors
     fit: Fit
 
     @property
@@ -33,7 +29,11 @@ class SplitTests:
         margin = 2 * np.sqrt(self.variances.sum(1))
         for _ in range(6):
             tail = moderated_p_values(
-                margin[:, None] ** 2, self.variances[:, None], self.factors, self.posterior, _SPREADS
+                margin[:, None] ** 2,
+                self.variances[:, None],
+                self.variation.factors,
+                self.posterior,
+                self.variation.systematic.spreads,
             )
             margin *= special.ndtri(0.025) / special.ndtri(tail / 2)
         return margin
@@ -55,17 +55,19 @@ def assess_splits(splits: Splits, design: Design, variation: Variation, reported
         lowest += change.clip(max=0)
         highest += change.clip(min=0)
     guarded = np.clip(0, lowest, highest)
-    systematic = systematic_variance(variation.systematic, splits, fit) + variation.least_error**2
-    for doubt in splits.doubts:
-        systematic += fit.apply(doubt / splits.sensitivity) ** 2
+    systematic = variation.systematic.variance(splits, fit)
     between = fit.variance_of(variation.extra_between_sides(splits, fit))
     variances = np.stack([fit.variance_of(finite(counting)), between, systematic], axis=2)
     directions = slice(-1, None) if reported_only else slice(None)
     posterior = residual_summary(fit, extra).posterior(variation.factors, variation.prior)
     p_value = moderated_p_values(
-        guarded[:, directions] ** 2, variances[:, directions], variation.factors, posterior, _SPREADS
+        guarded[:, directions] ** 2,
+        variances[:, directions],
+        variation.factors,
+        posterior,
+        variation.systematic.spreads,
     )
-    return SplitTests(p_value, effect[:, -1], guarded[:, -1], variances[:, -1], variation.factors, posterior, fit)
+    return SplitTests(p_value, effect[:, -1], guarded[:, -1], variances[:, -1], variation, posterior, fit)
 
 
 def with_checks(tests: SplitTests, checked: np.ndarray, checks: SplitTests) -> np.ndarray:

@@ -27,8 +27,9 @@ class Splits:
     distance: np.ndarray  # kb between the parts' centres, over which a slope acts
     usage: np.ndarray  # pooled distal over proximal density; 0 where reads count isoforms directly
     mixing: np.ndarray  # 0 to 1: how much of a change in isoform shares shows in the log odds, squared
-    doubts: tuple[np.ndarray, ...] = ()  # standard errors of the offset, each moving all libraries together
-    rivals: tuple[np.ndarray, ...] = ()  # further offsets that may or may not apply; a call must survive both
+    curve: np.ndarray | None = None  # the part of the offset that gene bodies have too: decay and GC
+    doubts: tuple[np.ndarray, ...] = ()  # standard errors of the rest, each moving all libraries together
+    rivals: tuple[np.ndarray, ...] = ()  # the offsets if other RNA is mixed in; a call must hold with and without them
 
     @cached_property
     def log_odds(self) -> tuple[np.ndarray, np.ndarray]:
@@ -45,8 +46,12 @@ class Splits:
             return self
         return replace(self, **self._matrices((slice(None), chosen)))
 
+    @property
+    def _present(self) -> tuple[str, ...]:
+        return _MATRICES if self.curve is None else (*_MATRICES, "curve")
+
     def _matrices(self, index: Any) -> dict[str, Any]:
-        single = {name: getattr(self, name)[index] for name in _MATRICES}
+        single = {name: getattr(self, name)[index] for name in self._present}
         return single | {name: tuple(matrix[index] for matrix in getattr(self, name)) for name in _STACKS}
 
 
@@ -57,7 +62,8 @@ _STACKS = ("doubts", "rivals")
 
 def join_splits(parts: list[Splits]) -> Splits:
     """Stack rows. Region numbers are left as they are."""
-    arrays: dict[str, Any] = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _VECTORS + _MATRICES}
+    names = _VECTORS + parts[0]._present
+    arrays: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
     for name in _STACKS:
         arrays[name] = tuple(map(np.concatenate, zip(*(getattr(part, name) for part in parts), strict=True)))
     return Splits(**arrays)

@@ -1,43 +1,79 @@
 """Error that tracks a design and that replicates do not show, measured at splits where no switch can be."""
 
-import numpy as np
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from utrswitch.stats.linear import OUTLIER_CAP, Fit, nonnegative_fit
+import numpy as np
+from scipy import special
+
+from utrswitch.stats.linear import Fit, nonnegative_fit
+from utrswitch.switching.constants import LEAST_ERROR, OUTLIER_CAP, TAIL_DF
 from utrswitch.switching.test.splits import Splits
 
-_FAR, _KEPT_VARIANCE = 9.0, 0.973  # a squared z-score, and the variance of a normal cut off there
-_OVERLAP = 3  # controls of one gene
+SYSTEMATIC_TERMS = ("local", "regional", "slope", "correction")
+_TAILS = 2 + (TAIL_DF - 2) * 2.0 ** np.arange(-2, 3)  # degrees of freedom that are tried
+_QUANTILES = np.array([0, 0.003, 0.03, 0.3, 1])  # at which a tail is cut into parts
 
 
-def systematic_variance(terms: np.ndarray, splits: Splits, fit: Fit) -> np.ndarray:
-    """Rows by tested directions. The three terms are local, over about a kb, and from a slope."""
-    return (_features(splits) @ terms)[:, None] * (fit.contrast**2).sum(2)
+@dataclass(frozen=True)
+class SystematicError:
+    """It follows a t distribution, whose variance is a sum of terms."""
+
+    terms: np.ndarray = field(default_factory=lambda: np.zeros(len(SYSTEMATIC_TERMS)))
+    tail: float = TAIL_DF
+
+    @cached_property
+    def spreads(self) -> np.ndarray:
+        """The t as a mixture of normals: rows of a multiple of the variance, and its chance."""
+        edges, chances = special.gammaincinv(self.tail / 2, _QUANTILES), np.diff(_QUANTILES)
+        return np.column_stack([np.diff(special.gammainc(self.tail / 2 - 1, edges)) / chances, chances])
+
+    def variance(self, splits: Splits, fit: Fit) -> np.ndarray:
+        """Rows by tested directions: what the controls show, and what is known to be unsure in the offsets."""
+        doubts = sum(fit.apply(doubt / splits.sensitivity) ** 2 for doubt in splits.doubts)
+        return np.asarray(_features(splits, fit) @ self.terms + doubts + LEAST_ERROR**2)
 
 
-def _features(splits: Splits) -> np.ndarray:
-    return np.column_stack([splits.roughness, splits.distance / (1 + splits.distance), splits.distance**2])
+def _features(splits: Splits, fit: Fit) -> np.ndarray:
+    """Rows by directions by SYSTEMATIC_TERMS."""
+    size = (fit.contrast**2).sum(2)
+    shapes = splits.roughness, splits.distance / (1 + splits.distance), splits.distance**2
+    correction = 0 * size if splits.curve is None else fit.apply(splits.curve / splits.sensitivity)
+    return np.stack([*(shape[:, None] * size for shape in shapes), correction**2], axis=2)
 
 
-def fit_systematic(controls: Splits, fit: Fit, expected: np.ndarray) -> np.ndarray:
-    """`expected` is the variance of the controls' effects that their replicates account for."""
+def fit_systematic(controls: Splits, fit: Fit) -> SystematicError:
+    """From how far the controls' effects exceed what their own replicates account for."""
     df = fit.freedom.sum(1)
     scatter = np.where(df > 0, (fit.weight * fit.residual**2).sum(1) / df.clip(1e-9), 1)
-    effects, terms = fit.apply(controls.log_odds[0]), []
-    for direction in range(effects.shape[1]):
-        usable = expected[:, direction] > 0
-        features = (_features(controls) * (fit.contrast[:, direction] ** 2).sum(1)[:, None])[usable]
-        variance, squared = expected[usable, direction], effects[usable, direction] ** 2
-        terms.append(_unexplained(features, squared, variance, scatter[usable]))
-    return np.max(terms, axis=0)
+    expected = fit.variance_of(1 / fit.weight.clip(1e-300))
+    squared, features = fit.apply(controls.log_odds[0]) ** 2, _features(controls, fit)
+    overlap, by_direction = len(df) / len(np.unique(controls.region)), []
+    for direction, usable in enumerate((expected > 0).T):
+        own = (values[usable, direction] for values in (features, squared, expected))
+        by_direction.append(_unexplained(*own, scatter[usable], overlap))
+    terms = np.max(by_direction, axis=0)
+    # Replicates leave a control's own variance unsure, which gives it a tail that is no systematic error.
+    sure = (df + 2 * TAIL_DF)[usable, None]
+    moderated = (expected[:, -1] * (df * scatter + 2 * TAIL_DF))[usable, None] / sure
+    evidence = -(np.log2((_TAILS - 2) / (TAIL_DF - 2)) ** 2) / 2
+    for index, tail in enumerate(_TAILS):
+        multiples, chances = SystematicError(terms, tail).spreads.T
+        variance = moderated + np.outer(features[usable, -1] @ terms, multiples)
+        density = (1 + squared[usable, -1:] / variance / sure) ** (-(sure + 1) / 2) / np.sqrt(variance)
+        evidence[index] += np.log(density @ chances + 1e-300).sum() / overlap
+    return SystematicError(terms, float(special.softmax(evidence) @ _TAILS))
 
 
-def _unexplained(features: np.ndarray, squared: np.ndarray, variance: np.ndarray, scatter: np.ndarray) -> np.ndarray:
+def _unexplained(
+    features: np.ndarray, squared: np.ndarray, variance: np.ndarray, scatter: np.ndarray, overlap: float
+) -> np.ndarray:
+    """The terms, by the method of moments."""
     terms = np.zeros(features.shape[1])
     for _ in range(10):
         total = variance + features @ terms
         # An artefact moves every gene a little. Splicing and promoters move a few genes far, and those are left out.
-        usual = squared < _FAR * total
-        excess = squared / _KEPT_VARIANCE - np.minimum(variance * scatter, OUTLIER_CAP * total)
-        terms = nonnegative_fit(features, excess, usual / total**2)
-    signal = ((features @ terms / total) ** 2).sum() / (2 * _OVERLAP)  # a squared z-score
-    return terms * signal / (signal + 2)
+        excess = squared - np.minimum(variance * scatter, OUTLIER_CAP * total)
+        terms = nonnegative_fit(features, excess, (squared < OUTLIER_CAP * total) / total**2)
+    signal = ((features @ terms / total) ** 2).sum() / (2 * overlap)  # a squared z-score; noise alone gives about 1
+    return terms * signal / (signal + 1)

@@ -3,19 +3,21 @@
 import numpy as np
 
 from utrswitch.stats.moderation import SMALLEST_P
+from utrswitch.switching.constants import (
+    FEW_REGIONS,
+    MID_RANGE_EXCESS,
+    MIDDLE_SHARES,
+    MOST_WEIGHT,
+    PRIOR_ROWS,
+    RARE,
+    TELLING,
+)
 from utrswitch.switching.test.split_test import cauchy_score
-
-MOST_WEIGHT = 2.5
-_TELLING = 1.5  # the z-score that a unit change in the logit of usage gets from counts that earn half the weight
-_LEAST_POWER = 0.02
-_FEW_REGIONS = 20  # with so many, weights are halfway to equal
-_CLEAR = 1e-3  # a p-value that shows which kind of switch a region has
-_USUAL_MIDDLE, _USUAL_SWITCHES, _MIDDLE_RANGE = 0.25, 10, (0.1, 0.85)
 
 
 def power_weight(z_score: np.ndarray) -> np.ndarray:
     """Near 0 for a region with too few reads to show any switch, and near 1 for most others."""
-    return _LEAST_POWER + (1 - _LEAST_POWER) * z_score**4 / (z_score**4 + _TELLING**4)
+    return (z_score**4 / (z_score**4 + TELLING**4)).clip(0.01)
 
 
 def region_p_values(p_cut: np.ndarray, p_middle: np.ndarray, promise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -26,7 +28,7 @@ def region_p_values(p_cut: np.ndarray, p_middle: np.ndarray, promise: np.ndarray
     share = np.where(np.isnan(p_middle), 0, _middle_share(p_cut, p_middle))
     p_value = np.arctan2(1, (1 - share) * cauchy_score(p_cut) + np.nan_to_num(share * cauchy_score(p_middle))) / np.pi
     # Between 0.01 and 0.5 the combination runs a little small. This raises it by a fifth at most, and spares the tail.
-    p_value *= 1 + 0.2 * (p_value / (p_value + 0.01)) * (1 - p_value)
+    p_value *= 1 + MID_RANGE_EXCESS * (p_value / (p_value + 0.01)) * (1 - p_value)
     weight, tested = np.full(len(p_value), np.nan), ~np.isnan(p_value)
     weight[tested] = _weights(promise[tested])
     return (-np.expm1(np.log1p(-p_value) / weight)).clip(SMALLEST_P), weight
@@ -34,9 +36,9 @@ def region_p_values(p_cut: np.ndarray, p_middle: np.ndarray, promise: np.ndarray
 
 def _middle_share(p_cut: np.ndarray, p_middle: np.ndarray) -> float:
     """Of the clear switches, the share that a middle part shows best."""
-    clear = np.minimum(p_cut, p_middle) < _CLEAR
-    share = ((p_middle < p_cut)[clear].sum() + _USUAL_MIDDLE * _USUAL_SWITCHES) / (clear.sum() + _USUAL_SWITCHES)
-    return float(np.clip(share, *_MIDDLE_RANGE))
+    clear, (least, usual, most) = np.minimum(p_cut, p_middle) < RARE / 5, MIDDLE_SHARES
+    share = ((p_middle < p_cut)[clear].sum() + usual * PRIOR_ROWS) / (clear.sum() + PRIOR_ROWS)
+    return float(np.clip(share, least, most))
 
 
 def _weights(promise: np.ndarray) -> np.ndarray:
@@ -45,4 +47,4 @@ def _weights(promise: np.ndarray) -> np.ndarray:
     weight = promise
     for _ in range(20):  # what the cap takes from some goes to the rest
         weight = (weight / weight.mean()).clip(max=MOST_WEIGHT)
-    return 1 + (weight - 1) * len(promise) / (len(promise) + _FEW_REGIONS)
+    return 1 + (weight - 1) * len(promise) / (len(promise) + FEW_REGIONS)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from utrswitch.errors import listed
-from utrswitch.stats.hidden_factors import HiddenFactor
+from utrswitch.switching.hidden.factors import HiddenFactor
 
 
 def factor_facts(factor: HiddenFactor, samples: Sequence[str]) -> dict[str, Any]:

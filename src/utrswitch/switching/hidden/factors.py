@@ -11,20 +11,12 @@ import numpy as np
 from scipy import special
 
 from utrswitch.stats.linear import Design, Fit, weighted_fit
+from utrswitch.switching.constants import APART, FEW, FEW_REGIONS, LEAST_GAIN, RARE, SHARED, TAIL_DF
 
-FEWEST_ROWS = 30
-LEAST_GAIN = 0.01  # in log likelihood a row; a weaker factor costs more power than it does harm
-_ROW_DF = 8.0  # of the t distribution that lets rows differ in their noise
 _EFFECTS = np.array([0.0, 8, 64, 512])[:, None, None]  # variances of a tested effect, over that of its estimate
 _LOADINGS = np.array([0.0, 1, 8])[None, :, None]  # variances of a loading, on the factor's own scale
 _ROUNDS, _SETTLED = 60, 1e-5
 _CLEAR = 3.84  # a squared z-score
-_SHARED = 0.3  # of the furthest library's distance from the median: how far a second one on its side must lie
-_APART = 0.6  # of the sides' mean difference: a gap between them that needs no more evidence
-_MARGIN, _ORDERED = 0.15, 0.9  # a smaller gap; and the share of pairs that must show it
-_FEW = 0.05  # of the rows; removing a factor that parts the sides costs all the others most of their power
-_CHANCE, _SLIM_CHANCE = 0.01, 0.001  # p-values of a factor between the sides
-_TIGHT = 0.05  # the share of its variance that a few clusters leave, if a factor is made of batches
 
 
 @dataclass(frozen=True)
@@ -48,7 +40,7 @@ def find_factors(
     values: np.ndarray, counting: np.ndarray, extra: np.ndarray, design: Design, side: np.ndarray, most: int
 ) -> list[HiddenFactor]:
     """From rows by libraries. `extra` is the variance beyond counting noise; `side` is -1, 1, or 0 for neither."""
-    if len(values) < FEWEST_ROWS:
+    if len(values) < FEW_REGIONS:
         return []
     if design.counted is not None and not (own := design.counted).all():
         design = Design(design.strata[own], design.columns[own], design.tested)
@@ -138,8 +130,8 @@ class _Rows:
         lean = now.leans * basis[:, -1].any(1)
         yy, fy = yy + kept * lean * (lean - 2 * z[:, -1]), fy - kept * lean * h[:, -1]
         doubt = _LOADINGS / (1 + _LOADINGS * ff)
-        loading, df = doubt * fy, _ROW_DF + fit.freedom.sum(1) + tested
-        left = _ROW_DF + yy - loading * fy
+        loading, df = doubt * fy, TAIL_DF + fit.freedom.sum(1) + tested
+        left = TAIL_DF + yy - loading * fy
         logs = np.log(now.effects * now.loadings * np.sqrt(kept**tested / (1 + _LOADINGS * ff))) - df / 2 * np.log(left)
         chance = np.exp(logs - (peak := logs.max((0, 1))))
         evidence = (peak + np.log(total := chance.sum((0, 1))) - fit.log_determinant / 2).sum()
@@ -207,7 +199,7 @@ def _standardised(factor: np.ndarray) -> np.ndarray:
 def _is_shared(factor: np.ndarray) -> bool:
     """One library that stands alone on its side of the rest is noisy, and weights deal with it."""
     distances = np.sort(factor - np.median(factor))
-    return bool(max(-distances[1], distances[-2]) > _SHARED * np.abs(distances).max())
+    return bool(max(-distances[1], distances[-2]) > SHARED * np.abs(distances).max())
 
 
 def _is_response(found: _Mixture, design: Design, side: np.ndarray) -> bool:
@@ -223,10 +215,10 @@ def _is_response(found: _Mixture, design: Design, side: np.ndarray) -> bool:
     chance = special.fdtrc(len(effect), design.df, np.mean(effect**2) * design.df / (residual @ residual + 1e-300))
     adjusted = residual + effect @ basis
     gaps = adjusted[side > 0, None] - adjusted[side < 0]
-    gaps /= gaps.mean() + 1e-300
-    if np.mean(gaps > _MARGIN) >= _ORDERED:
-        return bool(chance < _CHANCE or gaps.min() > _APART or found.moved < _FEW)
+    gap = (gaps / (gaps.mean() + 1e-300)).min()
+    if gap > APART[0]:  # removing such a factor costs every region most of its power, so it must move many
+        return bool(gap > APART[1] or chance < RARE or found.moved < FEW)
     ordered = np.sort(adjusted)
     clusters = np.split(ordered, np.sort(np.argsort(np.diff(ordered))[-min(1 + len(factor) // 12, 4) :]) + 1)
-    loose = sum(len(each) * each.var() for each in clusters) > _TIGHT * adjusted @ adjusted
-    return bool(loose and chance < _SLIM_CHANCE)
+    loose = sum(len(each) * each.var() for each in clusters) > FEW * adjusted @ adjusted
+    return bool(loose and chance < RARE)

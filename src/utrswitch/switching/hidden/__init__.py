@@ -1,0 +1,1 @@
+"""What libraries share that the design does not name. mBeta uses this too."""
