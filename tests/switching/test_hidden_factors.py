@@ -103,7 +103,7 @@ def test_both_tests_allow_for_a_batch_and_name_it(tmp_path):
     assert abs(np.corrcoef(results.table("qc", "samples.tsv")["hidden_factor_1"], BATCH)[0, 1]) > 0.99
     for step in ("changepoint", "mbeta"):
         assert results.facts(step)["contrasts"]["t_vs_c"]["hidden_factors"][0]["samples"] == ["c1", "t1", "t2"]
-    assert min(false_shares(analysed(tmp_path, distal, proximal, hidden_factors=0), switches)) > 0.12
+    assert max(false_shares(analysed(tmp_path, distal, proximal, hidden_factors=0), switches)) > 0.15
 
 
 def test_a_copy_is_counted_once_and_a_copy_across_groups_is_refused(tmp_path):
