@@ -1,5 +1,6 @@
 """The stretches of a gene in which events are looked for, laid out on a grid."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -74,48 +75,57 @@ class GeneLayout:
         if total_flow(splices.donors(last_donor, last_donor)) * LEAST_FALL < level:  # a track in bins, say
             splices = SpliceMap()
 
-        def add(start: int, end: int, number: int, width: int = BIN) -> Stretch:
-            pieces = without([Piece(start, end, 0)], masks)
-            return Stretch(
-                start, end, self.grid.add(main.chrom, main.strand, pieces, width, (end - start) // width), number
-            )
-
         last = max(expressed, key=lambda n: span(regions[n]))
-        past_end = reached[span(regions[last])[0]], span(regions[last])[1] + free_room(regions[last], masks)
+        known_end, limit = reached[span(regions[last])[0]], span(regions[last])[1] + free_room(regions[last], masks)
+        known = merge([*(exon for n in expressed for exon in on_axis(regions[n].exons, main.strand)), *reached.items()])
+        starts = {start for start, _ in known}
         entries = [
             splice
-            for splice in splices.acceptors(exons[0][1], past_end[1])
-            if splice.flow >= max(least, splice.across) and splice.partner >= exons[0][0]
+            for splice in splices.acceptors(exons[0][1], limit)
+            if splice.site not in starts and splice.flow >= max(least, splice.across) and splice.partner >= exons[0][0]
         ]
-        stops = sorted({*reached, *(splice.site for splice in entries), *(acceptor for _, acceptor in gaps)})
-        known = merge([*(exon for n in expressed for exon in on_axis(regions[n].exons, main.strand)), *reached.items()])
-        taken = merge([*known, *masks])
-        new_exons = [
-            add(start, min(end, start + LONGEST_SCAN), -1)
-            for start, end in _new_exons(entries, taken, past_end[1], splices)
+        new_exons = list(_new_exons(entries, merge([*known, *masks]), limit, splices)) if entries else []
+        composite = {span(regions[n])[0]: n for n in gene if regions[n].event == "intronic"}
+        if splices.least_flow < float("inf"):
+            stops = sorted([*starts, *(splice.site for splice in entries), gaps[-1][1]])
+            entered = (donor for donor, _ in gaps if donor in composite or _may_run_on(splices, donor, least))
+            ends = {donor: stops[bisect_left(stops, donor)] for donor in entered if donor not in reached}
+        else:  # any annotated exon may be in use
+            ends = dict(merge([*on_axis(main.introns, main.strand), *(span(regions[n]) for n in composite.values())]))
+        introns = [
+            (donor, min(end, donor + LONGEST_SCAN), number)
+            for number, (donor, acceptor) in enumerate(gaps)
+            if (end := min(ends.get(donor, donor), acceptor)) - donor >= _ROOM_FOR_A_SITE
         ]
+        long_exons = list(_long_exons(main, exons))
+        if not (introns or long_exons or new_exons or len(expressed) > 1):
+            return None
+
+        def add(start: int, end: int, number: int, width: int = BIN) -> Stretch:
+            pieces, bins = without([Piece(start, end, 0)], masks), (end - start) // width
+            return Stretch(start, end, self.grid.add(main.chrom, main.strand, pieces, width, bins), number)
+
         # An exon that is spliced on from inside the annotated last exon shares all before its donor.
-        onward = [
-            splice.partner for splice in entries if new_exons and splice.site == new_exons[-1].start > past_end[0]
-        ]
+        onward = [one.partner for one in entries if new_exons and one.site == new_exons[-1][0] > known_end]
         last_exons = []
         for number in expressed:
             start = span(regions[number])[0]
             end = reached[start]
             start = max([start, *(donor for donor in onward if donor < end - SHORTEST_WINDOW)])
             last_exons.append(add(start, min(end, start + EVENT_WINDOW), number))
-        long_exons = [add(*exon) for exon in _long_exons(main, exons)]
-        composite = {span(regions[n])[0]: n for n in gene if regions[n].event == "intronic"}
-        if splices.least_flow < float("inf"):
-            ends = {donor: next(stop for stop in stops if stop >= donor) for donor, _ in gaps}
-        else:  # any annotated exon may be in use
-            ends = dict(merge([*on_axis(main.introns, main.strand), *(span(regions[n]) for n in composite.values())]))
-        introns = [
-            add(donor, min(end, donor + LONGEST_SCAN), number, INTRON_BIN)
-            for number, (donor, acceptor) in enumerate(gaps)
-            if (end := min(ends.get(donor, donor), acceptor)) - donor >= _ROOM_FOR_A_SITE
-        ]
-        return Anatomy(tandem[0], exons, known, masks, splices, last_exons, new_exons, long_exons, introns, composite)
+        return Anatomy(
+            *(tandem[0], exons, known, masks, splices, last_exons),
+            [add(start, min(end, start + LONGEST_SCAN), -1) for start, end in new_exons],
+            [add(*exon) for exon in long_exons],
+            [add(*intron, INTRON_BIN) for intron in introns],
+            composite,
+        )
+
+
+def _may_run_on(splices: SpliceMap, donor: int, least: float) -> bool:
+    """An isoform that ends in the intron has reads across the donor. They are counted only where others splice."""
+    own = splices.donors(donor, donor)
+    return not own or max(one.across for one in own) >= least
 
 
 def _new_exons(entries: list[Splice], taken: Blocks, limit: int, splices: SpliceMap) -> Iterator[tuple[int, int]]:

@@ -20,6 +20,7 @@ from utrswitch.switching.events.batch import EventBatch, Windows, count_windows
 from utrswitch.switching.events.candidate import Candidate
 from utrswitch.switching.events.search import end_bases, find_candidates, genes_of
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
+from utrswitch.switching.events.splice_sites import read_introns, remembering_introns
 from utrswitch.switching.events.splicing import refuse_whole_genes, utr_introns, without_splicing
 from utrswitch.switching.events.tandem import TandemBatch
 from utrswitch.switching.test.batch import TandemRegions, Untested, region_rows, untested_reasons
@@ -29,6 +30,7 @@ from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits
 
 _SHARD_BASES = 1_200_000_000  # bases times libraries, which take about 0.5 GB
+_MOST_REMEMBERED = 12  # libraries, whose introns take about 20 MB each
 _EVENT_CELLS = 100_000  # candidates times libraries
 
 
@@ -43,6 +45,7 @@ class ReadSource:
     ) -> None:
         self._plan, self._regions, self._libraries = plan, regions, libraries
         self._landmarks, self._settings = landmarks, settings
+        self._introns_of = remembering_introns() if len(libraries) <= _MOST_REMEMBERED else read_introns
         self._only_shard: Work | None = None  # with one shard, what is counted to learn from is kept for the test
 
     def learn(self) -> tuple[ReadModel, Splits, Work]:
@@ -73,7 +76,9 @@ class ReadSource:
             return work
         basis = end_bases(self._regions, model.survey, self._settings.max_extension)
         deep = index[self._deep(model.survey)[index]]
-        introns = utr_introns(self._regions, deep, model.survey.extent, self._libraries, self._settings.workers)
+        introns = utr_introns(
+            self._regions, deep, model.survey.extent, self._libraries, self._introns_of, self._settings.workers
+        )
 
         def review(found: Findings, question: Question) -> Findings:
             found = without_splicing(found, question, self._regions, introns, model.biases.lag * BIN)
@@ -97,7 +102,9 @@ class ReadSource:
         bare = learnt[np.array([not self._regions[number].exons for number in learnt], bool)]
         if 2 * len(bare) > len(learnt):
             surveyed = [self._libraries[number] for number in survey.libraries]
-            introns = utr_introns(self._regions, bare, survey.extent, surveyed, self._settings.workers)
+            introns = utr_introns(
+                self._regions, bare, survey.extent, surveyed, self._introns_of, self._settings.workers
+            )
             refuse_whole_genes(
                 introns, survey.reads / survey.extent.clip(1) * len(surveyed) / len(self._libraries), bare
             )
@@ -129,7 +136,9 @@ class ReadSource:
         """The other events of the genes that have one of these regions."""
         if set(self._settings.events) <= {"tandem"}:
             return None
-        candidates = find_candidates(self._regions, self._genes_with(index), self._libraries, model, self._settings)
+        candidates = find_candidates(
+            self._regions, self._genes_with(index), self._libraries, model, self._settings, self._introns_of
+        )
         return candidates, count_windows(candidates, self._libraries, self._landmarks, self._settings.workers)
 
     def _genes_with(self, index: np.ndarray) -> list[list[int]]:

@@ -18,7 +18,7 @@ from utrswitch.switching.events.discovery import GeneEvents, Pooling
 from utrswitch.switching.events.falls import pool
 from utrswitch.switching.events.limits import SHORTEST_WINDOW
 from utrswitch.switching.events.sources import ReadModel
-from utrswitch.switching.events.splice_sites import splice_maps
+from utrswitch.switching.events.splice_sites import IntronsOf, splice_maps
 
 
 def genes_of(regions: Sequence[Region]) -> list[list[int]]:
@@ -43,6 +43,7 @@ def find_candidates(
     libraries: Sequence[Library],
     model: ReadModel,
     settings: ChangepointSettings,
+    introns_of: IntronsOf,
 ) -> list[Candidate]:
     survey, biases = model.survey, model.biases
     lag, margin = biases.lag * BIN, biases.dropped * BIN + int(survey.shift.max())
@@ -56,7 +57,7 @@ def find_candidates(
     expressed = [gene for gene in genes if survey.reads[gene].max() >= settings.min_reads]
     found: list[Candidate] = []
     for chrom, own in groupby(expressed, lambda gene: regions[gene[0]].chrom):
-        splices, grid = splice_maps(surveyed, chrom), layout.new_grid()
+        splices, grid = splice_maps(surveyed, chrom, introns_of), layout.new_grid()
         laid_out = [
             one for gene in own if (one := layout.add(gene, splices[regions[gene[0]].strand], settings.min_reads))
         ]

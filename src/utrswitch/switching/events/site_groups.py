@@ -78,8 +78,8 @@ def group_sites(
     return SiteGroups(rows, region[starts], position[starts] + 1, summed, at_edge[order][starts], members)
 
 
-def _at_edge(features: pd.DataFrame) -> np.ndarray:
-    return features["is_pile_edge"].to_numpy(bool) if "is_pile_edge" in features else np.zeros(len(features), bool)
+def _at_edge(table: CountTable) -> np.ndarray:
+    return np.zeros(len(table.counts), bool) if table.is_pile_edge is None else table.is_pile_edge
 
 
 def scattered_genes(table: CountTable) -> list[str]:
@@ -122,7 +122,7 @@ def sites_by_gene(table: CountTable) -> SiteGroups:
         region,
         features["position"].to_numpy(int),
         table.counts[table.features["gene_id"].notna()],
-        _at_edge(features),
+        _at_edge(table)[table.features["gene_id"].notna()],
     )
 
 
@@ -139,7 +139,7 @@ def sites_by_event(
     places = features["chrom"].map(chroms).fillna(""), features["strand"], position
     near, far = (assign_sites(*places, regions, reach)[0] for reach in (downstream, MAX_ROOM))
     index = np.where(np.append(rows["gene_id"], "")[far] == features["gene_id"].fillna("").to_numpy(), far, near)
-    at_edge = _at_edge(features)[index >= 0]
+    at_edge = _at_edge(table)[index >= 0]
     position, counts, index = position[index >= 0], table.counts[index >= 0], index[index >= 0]
     tandem = (rows["event"] == "tandem").to_numpy()
     last = in_last_exon(position, index, regions) & tandem[index]

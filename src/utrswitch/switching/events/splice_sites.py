@@ -1,7 +1,7 @@
 """Where reads are spliced. Alignments give junctions. A track gives only the sheer steps that junctions leave in it."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,8 @@ class Introns(NamedTuple):
     acceptor: np.ndarray
     reads: np.ndarray
     flow: np.ndarray
-    across: np.ndarray  # the flow that runs unspliced over the acceptor; for a track, over the edge
+    across_donor: np.ndarray  # the flow that runs over it unspliced
+    across_acceptor: np.ndarray
 
     def take(self, chosen: np.ndarray) -> "Introns":
         return Introns(*(column[chosen] for column in self))
@@ -54,9 +55,24 @@ def read_introns(library: Library, chrom: str) -> dict[str, Introns]:
             columns = _steps(*reads.runs(strand), bases) if reads else library.junctions(chrom, strand)
         start, end, count, across_start, across_end = columns
         edges = (start, end) if strand == "+" else (np.where(x == UNKNOWN, x, -x) for x in (end, start))
-        across = (across_end if strand == "+" else across_start) * (2 if library.paired else 1)
-        found[strand] = Introns(*edges, count, count / bases, across / bases)
+        across = np.array([across_start, across_end])[:: 1 if strand == "+" else -1] * (2 if library.paired else 1)
+        found[strand] = Introns(*edges, count, count / bases, *across / bases)
     return found
+
+
+IntronsOf = Callable[[Library, str], dict[str, Introns]]
+
+
+def remembering_introns() -> IntronsOf:
+    """`read_introns` that reads each once, since events and tandem sites both need them."""
+    kept: dict[tuple[str, str], dict[str, Introns]] = {}
+
+    def introns_of(library: Library, chrom: str) -> dict[str, Introns]:
+        if (library.name, chrom) not in kept:
+            kept[library.name, chrom] = read_introns(library, chrom)
+        return kept[library.name, chrom]
+
+    return introns_of
 
 
 def _steps(starts: np.ndarray, ends: np.ndarray, density: np.ndarray, bases: float) -> tuple[np.ndarray, ...]:
@@ -100,7 +116,7 @@ def pooled(parts: Iterable[Introns]) -> tuple[Introns, np.ndarray]:
 def is_credible(introns: Introns) -> np.ndarray:
     """One stray alignment is no junction, and reads start and stop everywhere in a track."""
     edge = (introns.donor == UNKNOWN) | (introns.acceptor == UNKNOWN)
-    sheer = (introns.reads >= FEWEST_EVENT_READS / LEAST_FALL) & (introns.flow * LEAST_FALL >= introns.across)
+    sheer = (introns.reads >= FEWEST_EVENT_READS / LEAST_FALL) & (introns.flow * LEAST_FALL >= introns.across_donor)
     return np.where(edge, sheer, introns.reads >= 2)
 
 
@@ -118,12 +134,12 @@ class SpliceMap:
         """A junction with `least_flow` would surely be seen."""
         self.least_flow = least_flow
         self.paired_up = introns is not None and UNKNOWN not in introns.acceptor  # each donor has its acceptor
-        self._donors: list[tuple] = []
-        self._acceptors: list[tuple] = []
+        self._donors: list[list] = [[]]  # the columns of `Splice`, in order of site
+        self._acceptors: list[list] = [[]]
         if introns is not None:
-            donor, acceptor, _, flow, across = (column.tolist() for column in introns)
-            self._donors = list(zip(donor, acceptor, flow, across, strict=True))
-            self._acceptors = sorted(zip(acceptor, donor, flow, across, strict=True))
+            by_acceptor = introns.take(np.lexsort((introns.donor, introns.acceptor)))
+            self._donors = [introns[column].tolist() for column in (0, 1, 3, 4)]
+            self._acceptors = [by_acceptor[column].tolist() for column in (1, 0, 3, 5)]
 
     def donors(self, low: int, high: int) -> list[Splice]:
         """From `low` to `high`, both included."""
@@ -133,19 +149,20 @@ class SpliceMap:
         return _between(self._acceptors, low, high)
 
 
-def _between(splices: list[tuple], low: int, high: int) -> list[Splice]:
-    return list(map(Splice._make, splices[bisect_left(splices, (low,)) : bisect_left(splices, (high + 1,))]))
+def _between(columns: list[list], low: int, high: int) -> list[Splice]:
+    first, last = bisect_left(columns[0], low), bisect_left(columns[0], high + 1)
+    return list(map(Splice, *(column[first:last] for column in columns))) if first < last else []
 
 
 def total_flow(splices: Iterable[Splice]) -> float:
     return sum(splice.flow for splice in splices)
 
 
-def splice_maps(libraries: Sequence[Library], chrom: str) -> dict[str, SpliceMap]:
+def splice_maps(libraries: Sequence[Library], chrom: str, introns_of: IntronsOf) -> dict[str, SpliceMap]:
     """By strand. They are empty unless every library shows splicing, since flows are held against all the reads."""
     if source_of_splicing(libraries) == "none":
         return dict.fromkeys("+-", SpliceMap())
-    parts = [read_introns(library, chrom) for library in libraries]
+    parts = [introns_of(library, chrom) for library in libraries]
     # A track's steps are found library by library, so each needs a few reads of its own.
     reads = max(FEWEST_EVENT_READS, LEAST_FALL * sum(library.is_track for library in libraries))
     least_flow = reads / np.mean([reach(library) for library in libraries])

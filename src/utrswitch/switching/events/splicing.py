@@ -24,10 +24,10 @@ from utrswitch.switching.events.limits import (
 from utrswitch.switching.events.splice_sites import (
     UNKNOWN,
     Introns,
+    IntronsOf,
     is_credible,
     pooled,
     reach,
-    read_introns,
     shows_splicing,
 )
 from utrswitch.switching.test.findings import Findings
@@ -48,7 +48,12 @@ class UtrIntrons:
 
 
 def utr_introns(
-    regions: Sequence[Region], index: np.ndarray, extent: np.ndarray, libraries: Sequence[Library], workers: int
+    regions: Sequence[Region],
+    index: np.ndarray,
+    extent: np.ndarray,
+    libraries: Sequence[Library],
+    introns_of: IntronsOf,
+    workers: int,
 ) -> UtrIntrons:
     showing = [number for number, library in enumerate(libraries) if shows_splicing(library)]
     found = [(*np.empty((3, 0), int), np.empty((0, len(libraries))))]
@@ -60,7 +65,7 @@ def utr_introns(
         bounds = {strand: (starts[own] + 1, starts[own] + extent[numbers[own]]) for strand, own in strands.items()}
 
         def inside(library: int, chrom: str = chrom, bounds: dict = bounds) -> dict[str, Introns]:
-            introns = read_introns(libraries[library], chrom)
+            introns = introns_of(libraries[library], chrom)
             return {strand: own.take(np.unique(_touching(own, *bounds[strand])[1])) for strand, own in introns.items()}
 
         parts = list(in_order(inside, showing, workers))
