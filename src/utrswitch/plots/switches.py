@@ -35,7 +35,7 @@ def switch_plots(run: Results, contrast: Contrast, most_points: int | None = Non
     cloud = pd.DataFrame({"call": tested["call"], "name": tested["gene_name"], "region": tested["region_id"]})
     volcano = cloud.assign(x=100 * tested["delta_usage"], y=minus_log10(tested["p_value"]))
     usage = cloud.assign(x=tested["usage_reference"], y=tested["usage_target"])
-    words = {} if set(tested["event"]) <= {"tandem"} else _ANY_KIND
+    words = {} if set(tested["event"][tested["call"].isin(SWITCHES)]) <= {"tandem"} else _ANY_KIND
     return [_volcano(volcano, contrast, most_points, words), _usage_against_usage(usage, contrast, most_points, words)]
 
 

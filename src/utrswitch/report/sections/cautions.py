@@ -1,5 +1,6 @@
 """Warnings, each with its advice."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -13,6 +14,8 @@ from utrswitch.results.reader import SWITCHES, Results
 from utrswitch.results.sample_qc import quality
 
 ADVICE = "What to do: "  # in a warning, these words begin its advice
+# Warnings of release 0.1.0 have no such words, and their advice begins with a command.
+_COMMAND = re.compile(r"(?<=\. )(Add|Block|Check|Compare|Give|Leave|Lower|Read|Take|Use)(?= )")
 MOST_ALIKE = 2  # warnings with the same advice that are each spelt out
 _KEPT_SHARE = 0.5  # of a change, for a call to stand without the flagged samples
 
@@ -37,7 +40,7 @@ def all_cautions(run: Results, warnings: list[str]) -> Iterator[Caution]:
     for names, caution in flagged_samples(run).items():
         own = [text for text in warnings if text.startswith((f"{names} is ", f"{names} are "))]
         warnings = [text for text in warnings if text not in own]
-        problems = [text.partition(ADVICE)[0].strip() for text in own] or caution.problems[:1]
+        problems = [_split(text)[0] for text in own] or caution.problems[:1]
         yield Caution([*problems, *caution.problems[1:]], caution.advice)
     yield from _advised(run, warnings)
 
@@ -48,10 +51,20 @@ def _advised(run: Results, texts: list[str]) -> Iterator[Caution]:
     steps |= dict.fromkeys(run.plan.warnings, "plan")
     problems: dict[str, list[str]] = {}
     for text in texts:
-        problem, _, advice = text.partition(ADVICE)
-        problems.setdefault(advice or _GENERAL.get(steps.get(text, ""), _ANY_STEP), []).append(problem.strip())
+        problem, advice = _split(text)
+        if advice:
+            problems.setdefault(advice, []).append(problem)
+        else:
+            yield Caution([problem], _GENERAL.get(steps.get(text, ""), _ANY_STEP))
     for advice, own in problems.items():
         yield Caution(own[:MOST_ALIKE], advice, own[MOST_ALIKE:])
+
+
+def _split(warning: str) -> tuple[str, str]:
+    problem, _, advice = warning.partition(ADVICE)
+    if not advice and (command := _COMMAND.search(warning)):
+        problem, advice = warning[: command.start()], command[0].lower() + warning[command.end() :]
+    return problem.strip(), advice
 
 
 @lru_cache(maxsize=1)

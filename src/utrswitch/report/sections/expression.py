@@ -80,7 +80,10 @@ def _rows(run: Results, contrast: Contrast) -> pd.DataFrame:
     shares = run.table(contrast.id, "site_shares.tsv")
     if shares is not None and run.facts("mbeta").get("mbeta_level") != "gene":
         shares = shares.assign(delta_share=shares["delta_share"].where(shares["sites_in_gene"] > 1))
-        own = shares.filter(["feature_id", "chrom", "strand", "position", "delta_share", "gene_log2_fold_change"])
+        shares = shares.rename(columns={"q_value": "share_q_value"})
+        own = shares.filter(
+            ["feature_id", "chrom", "strand", "position", "delta_share", "share_q_value", "gene_log2_fold_change"]
+        )
         rows = rows.merge(own, how="left")
         if "position" in rows:
             rows["place"] = rows["position"] * np.where(rows["strand"] == "-", -1, 1)
@@ -110,5 +113,6 @@ def _columns(run: Results, contrast: Contrast, rows: pd.DataFrame) -> list[Colum
         Column("log2_fold_change", "Fold change (log2)", NumberFormat(2, signed=True)),
         Column("q_value", "q", P_VALUE),
         Column("delta_share", "Change in share of gene", POINTS),
+        Column("share_q_value", "q of that", P_VALUE),
     ]
     return [column for column in columns if column.key in rows and rows[column.key].notna().any()]

@@ -80,7 +80,9 @@ def _reading(run: Results, settings: Settings) -> Iterator[str]:
         multimapped = "counted at their primary alignment" if options.get("keep_multimapped") else "left out"
         duplicates = "left out" if options.get("drop_duplicates") else "kept"
         yield f"Reads that map to several places were {multimapped}, and reads marked as duplicates were {duplicates}."
-        if run.plan.assay == "cells" or (run.plan.assay == "3prime" and checks["reads_with_umi"].any()):
+        if run.plan.assay == "cells" or (
+            run.plan.assay == "3prime" and checks.filter(["reads_with_umi"]).any(axis=None)
+        ):
             yield "UMIs were ignored." if options.get("ignore_umis") else "Reads with one UMI were counted once."
     if run.regions:
         yield f"The genes' 3' ends were taken from the annotation{_file(settings, 'annotation')}."
@@ -90,7 +92,9 @@ def _sites(run: Results, settings: Settings) -> Iterator[str]:
     if (gathered := run.facts("gather")).get("kind") == "transcripts":
         lengths = ", allowing for their effective lengths" * (gathered["counted"] == "fragments")
         yield f"Transcripts that end within {gathered['ends_merged_within']} nt of each other were summed{lengths}."
-    if settings.get("sites_from"):
+        if any(gathered.get("decay_added", {}).values()):
+            yield "Differences in 3' bias were evened out, by degrading the better libraries' counts to match."
+    if settings.get("sites_from") or run.facts("changepoint").get("sites_from"):
         yield f"Samples were measured at the sites of an earlier run{_file(settings, 'sites_from')}, and on its scale."
     elif sites := run.facts("sites"):
         priming = "after removing likely" if sites["priming_checked"] else "with no check for"
