@@ -89,7 +89,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Choice:
+class MenuFilter:
     """A menu. Each option keeps the rows with any of its values; by default there is one for each value."""
 
     key: str
@@ -98,7 +98,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Threshold:
+class LimitFilter:
     key: str
     label: str
     keeps: Literal["at_most", "size_at_least"]
@@ -115,7 +115,7 @@ class Table:
     searched: Sequence[str] = ()  # the keys of names
     search_label: str = "Genes"
     in_words: bool = False  # search for words inside the text, and not for whole names
-    filters: Sequence[Choice | Threshold] = ()
+    filters: Sequence[MenuFilter | LimitFilter] = ()
     together: str | None = None  # rows that share this key are shown together or not at all, and are never sorted
 
     def still_cells(self) -> list[list[str]]:

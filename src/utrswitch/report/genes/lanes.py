@@ -10,7 +10,7 @@ import numpy as np
 
 from utrswitch.plots.gene_view import MAX_READ_PER_GROUP, binned, evenly, lane_kind
 from utrswitch.plots.groups import sample_groups
-from utrswitch.report.genes.windows import Window
+from utrswitch.report.genes.windows import GeneWindow
 from utrswitch.report.page.packing import rounded
 from utrswitch.results.reader import Results
 
@@ -51,7 +51,9 @@ def lane_sizes(run: Results, lanes: Sequence[Lane]) -> list[float]:
     return list(map(rounded, sizes / sizes.mean()))
 
 
-def read_lanes(run: Results, windows: Sequence[Window], lanes: Sequence[Lane], bins: int) -> Iterator[dict[str, Any]]:
+def read_lanes(
+    run: Results, windows: Sequence[GeneWindow], lanes: Sequence[Lane], bins: int
+) -> Iterator[dict[str, Any]]:
     """For each window: the lanes' heights as text, their peaks, and their numbers of reads."""
     if not windows:
         return
@@ -80,7 +82,7 @@ def _counts(library: "Library", by_chrom: dict[str, dict[str, list[int]]], edges
     return counts
 
 
-def site_lanes(run: Results, windows: Sequence[Window], lanes: Sequence[Lane]) -> Iterator[dict[str, Any]]:
+def site_lanes(run: Results, windows: Sequence[GeneWindow], lanes: Sequence[Lane]) -> Iterator[dict[str, Any]]:
     """The same for counted sites, with their positions in the window."""
     members = np.zeros((len(run.plan.samples), len(lanes)))
     for column, lane in enumerate(lanes):

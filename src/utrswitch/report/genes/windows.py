@@ -22,7 +22,7 @@ _INTRONS_SHARE = 0.3  # of the rest's width
 
 
 @dataclass(frozen=True, slots=True)
-class Window:
+class GeneWindow:
     region_id: str
     gene_id: str
     chrom: str
@@ -42,7 +42,7 @@ def regions_by_gene(run: Results) -> dict[tuple[str, str], list[Region]]:
     return grouped
 
 
-def windows(run: Results, rows: pd.DataFrame, sites: Mapping[str, np.ndarray]) -> list[Window]:
+def windows(run: Results, rows: pd.DataFrame, sites: Mapping[str, np.ndarray]) -> list[GeneWindow]:
     """One for each region, in the order of `rows`, wide enough for every contrast. `sites` are counted ones."""
     columns = ["region_id", "gene_id", "chrom", "strand", "event", "start", "end"]
     columns += ["site", "site_low", "site_high", "end_used"]
@@ -62,7 +62,7 @@ def windows(run: Results, rows: pd.DataFrame, sites: Mapping[str, np.ndarray]) -
         if gene and row["event"] != "tandem" and right - left > _LONGEST_TO_SCALE:
             points = [*(each[key] for each in own for key in ("site", "end_used") if each[key]), *counted]
             scale = _with_short_introns(gene, points, span)
-        found.append(Window(name, row["gene_id"], row["chrom"], row["strand"], span, *scale))
+        found.append(GeneWindow(name, row["gene_id"], row["chrom"], row["strand"], span, *scale))
     return found
 
 
@@ -93,7 +93,7 @@ class Annotator:
         by_strand = () if known is None else known.groupby(["chrom", "strand"])["position"]
         self._known = {key: np.sort(positions.to_numpy(np.int64)) for key, positions in by_strand}
 
-    def describe(self, window: Window) -> dict[str, Any]:
+    def describe(self, window: GeneWindow) -> dict[str, Any]:
         left, right = window.knots[0], window.knots[-1]
 
         def inside(blocks: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

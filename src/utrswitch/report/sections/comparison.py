@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from utrswitch.plots.gene_sets import MAX_BARS, overlap_plot
-from utrswitch.report.content import COUNT, Block, Choice, Column, Figure, Heading, Table, said
+from utrswitch.report.content import COUNT, Block, Column, Figure, Heading, MenuFilter, Table, said
 from utrswitch.report.section import section
 from utrswitch.report.sections.sets import sets_table, sets_verdict
 from utrswitch.results.reader import SWITCHES, Results
@@ -65,7 +65,7 @@ def _shared_genes(run: Results) -> Iterator[Block]:
         Column("shortened_in", "Shortened in" if tandem else "Ends earlier in", longest=120),
         Column("lengthened_in", "Lengthened in" if tandem else "Ends later in", longest=120),
     ]
-    yield Table(rows, columns, "shared_genes", ["gene_name", "gene_id"], filters=[Choice("kind", "Kind")] * several)
+    yield Table(rows, columns, "shared_genes", ["gene_name", "gene_id"], filters=[MenuFilter("kind", "Kind")] * several)
     if len(shared) > MOST_SHARED:
         yield said(f"These are the first {MOST_SHARED:,} of {len(shared):,}.")
 
@@ -89,7 +89,7 @@ def _pairs(run: Results, overlap: pd.DataFrame) -> Iterator[Block]:
         if (own := run.table("comparison", kind, "overlap.tsv")) is not None
     ]
     rows = pd.concat([overlap, *others])
-    yield Table(rows, _OVERLAP_COLUMNS, "overlap", ["first", "second"], "Contrasts", True, [Choice("call", "Call")])
+    yield Table(rows, _OVERLAP_COLUMNS, "overlap", ["first", "second"], "Contrasts", True, [MenuFilter("call", "Call")])
 
 
 def _list_words(name: str, first: str, second: str) -> str:

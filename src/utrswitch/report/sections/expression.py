@@ -15,12 +15,12 @@ from utrswitch.report.content import (
     POINTS,
     TENTHS,
     Block,
-    Choice,
     Column,
     Figure,
+    LimitFilter,
+    MenuFilter,
     NumberFormat,
     Table,
-    Threshold,
     note,
     per_contrast,
     said,
@@ -58,7 +58,7 @@ def _changes(run: Results, contrast: Contrast, contrasts: int) -> Iterator[Block
         yield Figure(f"Heat map of {contrast.id}", [expression_heat_map(run, contrast, counts)], caption, columns=1)
     shown = rows[rows["gene_id"].isin(rows["gene_id"][: MOST_ROWS // contrasts].unique())]
     together = "gene_id" if rows["gene_id"].duplicated().any() else None
-    filters = Choice("call", "Call", _CALLS), Threshold("q_value", "q at most", "at_most")
+    filters = MenuFilter("call", "Call", _CALLS), LimitFilter("q_value", "q at most", "at_most")
     names, columns = ["gene_name", "gene_id", "feature_id"], _columns(run, contrast, shown)
     yield Table(shown, columns, f"{contrast.id}_expression", names, filters=filters, together=together)
     genes = rows["gene_id"].nunique()

@@ -14,12 +14,12 @@ from utrswitch.report.content import (
     POINTS,
     Block,
     Caution,
-    Choice,
     Column,
     GeneBrowser,
     GeneFigure,
+    LimitFilter,
+    MenuFilter,
     Table,
-    Threshold,
     note,
     said,
 )
@@ -76,12 +76,12 @@ def gene_table(run: Results) -> Iterator[Block]:
     if rows.empty:
         return
     rows = _worded(rows)
-    filters: list[Choice | Threshold] = []
+    filters: list[MenuFilter | LimitFilter] = []
     if run.switch_tables:
-        filters += [Choice("call", "Call", _CALLS)]
-        filters += [Choice(key, key.capitalize()) for key in ("kind", "contrast") if rows[key].nunique() > 1]
-        filters += [Threshold("q_value", "q at most", "at_most")]
-        filters += [Threshold("delta_usage", "Change at least", "size_at_least", 100)]
+        filters += [MenuFilter("call", "Call", _CALLS)]
+        filters += [MenuFilter(key, key.capitalize()) for key in ("kind", "contrast") if rows[key].nunique() > 1]
+        filters += [LimitFilter("q_value", "q at most", "at_most")]
+        filters += [LimitFilter("delta_usage", "Change at least", "size_at_least", 100)]
     yield Table(rows, _columns(run, rows), "switches", ["gene_name", "gene_id", "region_id"], filters=filters)
     if run.switch_tables:
         yield note(

@@ -92,7 +92,7 @@ def _sites(run: Results, settings: Settings) -> Iterator[str]:
     if (gathered := run.facts("gather")).get("kind") == "transcripts":
         lengths = ", allowing for their effective lengths" * (gathered["counted"] == "fragments")
         yield f"Transcripts that end within {gathered['ends_merged_within']} nt of each other were summed{lengths}."
-        if any(gathered.get("decay_added", {}).values()):
+        if any(gathered.get("decay_added", ())):
             yield "Differences in 3' bias were evened out, by degrading the better libraries' counts to match."
     if settings.get("sites_from") or run.facts("changepoint").get("sites_from"):
         yield f"Samples were measured at the sites of an earlier run{_file(settings, 'sites_from')}, and on its scale."

@@ -2,7 +2,7 @@
 
 const MOST_NAMES_QUOTED = 12;
 
-function choiceFilter({ key, label, options }, values) {
+function menuFilter({ key, label, options }, values) {
   const column = values[key];
   const choices = options ?? Object.fromEntries([...new Set(column)].sort().map((value) => [value, [value]]));
   const menu = make("select", {}, new Option("All", ""), ...Object.keys(choices).map((name) => new Option(name, name)));
@@ -12,7 +12,7 @@ function choiceFilter({ key, label, options }, values) {
   };
 }
 
-function thresholdFilter({ key, label, keeps, scale }, values) {
+function limitFilter({ key, label, keeps, scale }, values) {
   const placeholder = keeps === "at_most" ? "any" : "points";
   const input = make("input", { type: "number", min: 0, step: "any", placeholder });
   const passes = (value, limit) => (keeps === "at_most" ? value <= limit : Math.abs(value) >= limit);

@@ -8,7 +8,7 @@ async function drawTable(box) {
   const [table] = await Promise.all([unpackTable(box.querySelector("script")), loadDataTables()]);
   const everyRow = [...Array(table.length).keys()];
   const search = searchFilter(table);
-  const others = table.filters.map((filter) => (filter.keeps ? thresholdFilter : choiceFilter)(filter, table.values));
+  const others = table.filters.map((filter) => (filter.keeps ? limitFilter : menuFilter)(filter, table.values));
   const controls = make("div", { className: "controls" }, ...[search, ...others].map((filter) => filter.element));
   const element = make("table", { className: table.together ? "together" : "" });
   const isWorthSearching = table.length > PAGE_ROWS || !table.inWords;
