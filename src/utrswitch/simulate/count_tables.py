@@ -24,6 +24,7 @@ class CountScenario:
     depths: tuple[float, ...] = ()  # of each library; by default 0.8 to 1.25
     library_noise: tuple[float, ...] = ()  # log standard deviation added to each library
     pair_effect: float = 0.0  # log standard deviation shared by the nth library of each group
+    batched: float = 0.0  # the share of features moved by a batch: a third of the reference, two thirds of the target
 
 
 class SimulatedCounts(NamedTuple):
@@ -51,6 +52,10 @@ def simulate_counts(scenario: CountScenario, seed: int) -> SimulatedCounts:
     if scenario.library_noise:
         spread = np.array(scenario.library_noise)
         means *= random.lognormal(-(spread**2) / 2, spread, means.shape)
+    if scenario.batched:
+        in_batch = pairs < np.repeat(np.rint(np.multiply(scenario.replicates, (1, 2)) / 3), scenario.replicates)
+        moved = (random.random(size) < scenario.batched) * random.choice([-1, 1], size) * random.uniform(0.7, 1.7, size)
+        means *= np.exp(np.outer(moved, in_batch))
     depths = scenario.depths or 1.25 ** random.uniform(-1, 1, len(target))
     return SimulatedCounts(random.poisson(means * depths), target, direction)
 
