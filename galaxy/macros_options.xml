@@ -149,6 +149,13 @@
             <param argument="--cluster-radius" type="integer" value="20" min="0" max="500" label="Read ends this close to a poly(A) site count as that site, in nt"/>
             <param argument="--max-downstream" type="integer" value="5000" min="0" max="20000" label="How far past a gene's annotated end a poly(A) site may lie, in nt"/>
         </section>
+        <section name="gathering" title="Transcript counts">
+            <param argument="--transcript-counts" type="select" label="What transcript counts are of: fragments (short reads, so length is allowed for) or molecules (long reads)">
+                <option value="auto" selected="true">Find it from the data</option>
+                <option value="fragments">Fragments</option>
+                <option value="molecules">Molecules</option>
+            </param>
+        </section>
         <section name="mbeta_options" title="The mBeta test of expression (counts and 3'-end reads)">
             <param argument="--mbeta-level" type="select" label="Test each row of the count table, or the sum of each gene's rows">
                 <option value="site" selected="true">Site</option>
@@ -367,6 +374,7 @@
     <token name="@RUN_OPTIONS@">
 #set $given = [
     ('--phenotypes', 'switch', $cohort.phenotypes),
+    ('--transcript-counts', 'choice', $gathering.transcript_counts),
     ('--cell-type', 'value', $single_cells.cell_type),
     ('--donor', 'value', $single_cells.donor),
     ('--min-cells', 'value', $single_cells.min_cells),

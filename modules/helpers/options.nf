@@ -32,6 +32,7 @@ def givenOptions(params) {
     if (!options.outdir || !(options.input || options.counts || options.test_data)) {
         error('Give --input, the sample sheet, and --outdir. See --help.')
     }
+    known.findAll { name, about -> about.holds && options[name] != null }.each { name, about -> filesOf(options, name, about) }
     def needs_image = workflow.containerEngine || workflow.profile.tokenize(',').any { name -> name.endsWith('batch') }
     if (needs_image && !workflow.container) {
         error('This profile needs --container. docs/nextflow.md says how to build the image.')
@@ -187,6 +188,6 @@ def runRequest(options) {
 }
 
 def inputsOf(options) {
-    def given = parameters().sort().findAll { name, about -> (about.format == 'file-path' || about.holds) && options[name] != null }
+    def given = parameters().sort().findAll { name, about -> about.format == 'file-path' && options[name] != null }
     given.collectMany { name, about -> filesOf(options, name, about) } + options.samples.collectMany { sample -> sample.paths }
 }
