@@ -45,7 +45,8 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     "close_sites": {"close_sites": 0.5},
     "middle_sites": {"middle_switches": 1.0},
     "look_alikes": {
-        "switching": 0.5,
+        "switching": 0.32,  # so that look-alikes are three times as common as true switches
+        "depth": 800.0,
         "varied_genes": True,
         "unspliced": (0.02, 0.04),
         "last_exons": 0.07,
