@@ -102,7 +102,7 @@ def middle(run):
 
 def nulls(data, work):
     """Every even split of each group of replicates, with all kinds on."""
-    header("Libraries", "Splits", *(f"With a {event} call" for event in EVENTS))
+    header("Libraries", "Splits", *(f"With a call: {event}" for event in EVENTS))
     for name, annotation, sheets in (
         ("cerebellum_null", "*.gtf.gz", ["samples.csv"]),
         ("zebrafish_chr1", "*.gtf*", ["samples.csv"]),
@@ -117,7 +117,7 @@ def nulls(data, work):
                 for sample, file in zip(names, group["bam" if "bam" in group else "coverage"], strict=True):
                     read(work, sample, data / name / file)
                 for rest in combinations(names[1:], len(names) // 2 - 1):
-                    switches = compare(work, [names[0], *rest], [n for n in names[1:] if n not in rest])[0]
+                    switches = compare(work, [names[0], *rest], [n for n in names[1:] if n not in rest])
                     kinds.append(set(switches["event"][switches["call"] != "none"]))
         counts = " | ".join(str(sum(event in called for called in kinds)) for event in EVENTS)
         print(f"| {name} | {len(kinds)} | {counts} |", flush=True)

@@ -15,7 +15,6 @@ from utrswitch.settings.coverage import LibrarySettings
 from utrswitch.settings.hidden import HiddenFactorSettings
 
 EVENTS = ("tandem", "last_exon", "intronic")
-USUAL_ODDS_RATIO = {"calibrated": 1.05, "published": 1.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +41,6 @@ class ChangepointSettings(
 
 @dataclass(frozen=True, kw_only=True)
 class CallSettings(AlphaSettings):
-    min_odds_ratio: float | None = option(
-        None, "Call only changes in odds shown to be above this fold. Default: 1.05; 1 if published.", minimum=1
-    )
+    min_odds_ratio: float = option(1.0, "Call only changes in odds shown to be above this fold.", minimum=1)
     min_delta_usage: float = option(0.0, "Call only changes in usage at least this large.", minimum=0, maximum=1)
     direction: str = option("both", "Which way a call may point.", choices=("both", "shortening", "lengthening"))

@@ -12,8 +12,8 @@ from utrswitch.files.notes import Notes, write_notes
 from utrswitch.files.result_tables import write_table
 from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.run_file import refuse_finished_run
-from utrswitch.settings.switching import USUAL_ODDS_RATIO, CallSettings
-from utrswitch.stats.fdr import benjamini_hochberg
+from utrswitch.settings.switching import CallSettings
+from utrswitch.stats.fdr import benjamini_hochberg, null_share
 from utrswitch.switching.test.directional import directional_calls
 from utrswitch.switching.test.tables import COUNT_COLUMNS, SWITCH_COLUMNS, read_tests
 
@@ -26,8 +26,7 @@ def mdfdr(tests: Sequence[Path], outdir: Path, settings: CallSettings) -> Notes:
         raise InputError(f"{', '.join(map(str, tests))}: give one file a contrast, all from one run.")
     used = {field.name: asdict(settings)[field.name] for field in fields(CallSettings)}
     for table, contrast, method in loaded:
-        used["min_odds_ratio"] = settings.min_odds_ratio or USUAL_ODDS_RATIO[method]
-        switches = call_switches(table, method, CallSettings(**used))
+        switches = call_switches(table, method, settings)
         write_table(switches, outdir / contrast / "switches.tsv")
         write_table(summarise_genes(switches), outdir / contrast / "genes.tsv")
     notes = Notes([], used | {"fdr_by_kind": True})
@@ -44,15 +43,16 @@ def call_switches(tests: pd.DataFrame, method: str, settings: CallSettings) -> p
 def _call_kind(tests: pd.DataFrame, method: str, settings: CallSettings) -> pd.DataFrame:
     switches = tests.reindex(columns=SWITCH_COLUMNS)
     p_value, shorter = switches["p_value"].to_numpy(float), switches["odds_ratio"].to_numpy(float) < 1
-    switches["q_value"] = q_value = benjamini_hochberg(p_value)
+    nulls = null_share(p_value) if method == "calibrated" else 1.0
+    switches["q_value"] = q_value = np.maximum(benjamini_hochberg(p_value) * nulls, p_value)
     asked = (q_value <= settings.alpha) & (
         shorter != (settings.direction == "lengthening") if settings.direction != "both" else True
     )
     p_direction = np.ones(len(tests))
     if asked.any():
         test = _fisher if method == "published" else _moderated
-        p_direction[asked] = test(tests[asked], shorter[asked], settings.min_odds_ratio or USUAL_ODDS_RATIO[method])
-    called = asked & directional_calls(p_value, p_direction, settings.alpha)
+        p_direction[asked] = test(tests[asked], shorter[asked], settings.min_odds_ratio)
+    called = asked & directional_calls(p_value, p_direction, settings.alpha / nulls)
     called &= np.abs(switches["delta_usage"].to_numpy(float)) >= settings.min_delta_usage
     switches["call"] = np.where(called, np.where(shorter, "shortened", "lengthened"), "none")
     return switches

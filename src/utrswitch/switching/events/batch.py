@@ -12,6 +12,7 @@ import pandas as pd
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
 from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
+from utrswitch.switching.constants import CORRECTION_DOUBT, MOST_USAGE
 from utrswitch.switching.counting.background import with_background
 from utrswitch.switching.counting.geometry import span
 from utrswitch.switching.counting.layout import START_UP
@@ -22,11 +23,9 @@ from utrswitch.switching.cuts.foreign import SILENT
 from utrswitch.switching.events.candidate import Candidate, Window, WindowPair, pair_values
 from utrswitch.switching.events.limits import FLOOR_PRIOR, LEAST_ISOFORM_SHARE, LEVEL_DOUBT, MINOR_SHARE
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible, region_rows
-from utrswitch.switching.test.offsets import BACKGROUND_DOUBT, GC_DOUBT, MOST_USAGE
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows, join_splits
 
-_DECAY_DOUBT = 0.3  # above that of tandem sites, as each window's distance from its end is only an average
 _ANY_LENGTH = 2**40
 
 
@@ -241,11 +240,8 @@ class EventBatch:
             sensitivity=parts.sensitivity(expected, background),
             usage=pooled * nested,
             mixing=np.where(nested | within, (1 - part) ** 2 + (LEVEL_DOUBT * part) ** 2, 1),
-            doubts=(
-                _DECAY_DOUBT * (decayed - plain),
-                GC_DOUBT * (clean - decayed),
-                BACKGROUND_DOUBT * (offset - clean),
-            ),
+            curve=clean - plain,
+            doubts=(CORRECTION_DOUBT * (decayed - plain), CORRECTION_DOUBT * (offset - clean)),
             rivals=(parts.log_odds(with_background(shown, by_side(usual * bases), raw)) - offset,),
             **parts.geometry(
                 raw.sum(2), by_side(bases[:, 0]), by_side(distance * signal[:, 0]) / by_side(signal[:, 0])

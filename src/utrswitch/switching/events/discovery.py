@@ -240,7 +240,7 @@ class GeneEvents:
         body = self._upstream(donor, usage * self._remaining(donor) + (1 - usage) * (edge - donor))
         downstream = self._downstream(donor)
         acceptor = [*self.gene.exons, span(self.main)][intron.number + 1][0]
-        retained = max((entry.across for entry in self.gene.splices.acceptors(acceptor, acceptor)), default=0)
+        sure_end = self._would_show(density) and onward < MINOR_SHARE and self._runs_in(donor, acceptor, density)
         return Cut(
             *(edge - 1 + lag, fall.low - 1, fall.high - 1 + lag, 1.0),
             WindowPair((short,), (downstream,)),
@@ -248,9 +248,20 @@ class GeneEvents:
             WindowPair((short,), (body,), "distal"),
             WindowPair((body,), (downstream,), "proximal"),
             self._is_plain(donor, self._last.start, ((donor, fall.high),), level),
-            self._tolerated(floor)
-            * (self._would_show(density) and onward < MINOR_SHARE and retained * LEAST_FALL < density),
+            self._tolerated(floor) * sure_end,
         )
+
+    def _runs_in(self, donor: int, acceptor: int, density: float) -> bool:
+        """Whether reads cross the donor as the intron's coverage asks, and far more than they cross other edges."""
+        splices, exons = self.gene.splices, self.gene.exons
+
+        def across(own: list[Splice]) -> list[float]:
+            return [max(one.across for one in own)] if own else []
+
+        elsewhere = [flow for _, end in exons if end != donor for flow in across(splices.donors(end, end))]
+        unspliced = max([sum(elsewhere) / max(len(elsewhere), 1), *across(splices.acceptors(acceptor, acceptor))])
+        entering = max(across(splices.donors(donor, donor)), default=density)
+        return density < entering * LEAST_FALL and unspliced * LEAST_FALL < max(entering, density)
 
     def _density(self, opening: Stretch) -> float:
         """In reads as counted, as flows are."""

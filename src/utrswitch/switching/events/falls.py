@@ -23,7 +23,7 @@ from utrswitch.switching.events.limits import (
     SITE_DOUBT,
 )
 
-_PLAUSIBLE = 3.67  # log likelihood below the best: the 95% interval of a change point
+_PLAUSIBLE = 3.67  # log likelihood below the best, for a 95% interval (Worsley 1986); it reaches no p-value
 
 
 class Fall(NamedTuple):
