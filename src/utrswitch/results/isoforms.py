@@ -1,5 +1,6 @@
 """The exons of a switch's longer isoform, which say what it loses or gains when introns lie past the site."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -42,8 +43,12 @@ def _isoform(row: Any, last_exons: list[Any], regions: Mapping[str, Region]) -> 
     if not past:
         return ()
     exon = max(past, key=lambda one: one.reads_reference + one.reads_target)
-    end = row.end_used if exon is past[-1] else exon.end_used
-    region = regions[exon.region_id]
+    region, opening = regions[exon.region_id], getattr(row, "last_exon_start", math.nan)
+    unannotated = sign * opening > sign * (past[-1].end if sign > 0 else past[-1].start)
+    if unannotated and first_base(exon) <= sign * row.site:
+        low, high = sorted((int(opening), int(row.end_used)))
+        return merge([*region.exons, (low - 1, high)])
+    end = row.end_used if exon is past[-1] and not unannotated else exon.end_used
     last = (region.start, region.end)
     if pd.notna(end):
         last = (region.start, int(end)) if sign > 0 else (int(end) - 1, region.end)

@@ -8,20 +8,20 @@ from typing import NamedTuple
 
 from utrswitch.reference.blocks import merge, subtract
 from utrswitch.reference.region import Blocks, Region
-from utrswitch.switching.counting.geometry import Piece, free_room, neighbours, on_axis, span, without
-from utrswitch.switching.counting.layout import BIN, START_UP
-from utrswitch.switching.counting.projection import ColumnGrid
-from utrswitch.switching.counting.survey import RegionSurvey
-from utrswitch.switching.events.limits import (
+from utrswitch.switching.constants import (
     EVENT_WINDOW,
-    INTRON_BIN,
     LEAST_FALL,
     LEAST_ISOFORM_SHARE,
     LONGEST_SCAN,
     SHORTEST_WINDOW,
 )
+from utrswitch.switching.counting.geometry import Piece, free_room, neighbours, on_axis, span, without
+from utrswitch.switching.counting.layout import BIN, START_UP
+from utrswitch.switching.counting.projection import ColumnGrid
+from utrswitch.switching.counting.survey import RegionSurvey
 from utrswitch.switching.events.splice_sites import UNKNOWN, Splice, SpliceMap, total_flow
 
+INTRON_BIN = 2 * BIN
 _ROOM_FOR_A_SITE = 2 * SHORTEST_WINDOW
 
 

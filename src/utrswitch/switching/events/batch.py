@@ -12,7 +12,14 @@ import pandas as pd
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
 from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
-from utrswitch.switching.constants import CORRECTION_DOUBT, MOST_USAGE
+from utrswitch.switching.constants import (
+    CORRECTION_DOUBT,
+    FLOOR_PRIOR,
+    LEAST_ISOFORM_SHARE,
+    LEVEL_DOUBT,
+    MINOR_SHARE,
+    MOST_USAGE,
+)
 from utrswitch.switching.counting.background import with_background
 from utrswitch.switching.counting.geometry import span
 from utrswitch.switching.counting.layout import START_UP
@@ -21,7 +28,6 @@ from utrswitch.switching.counting.projection import ColumnGrid, fragments
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.cuts.foreign import SILENT
 from utrswitch.switching.events.candidate import Candidate, Window, WindowPair, pair_values
-from utrswitch.switching.events.limits import FLOOR_PRIOR, LEAST_ISOFORM_SHARE, LEVEL_DOUBT, MINOR_SHARE
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible, region_rows
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows, join_splits
@@ -230,6 +236,9 @@ class EventBatch:
         whole = np.where(nested[:, None], amount[:, 0], amount.sum(1))
         pooled = (amount[:, 1].sum(1) / whole.sum(1).clip(1e-12)).clip(1e-3, MOST_USAGE)
         part = np.where(within, (1 / pooled - 1).clip(max=MOST_USAGE), pooled)
+        # Far from an end, libraries' decay differs less, and a kb there holds that much less doubt.
+        spread = biases.slopes.std(0) + biases.slope_error + 1e-9
+        telling = -decay_terms(distance) @ (spread / spread[0]).clip(max=1)
         splits = Splits(
             region=region,
             number=number,
@@ -243,9 +252,7 @@ class EventBatch:
             curve=clean - plain,
             doubts=(CORRECTION_DOUBT * (decayed - plain), CORRECTION_DOUBT * (offset - clean)),
             rivals=(parts.log_odds(with_background(shown, by_side(usual * bases), raw)) - offset,),
-            **parts.geometry(
-                raw.sum(2), by_side(bases[:, 0]), by_side(distance * signal[:, 0]) / by_side(signal[:, 0])
-            ),
+            **parts.geometry(raw.sum(2), by_side(bases[:, 0]), by_side(telling * signal[:, 0]) / by_side(signal[:, 0])),
         )
         usage = amount[:, 1] / np.where(whole > 0, whole, np.nan)
         return _Compared(splits, raw, amount, by_side(np.minimum(own * bases, reads) * scale), usage)

@@ -7,16 +7,9 @@ import numpy as np
 
 from utrswitch.reference.blocks import clip, merge, total_length
 from utrswitch.reference.region import Blocks, Region
-from utrswitch.switching.counting.geometry import Piece, on_axis, span, without
-from utrswitch.switching.counting.layout import BIN, START_UP
-from utrswitch.switching.cuts.outlines import choose_cuts
-from utrswitch.switching.events.anatomy import Anatomy, Stretch
-from utrswitch.switching.events.candidate import Candidate, Cut, Window, WindowPair
-from utrswitch.switching.events.falls import Fall, PooledCoverage, stop_codon
-from utrswitch.switching.events.limits import (
+from utrswitch.switching.constants import (
     EVENT_WINDOW,
     FEWEST_EVENT_READS,
-    INTRON_BIN,
     LEAST_FALL,
     LEAST_ISOFORM_SHARE,
     MINOR_SHARE,
@@ -24,6 +17,12 @@ from utrswitch.switching.events.limits import (
     SITE_CHANCE,
     SITE_DOUBT,
 )
+from utrswitch.switching.counting.geometry import Piece, on_axis, span, without
+from utrswitch.switching.counting.layout import BIN, START_UP
+from utrswitch.switching.cuts.outlines import choose_cuts
+from utrswitch.switching.events.anatomy import INTRON_BIN, Anatomy, Stretch
+from utrswitch.switching.events.candidate import Candidate, Cut, Window, WindowPair
+from utrswitch.switching.events.falls import Fall, PooledCoverage, stop_codon
 from utrswitch.switching.events.splice_sites import Splice, total_flow
 
 

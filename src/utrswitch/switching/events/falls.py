@@ -8,12 +8,7 @@ import numpy as np
 
 from utrswitch.reference.region import Region
 from utrswitch.stats.jit import kernel
-from utrswitch.switching.counting.geometry import axis_position
-from utrswitch.switching.counting.layout import BIN
-from utrswitch.switching.cuts.outlines import SITES_A_REGION, site_prior
-from utrswitch.switching.cuts.staircase import find_steps, log_density
-from utrswitch.switching.events.anatomy import Anatomy, Stretch
-from utrswitch.switching.events.limits import (
+from utrswitch.switching.constants import (
     FEWEST_EVENT_READS,
     LEAST_FALL,
     LEAST_ISOFORM_SHARE,
@@ -22,6 +17,11 @@ from utrswitch.switching.events.limits import (
     SITE_CHANCE,
     SITE_DOUBT,
 )
+from utrswitch.switching.counting.geometry import axis_position
+from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.cuts.outlines import SITES_A_REGION, site_prior
+from utrswitch.switching.cuts.staircase import find_steps, log_density
+from utrswitch.switching.events.anatomy import Anatomy, Stretch
 
 _PLAUSIBLE = 3.67  # log likelihood below the best, for a 95% interval (Worsley 1986); it reaches no p-value
 

@@ -18,7 +18,7 @@ from utrswitch.switching.counting.survey import RegionSurvey, survey_regions
 from utrswitch.switching.cuts.outlines import learn_texture
 from utrswitch.switching.events.batch import EventBatch, Windows, count_windows
 from utrswitch.switching.events.candidate import Candidate
-from utrswitch.switching.events.search import end_bases, find_candidates, genes_of
+from utrswitch.switching.events.search import basis_of_ends, end_bases, find_candidates, genes_of
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
 from utrswitch.switching.events.splice_sites import read_introns, remembering_introns
 from utrswitch.switching.events.splicing import refuse_whole_genes, utr_introns, without_splicing
@@ -82,7 +82,7 @@ class ReadSource:
 
         def review(found: Findings, question: Question) -> Findings:
             found = without_splicing(found, question, self._regions, introns, model.biases.lag * BIN)
-            return replace(found, tests=found.tests.assign(end_basis=basis[found.tests["order"]]))
+            return replace(found, tests=found.tests.assign(end_basis=basis_of_ends(found.tests, model.survey, basis)))
 
         return replace(work, review=review)
 

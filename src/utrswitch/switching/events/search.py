@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
 from utrswitch.settings.switching import ChangepointSettings
+from utrswitch.switching.constants import SHORTEST_WINDOW
 from utrswitch.switching.counting.layout import BIN
 from utrswitch.switching.counting.projection import fragments
 from utrswitch.switching.counting.survey import RegionSurvey, is_unstranded
@@ -16,7 +18,6 @@ from utrswitch.switching.events.anatomy import GeneLayout
 from utrswitch.switching.events.candidate import Candidate
 from utrswitch.switching.events.discovery import GeneEvents, Pooling
 from utrswitch.switching.events.falls import pool
-from utrswitch.switching.events.limits import SHORTEST_WINDOW
 from utrswitch.switching.events.sources import ReadModel
 from utrswitch.switching.events.splice_sites import IntronsOf, splice_maps
 
@@ -35,6 +36,15 @@ def end_bases(regions: Sequence[Region], survey: RegionSurvey, limit: int) -> np
     return np.select(
         [capped, survey.runs_on, survey.annotated_end], ["max_extension", "neighbour", "annotation"], "reads"
     )
+
+
+def basis_of_ends(tests: pd.DataFrame, survey: RegionSurvey, bases: np.ndarray) -> np.ndarray:
+    """For tandem rows, which may stop short of the survey's end where another transcript could have made its reads."""
+    plus, order = tests["strand"] == "+", tests["order"]
+    length = (tests["end_used"] - tests["start"].where(plus, tests["end"])).abs() + 1
+    annotated = (length - (tests["end"] - tests["start"] + 1)).abs() < BIN
+    short = length < survey.extent[order] - SHORTEST_WINDOW
+    return np.select([length.isna(), short & annotated, short], [None, "annotation", "reads"], bases[order])
 
 
 def find_candidates(

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.design.plan import Plan
+from utrswitch.switching.constants import FEWEST_EVENT_READS, LEAST_FALL, MINOR_SHARE
 from utrswitch.switching.cuts.foreign import SILENT
-from utrswitch.switching.events.limits import FEWEST_EVENT_READS, LEAST_FALL, MINOR_SHARE
 from utrswitch.switching.events.site_groups import SiteGroups
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
 from utrswitch.switching.test.batch import TESTED, Choice, best_and_plausible

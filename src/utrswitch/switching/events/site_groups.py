@@ -12,7 +12,7 @@ from utrswitch.reference.region import MAX_ROOM, Region
 from utrswitch.sites.assign import END_SLACK, assign_sites, in_last_exon
 from utrswitch.sites.count_table import CountTable
 from utrswitch.sites.piles import EDGE_DOUBT
-from utrswitch.switching.events.limits import WIDEST_GENE
+from utrswitch.switching.constants import WIDEST_GENE
 from utrswitch.switching.test.batch import TESTED, region_rows
 from utrswitch.switching.test.splits import best_rows
 

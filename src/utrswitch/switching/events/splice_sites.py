@@ -8,7 +8,7 @@ import numpy as np
 
 from utrswitch.coverage.junctions import ANCHOR
 from utrswitch.coverage.library import Library
-from utrswitch.switching.events.limits import FEWEST_EVENT_READS, LEAST_FALL, MINOR_SHARE
+from utrswitch.switching.constants import FEWEST_EVENT_READS, LEAST_FALL, MINOR_SHARE
 
 UNKNOWN = 1 << 40  # the far end of an intron of which a track shows one edge
 

@@ -12,8 +12,7 @@ from utrswitch.coverage.library import Library
 from utrswitch.errors import InputError
 from utrswitch.reference.region import Region
 from utrswitch.stats.overlaps import points_inside
-from utrswitch.switching.counting.geometry import span
-from utrswitch.switching.events.limits import (
+from utrswitch.switching.constants import (
     FEWEST_EVENT_READS,
     LEAST_FALL,
     LEAST_ISOFORM_SHARE,
@@ -21,6 +20,7 @@ from utrswitch.switching.events.limits import (
     MINOR_SHARE,
     SITE_DOUBT,
 )
+from utrswitch.switching.counting.geometry import span
 from utrswitch.switching.events.splice_sites import (
     UNKNOWN,
     Introns,
