@@ -23,10 +23,10 @@ DECAY_SPREAD = 0.7  # prior spread of a gene's own decay, as a share of the libr
 MOST_USAGE = 0.8  # a site that takes less of the transcripts than the rest cannot be told from a bump
 
 # Weights of regions
-MOST_WEIGHT = 2.5
+MOST_WEIGHT = 4.0  # reached in real libraries, where most regions are too shallow to show a switch; judged
 MIDDLE_SHARES = (0.1, 0.25, 0.85)  # of the weight that middle parts get: least, prior and most
 MID_RANGE_EXCESS = 0.2  # by which the Cauchy combination runs small for p of 0.01 to 0.5; measured on normal scores
-TELLING = 1.5  # the z-score that a unit change in the logit of usage gets from counts that earn half the weight
+TELLING = 1.8  # the z-score that a unit change in the logit of usage gets from counts that earn half the weight
 
 # Hidden factors
 LEAST_GAIN = 0.01  # in log likelihood a region
