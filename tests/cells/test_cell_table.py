@@ -91,3 +91,9 @@ def test_a_cell_that_is_listed_twice_is_refused(tmp_path):
     table = table_with(tmp_path, f"barcode,cell_type\n{BASES[0]}-1_1,T\n{BASES[0]}-1_2,B\n")
     with pytest.raises(InputError, match="are one cell"):
         match_samples(table, np.zeros(2, int), {"S": lambda: BASES}, Notes())
+
+
+@pytest.mark.parametrize("names", [["1.1", "1.10", "2"], ["0,1", "1", "2"], ["001", "002", "3"], ["0", "1", "10"]])
+def test_clusters_keep_names_that_look_like_numbers(tmp_path, names):
+    table = table_with(tmp_path, "barcode,cell_type\n" + "".join(f'c{at},"{name}"\n' for at, name in enumerate(names)))
+    assert list(CellLabels(table, CellSettings()).factor("cell_type")) == names

@@ -66,7 +66,7 @@ def test_counts_in_a_layer_come_before_normalised_values(cells, counts, write_ma
 def test_a_matrix_of_genes_or_a_damaged_one_is_refused(cells, counts, tmp_path):
     path = tmp_path / "genes.h5ad"
     anndata.AnnData(counts, cells.set_index("barcode")).write_h5ad(path)
-    with pytest.raises(InputError, match="must be poly"):
+    with pytest.raises(InputError, match="must be cells by poly"):
         summed(path)
     path.write_bytes(path.read_bytes()[:2000])
     with pytest.raises(InputError, match="damaged"):
@@ -86,3 +86,11 @@ def test_the_score_follows_length_and_neither_depth_nor_expression(cell_frame, w
     assert means["plain"] - means["short"] == pytest.approx(0.2, abs=0.015)
     assert means["plain"] == pytest.approx(means["other genes"], abs=0.03)
     assert abs(scores["score"][600:1200].corr(pd.Series(depth), method="spearman")) < 0.1
+
+
+def test_a_matrix_is_not_overwritten_by_its_own_results(cells, counts, write_matrix):
+    matrix = write_matrix(counts, cells, name="cells.h5ad")
+    before = matrix.read_bytes()
+    with pytest.raises(InputError, match="take the place"):
+        summed(matrix, name=".")
+    assert matrix.read_bytes() == before

@@ -27,6 +27,11 @@ from utrswitch.files.names import distinct_names, is_taken
 SUMS_PER_SHARD = 200
 
 
+def _differs(column: str, sums: dict[str, CellSum], labels: CellLabels) -> bool:
+    """Whether any sum's cells differ in the column."""
+    return any(labels.table.columns[column].iloc[each.cells].nunique() > 1 for each in sums.values())
+
+
 class CellDesign:
     """The sums that the contrasts need, each once."""
 
@@ -147,7 +152,7 @@ class CellDesign:
         sheet = comparison.levels.iloc[[each.level for each in sums.values()]].set_axis(list(sums))
         skipped = (labels.donor_column, request.variable, request.interaction, *cell_factors(request, labels))
         blocking = [column for column in request.blocking if column not in skipped]
-        measured = [name for name in blocking if labels.is_of_cells(name) and is_measurement(name, labels)]
+        measured = [name for name in blocking if is_measurement(name, labels) and _differs(name, sums, labels)]
         measured += [request.variable] * comparison.is_of_cells
         for column in measured:
             values = labels.numbers(column)

@@ -117,7 +117,7 @@ def _sites(path: Path, regions: Sequence[Region], settings: CellSettings) -> pd.
     sites = site_features(ids.join(var.reset_index(drop=True).drop(columns="feature_id", errors="ignore")), path)
     if "position" not in sites:
         raise InputError(
-            f"{path}: its columns must be poly(A) sites, with chrom, strand and position in var, which has only "
+            f"{path}: it must be cells by poly(A) sites, with chrom, strand and position in var, which has only "
             f"{listed(var.columns) or 'names'}. A matrix of genes cannot show 3'UTRs: start from the BAM."
         )
     has_genes = "gene_id" in sites and sites["gene_id"].notna().any()

@@ -96,7 +96,7 @@ def _read_text(path: Path) -> CellTable:
 
 
 def _typed(table: UserTable, name: str) -> np.ndarray | pd.Categorical:
-    """Numbers where every value is one. Those written as 001 are names."""
+    """Numbers where every value is one. 001 is a name, and so are subclusters such as 1,0, or 1.1 and 1.10."""
     text = table.cells[name]
     present = ~text.str.lower().isin([*MISSING, "inf", "-inf"]).to_numpy(bool)
     if not present.any() or not text[present].str.fullmatch(_NUMBER).all():
@@ -105,6 +105,9 @@ def _typed(table: UserTable, name: str) -> np.ndarray | pd.Categorical:
     try:
         numbers[present] = replace(table, cells=table.cells.loc[present, [name]]).numbers(name)
     except InputError:
+        return as_labels(text)
+    is_listed = table.separator == "," and text.str.contains(",").any()
+    if is_listed or len(np.unique(numbers[present])) < text[present].nunique():
         return as_labels(text)
     is_whole = present.all() and not (numbers % 1).any() and np.abs(numbers).max() < 2**53
     return numbers.astype(np.int64) if is_whole else numbers

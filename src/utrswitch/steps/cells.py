@@ -45,6 +45,12 @@ def check_cells(plan: Plan, settings: CellSettings) -> None:
         CellDesign(CellLabels(with_sheet(table.take(rows), sample[rows], plan.samples), settings))
 
 
+def refuse_own_matrix(outdir: Path, settings: CellSettings) -> None:
+    for given in filter(None, (settings.counts, settings.cells)):
+        if given.resolve() == (outdir / MATRIX).resolve():
+            raise InputError(f"{given}: the results would take the place of this file. Give another --outdir.")
+
+
 def sum_cells(
     plan: Path,
     outdir: Path,
@@ -57,9 +63,7 @@ def sum_cells(
     """Write cells.h5ad, cells/, sites.tsv with a column a sum, and the plan.json whose samples those sums are."""
     refuse_finished_run(outdir)
     planned = read_plan(plan)
-    for given in filter(None, (settings.counts, settings.cells)):
-        if given.resolve() == (outdir / MATRIX).resolve():
-            raise InputError(f"{given}: the results would take the place of this file. Give another --outdir.")
+    refuse_own_matrix(outdir, settings)
     found, site_notes = _find(plan, planned, regions, coverage, libraries, settings)
     labels = CellLabels(found.table, settings)
     design = CellDesign(labels)

@@ -37,8 +37,9 @@ def run(sheet: Path | None, outdir: Path, settings: RunSettings) -> Summary:
     plan = make_plan(sheet, settings)
     inputs = [*filter(None, [sheet]), *settings.input_files, *sample_files(plan), *files_of_counts(plan)]
     if plan.cells:
-        from utrswitch.steps.cells import check_cells
+        from utrswitch.steps.cells import check_cells, refuse_own_matrix
 
+        refuse_own_matrix(outdir, settings)
         check_cells(plan, settings)
     described = list(map(describe_file, inputs))
     folder = ResultsFolder(outdir, inputs)
