@@ -95,5 +95,6 @@ def test_a_cell_that_is_listed_twice_is_refused(tmp_path):
 
 @pytest.mark.parametrize("names", [["1.1", "1.10", "2"], ["0,1", "1", "2"], ["001", "002", "3"], ["0", "1", "10"]])
 def test_clusters_keep_names_that_look_like_numbers(tmp_path, names):
-    table = table_with(tmp_path, "barcode,cell_type\n" + "".join(f'c{at},"{name}"\n' for at, name in enumerate(names)))
+    rows = [f'cell{at},s,"{name}"' for at, name in enumerate(names)]
+    table = table_with(tmp_path, "\n".join(["barcode,sample,cell_type", *rows]))
     assert list(CellLabels(table, CellSettings()).factor("cell_type")) == names
