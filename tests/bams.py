@@ -80,11 +80,10 @@ def plain_ends(path):
         for record in records:
             if record.is_unmapped or record.is_secondary or record.is_supplementary or record.is_qcfail:
                 continue
-            tags = dict(record.get_tags())
-            rescued = record.mapping_quality == 255 and 1 in (tags.get("mm"), tags.get("MM"))
-            if (tags["NH"] > 1 if "NH" in tags else record.mapping_quality < lowest) and not rescued:
+            rescued = record.mapping_quality == 255 and (record.has_tag("mm") or record.has_tag("MM"))
+            if (record.get_tag("NH") > 1 if record.has_tag("NH") else record.mapping_quality < lowest) and not rescued:
                 continue
-            if has_barcodes and "CB" not in tags:
+            if has_barcodes and not record.has_tag("CB"):
                 continue
             has_mate = record.is_paired and not record.mate_is_unmapped
             facing = record.next_reference_id == record.reference_id and record.is_reverse != record.mate_is_reverse

@@ -67,6 +67,14 @@ def test_reads_with_no_valid_barcode_are_dropped_wherever_they_lie(tmp_path, mon
     assert as_dict(library.read("chr1").cleavage_ends("+")) == {149: 1}
 
 
+@pytest.mark.parametrize(("umi", "apart"), [("ACGTACGTAC", 2_000_000), ("ACGTAC", 5000)])
+def test_a_molecule_counts_once_across_the_border_of_a_window(tmp_path, umi, apart):
+    starts = [2**20 - 300, 2**20 - 10, 2**20 + 200, 2**20 + 200 + apart]
+    library = scanned(tmp_path, write_bam(tmp_path / "a.bam", [read(start, CB="AC", UB=umi) for start in starts]))
+    assert by_cell(library, "+") == {("AC", starts[2] + 49): 1, ("AC", starts[3] + 49): 1}
+    assert by_cell(library, "-") == {("AC", starts[0]): 1, ("AC", starts[3]): 1}
+
+
 def test_only_rescued_multimappers_count(tmp_path):
     records = [read(0, mapq=255, NH=2, mm=1), read(1, mapq=255, NH=2, MM=1), read(2, mapq=255, NH=2)]
     records += [read(3, mapq=3, NH=2, mm=1)]

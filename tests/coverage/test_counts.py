@@ -20,6 +20,8 @@ from utrswitch.steps.coverage import extract_coverage, is_current
 def assert_counts_match(bam, folder):
     library = scanned(folder, bam)
     for strandedness, expected in plain_ends(bam).items():
+        if library.has_long_reads and strandedness == "unstranded":  # those are oriented one by one
+            continue
         assert all_ends(replace(library, strandedness=strandedness)) == expected, (bam, strandedness)
 
 
@@ -79,7 +81,7 @@ def test_the_file_is_the_same_whatever_the_order_threads_blocks_and_memory(tmp_p
             file.write(content[at : at + 997])
             file.flush()
     monkeypatch.setattr(bgzf, "CHUNK_BYTES", 3000)
-    for name, rows in ("HELD_ROWS", 900), ("MERGED_ROWS", 256), ("MARK_EVERY", 16):
+    for name, rows in ("HELD_ROWS", 900), ("MERGED_ROWS", 256), ("MARK_EVERY", 16), ("GRAIN", 1):
         monkeypatch.setattr(sorter, name, rows)
     scanned(tmp_path, bam, threads=4)
     np.testing.assert_equal(whole_content(tmp_path / "sample.parquet"), expected)

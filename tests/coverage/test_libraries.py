@@ -4,7 +4,7 @@ import pytest
 from bams import as_dict, read, scanned, write_bam
 from library_sets import FIRST_EXON, PILE, add_sample, load, plan_of, regions, settled
 
-from utrswitch.coverage.checks.library_set import load_libraries
+from utrswitch.coverage.checks.library_set import inspect, load_libraries
 from utrswitch.design.plan_file import read_plan, write_plan
 from utrswitch.errors import InputError, UsageError
 from utrswitch.reference.regions_file import read_regions, write_regions
@@ -117,6 +117,19 @@ def test_data_of_no_one_assay_are_refused(tmp_path, reaches, words):
         add_sample(tmp_path, name, reach=reach)
     with pytest.raises(InputError, match=words):
         settled(tmp_path, replace(plan_of(names), assay_given=False))
+
+
+def test_stacked_reads_are_told_from_short_utrs_and_past_an_annotation_that_stops_early(tmp_path):
+    auto, options = replace(plan_of(["c1"]), assay_given=False), LibrarySettings()
+    add_sample(tmp_path, "c1", sense=0, reach=(0, 10))
+    for first, last in (300, 0), (2000, 200):  # from the true end
+        cut = [
+            replace(gene, exons=(), introns=(), start=start, end=start + first - last)
+            for gene in regions()
+            for start in [gene.end - first if gene.strand == "+" else gene.start + last]
+        ]
+        found = inspect(auto, cut, tmp_path, options)
+        assert (found.plan.assay, found.libraries[0].strandedness) == ("3prime", "reverse")
 
 
 def scan_as(folder, name, records, **options):

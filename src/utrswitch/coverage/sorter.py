@@ -15,6 +15,7 @@ from utrswitch.threads import map_ahead
 HELD_ROWS = 4_000_000  # kept in memory before they go to the scratch file
 MERGED_ROWS = 1 << 18  # about the size of a batch on the way out
 MARK_EVERY = 1 << 10
+GRAIN = 1 << 16  # batches part only at multiples of this
 
 Bounds = tuple[int, int]  # the first and the last key
 Result = TypeVar("Result")
@@ -119,9 +120,9 @@ def in_order(
 
 
 def _ranges(held: list[Batch], spilled: list[_Spilled]) -> list[Bounds]:
-    """Cut the keys into ranges of about MERGED_ROWS rows. Each begins with a key that is there."""
+    """Cut the keys into ranges of about MERGED_ROWS rows. Each holds a key that is there."""
     marks = [keys[::MARK_EVERY] for keys, _ in held] + [run.marks for run in spilled]
     if not marks:
         return []
-    firsts = sorted(set(np.sort(np.concatenate(marks))[:: MERGED_ROWS // MARK_EVERY].tolist()))
+    firsts = sorted(set((np.sort(np.concatenate(marks))[:: MERGED_ROWS // MARK_EVERY] & -GRAIN).tolist()))
     return list(zip(firsts, [*(first - 1 for first in firsts[1:]), np.iinfo(np.int64).max], strict=True))

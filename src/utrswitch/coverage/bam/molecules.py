@@ -11,6 +11,7 @@ import pyarrow as pa
 from utrswitch.coverage.bam.fields import mix, u8
 from utrswitch.coverage.ends import (
     CELL_BITS,
+    CONTIG_SHIFT,
     HAS_UMI,
     MINUS_RNA,
     MOLECULE,
@@ -25,18 +26,19 @@ from utrswitch.coverage.ends import (
     tally,
     tally_cells,
 )
-from utrswitch.coverage.sorter import Sorter
+from utrswitch.coverage.sorter import GRAIN, Sorter
 from utrswitch.stats.jit import kernel
 
 # Columns of `labels`, which has a row for each read with a UMI or a barcode. Offsets are 0 if absent.
 UMI, BARCODE, BARCODE_LIMIT, IN_NAME, FIRST_KEY, END_KEY = range(6)
 LABEL_COLUMNS = 6
 NAME_BINS = 256
-MAX_BARCODE_BYTES = 64
 
 _HASH_BITS = 63 - CELL_BITS  # a molecule's key is its cell and this much of a hash; without a cell it is negative
-_WINDOW_BITS = 20
-_LONG_UMI = 8
+# The reads of a cell's molecule lie in one window, or in two that adjoin. A short UMI recurs, so its window is small.
+_LONG_UMI, _SHORT_UMI = 8, 6
+_WIDE_BITS, _NARROW_BITS = 20, 11
+_WIDEST_MOLECULE = 100_000 << POSITION_SHIFT  # across the border of two windows
 
 
 class TooManyBarcodes(Exception):
@@ -66,7 +68,8 @@ class Molecules:
         """The tables of cells, if there are any. Once they are used up, `ends` has the molecules of all cells too."""
 
         def place(batch: Batch) -> None:
-            cells, keys = batch[0] >> _HASH_BITS, np.abs(batch[1])
+            molecules, keys = _across_windows(*batch)
+            cells = molecules >> _HASH_BITS
             in_cell = (cells >= 0) & (keys & TAIL == 0)
             ends.add(tally(keys))
             self._by_place.add_unsorted(keys[in_cell] & ~MOLECULE, cells[in_cell].astype(np.int32))
@@ -100,6 +103,17 @@ class Molecules:
         return cells
 
 
+def _across_windows(molecules: np.ndarray, outermost: np.ndarray) -> Batch:
+    """Keep the outer of a molecule's two rows. The key of the later window is one higher."""
+    first = np.flatnonzero(np.diff(molecules) == 1)
+    first = first[molecules[first + 1] % GRAIN != 0]  # or else it would matter where batches part
+    first = first[np.abs(outermost[first + 1] - outermost[first]) < _WIDEST_MOLECULE]
+    if len(first):
+        inner = first + (outermost[first] < 0)
+        molecules, outermost = np.delete(molecules, inner), np.delete(outermost, inner)
+    return molecules, np.abs(outermost)
+
+
 def _at_least(array: np.ndarray, size: int) -> np.ndarray:
     return array if len(array) >= size else np.pad(array, (0, size * 3 // 2 - len(array)))
 
@@ -108,7 +122,7 @@ def _at_least(array: np.ndarray, size: int) -> np.ndarray:
 def _hash_barcodes(data: np.ndarray, labels: np.ndarray, hashes: np.ndarray, sizes: np.ndarray) -> None:
     for read in range(len(labels)):
         at = first = labels[read, BARCODE]
-        limit, state = min(labels[read, BARCODE_LIMIT], first + MAX_BARCODE_BYTES), 1
+        limit, state = labels[read, BARCODE_LIMIT], 1
         while first and at < limit and u8(data, at):
             state = mix(state, u8(data, at))
             at += 1
@@ -174,16 +188,17 @@ def _molecule_rows(
         if at and labels[read, IN_NAME]:
             named[molecule >> 40 & NAME_BINS - 1] += 1
         # Single-cell libraries are cut after PCR, so a molecule's reads differ in place. In bulk they do not.
-        is_roaming = cell >= 0 and at - labels[read, UMI] >= _LONG_UMI
+        is_roaming = cell >= 0 and at - labels[read, UMI] >= _SHORT_UMI
+        window_bits = POSITION_SHIFT + (_WIDE_BITS if at - labels[read, UMI] >= _LONG_UMI else _NARROW_BITS)
         anchor = keys[labels[read, FIRST_KEY]] >> POSITION_SHIFT
         for index in range(labels[read, FIRST_KEY], labels[read, END_KEY]):
             key = keys[index] & ~(OPEN | HAS_UMI)
             if at:
-                place = key >> POSITION_SHIFT + _WINDOW_BITS if is_roaming else anchor
+                place, window = (key >> CONTIG_SHIFT, key >> window_bits) if is_roaming else (anchor, 0)
                 # Long cDNA is read in either direction, so copies of a molecule share only the RNA's strand.
                 kind = key & (RIGHT | TAIL | (key & (PLUS_RNA | MINUS_RNA) or REVERSE))
                 state = mix(molecule, place << 8 | kind)
-                short = cell << _HASH_BITS | state >> 64 - _HASH_BITS & (1 << _HASH_BITS) - 1
+                short = cell << _HASH_BITS | (state >> 64 - _HASH_BITS) + window & (1 << _HASH_BITS) - 1
                 hashed[0, with_umi] = short if cell >= 0 else state | -1 << 63
                 hashed[1, with_umi] = key | MOLECULE if key & RIGHT else -(key | MOLECULE)
                 with_umi += 1

@@ -1,5 +1,7 @@
 """Kernels that turn BAM records into the keys of fragment ends. Every offset is checked before it is used."""
 
+from typing import cast
+
 import numpy as np
 
 from utrswitch.coverage.bam.fields import (
@@ -47,12 +49,13 @@ LOWEST_MAPQ, KEEP_MULTIMAPPED, DROP_DUPLICATES, USE_UMIS, USE_NAMES, SKIPPED_MAT
 
 PAIRED, MATE_UNMAPPED, ON_MINUS, MATE_ON_MINUS, FIRST, SECOND, IS_DUPLICATE = 1, 8, 16, 32, 64, 128, 1024
 KEYS_PER_RECORD = 4
+_ZERO, _ONE = cast(list[int], np.arange(2))  # a helper is compiled once more for each plain number that it is given
 
 
 @kernel
 def whole_records(data: np.ndarray) -> tuple[int, int]:
     """How many whole records there are, and where they end. The count is -1 if one has an impossible size."""
-    at = count = np.int64(0)  # a plain 0 would have each helper compiled once more, for that constant
+    at = count = _ZERO
     while at + 4 <= len(data):
         size = i32(data, at)
         if size < 33 or size > MAX_RECORD:
@@ -81,7 +84,7 @@ def scan_records(
     `contigs` gives the sample's number for each of this file's. Returns how many rows each of the three has, or -1
     for the first if a record is malformed.
     """
-    filled = labelled = spliced = end = np.int64(0)
+    filled = labelled = spliced = end = _ZERO
     for _ in range(records):
         at = end
         end = at + 4 + i32(data, at)
@@ -168,9 +171,9 @@ def scan_records(
         # The inner end of a mate is no end of the fragment, and if it runs into the tail its mate begins there.
         left_tail = right_tail = 0
         if bases and left_clip >= 3 and not (in_pair and on_minus):
-            left_tail = int(is_tail(data, sequence, left_clip - 1, np.int64(-1), left_clip))
+            left_tail = int(is_tail(data, sequence, left_clip - 1, -_ONE, left_clip))
         if bases and right_clip >= 3 and (on_minus or not in_pair):
-            right_tail = int(is_tail(data, sequence, bases - right_clip, np.int64(1), right_clip))
+            right_tail = int(is_tail(data, sequence, bases - right_clip, _ONE, right_clip))
         tallies[TAILED] += left_tail | right_tail
         votes = strand + right_tail - left_tail
         if votes and read_length > LONGEST_SHORT_READ and not in_pair:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import Enum
 
+from utrswitch.coverage.checks.profiles import ENOUGH_GENES
 from utrswitch.coverage.checks.strandedness import is_unstranded
 from utrswitch.coverage.checks.survey import LibrarySurvey
 from utrswitch.coverage.library import LONG_READ
@@ -13,7 +14,7 @@ from utrswitch.errors import InputError, listed
 # Bounds on evenness. Real 3'-end libraries lie under 0.22, and real RNA-seq, even degraded, over 0.5.
 PILED, SPREAD = 0.3, 0.45
 SURELY_PILED, SURELY_SPREAD = 0.15, 0.6  # where few genes can tell, or the layout is unusual for 3'-end data
-ENOUGH_GENES = 5
+STACKED = 0.7
 NEAR_START = 0.7
 TAILED = 0.02  # of the fragments; RNA-seq has a tenth of this
 SMOOTH, SHARP_FALL = 0.3, 0.5  # tracks of short reads have a roughness of 0.7 or more
@@ -73,9 +74,11 @@ def _clear_look(header: Header, survey: LibrarySurvey) -> Look | None:
         return Look.LONG
     if found.near_start is not None and found.near_start > NEAR_START and found.spliced_genes >= ENOUGH_GENES:
         return Look.FIVE_PRIME
+    is_few = found.genes < ENOUGH_GENES
+    if is_few and (found.stacked or 0) > STACKED:
+        return Look.PILED
     if found.evenness is None:
         return None
-    is_few = found.genes < ENOUGH_GENES
     if found.evenness < (SURELY_PILED if is_few or _has_rnaseq_layout(header, survey) else PILED):
         return Look.PILED
     if found.roughness is not None and found.roughness < SMOOTH and (found.sharp_fall or 0) > SHARP_FALL:

@@ -10,6 +10,7 @@ from utrswitch.reference.region import Region
 ReadsBefore = Callable[[Region, np.ndarray], np.ndarray]  # the running count at each position of a region's strand
 
 GENES = 100
+ENOUGH_GENES = 5
 MIN_READS = 30
 BIN = 50
 SHORTEST, LONGEST = 1000, 3000  # spliced length that can be judged, and beyond which even RNA-seq may fade out
@@ -28,13 +29,14 @@ class Profiles:
     evenness: float | None = None  # the share of the expressed length that reads would fill if they lay evenly
     spliced_genes: int = 0  # behind `near_start`
     near_start: float | None = None  # the share of reads near the 5' end, and before the last exon
+    stacked: float | None = None  # the share of reads in the fullest bin, which short genes can tell as well
     sharp_fall: float | None = None  # tracks: the greatest fall within a few bases, as a share of the last exon's peak
     roughness: float | None = None  # tracks: the variance from bin to bin over the depth, which falls with read length
 
 
 def profiles(regions: Sequence[Region], before: ReadsBefore, track_read: float | None) -> Profiles:
     """`track_read` is the length of a read in a track."""
-    evenness, near_start, sharp_fall, roughness = [], [], [], []
+    evenness, near_start, stacked, sharp_fall, roughness = [], [], [], [], []
     for region in regions:
         along = _counts_along(region, before)
         total, size = along[-1], len(along) - 1
@@ -43,6 +45,8 @@ def profiles(regions: Sequence[Region], before: ReadsBefore, track_read: float |
         body = sum(end - start for start, end in region.exons)
         if size >= SHORTEST and body >= 4 * BIN:
             near_start.append(along[min(FIRST_BASES, body, size // 2)] / total)
+        if body + region.end - region.start >= 4 * BIN:
+            stacked.append((along[BIN:] - along[:-BIN]).max() / total)
         if (expressed := np.searchsorted(along, EXPRESSED_SHARE * total)) >= SHORTEST:
             counts = np.diff(along[::BIN], append=total)
             pairs = counts @ counts - (0 if track_read else total)  # of different reads that share a bin
@@ -57,7 +61,12 @@ def profiles(regions: Sequence[Region], before: ReadsBefore, track_read: float |
     def median(values: list[float]) -> float | None:
         return float(np.median(values)) if values else None
 
-    return Profiles(len(evenness), median(evenness), len(near_start), *map(median, (near_start, sharp_fall, roughness)))
+    return Profiles(
+        len(evenness),
+        median(evenness),
+        len(near_start),
+        *map(median, (near_start, stacked if len(stacked) >= ENOUGH_GENES else [], sharp_fall, roughness)),
+    )
 
 
 def with_flank(region: Region) -> tuple[int, int]:

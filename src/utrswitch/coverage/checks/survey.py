@@ -131,8 +131,7 @@ def survey(path: Path, contigs: Mapping[str, Contig], genes: GeneBlocks, header:
         return counters[region.strand == "-"](pack(contigs[region.chrom].number, positions))
 
     depth = 1.0 * np.diff(counters[0](spans), axis=0)[0] * plus.holds(spans) * minus.holds(spans)
-    depth *= np.where(genes.contested, 1e-9, 1)  # they come last
-    depth *= genes.spans[1] - genes.spans[0] >= SHORTEST
+    depth *= np.where(genes.contested | (genes.spans[1] - genes.spans[0] < SHORTEST), 1e-9, 1)  # they come last
     deepest = [genes.regions[gene] for gene in np.argsort(-depth, kind="stable")[:GENES] if depth[gene] > 0]
     spliced_genes, exonic_share = _exonic(genes, exons, introns)
     found = replace(
