@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from utrswitch.coverage.ends import MOLECULE, POSITION_SHIFT, REVERSE, RIGHT, TAIL, Batches, Rows, pack
-from utrswitch.stats.jit import kernel
+from utrswitch.stats.jit import bare_kernel
 
 ANCHOR = 8  # aligned bases that a read needs on both sides of a junction, or of an intron's edge
 LONGEST_REACH = 300  # a longer read that ends in an intron may have come by another exon
@@ -76,7 +76,7 @@ class JunctionTable:
         yield keys, self._length[junction], self._spliced[seen], at_start[seen], at_end[seen]
 
 
-@kernel
+@bare_kernel
 def _add_ends(
     keys: np.ndarray, counts: np.ndarray, first: np.ndarray, last: np.ndarray, side: np.ndarray, sums: np.ndarray
 ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from utrswitch.coverage.ends import POSITION_SHIFT
 from utrswitch.coverage.junctions import ANCHOR
-from utrswitch.stats.jit import kernel
+from utrswitch.stats.jit import inner_kernel
 
 _NH, _CG, _TS, _XS, _MM, _OLD_MM, _UB, _RX, _UR, _XM, _MA, _MR, _PN, _CB, _XC, _CR = (
     int.from_bytes(name, "little") for name in b"NH CG ts XS mm MM UB RX UR XM MA MR pN CB XC CR".split()
@@ -24,23 +24,23 @@ RECENT_BITS = 12
 _MIX = 0x2545F4914F6CDD1D
 
 
-@kernel
+@inner_kernel
 def u8(data: np.ndarray, at: int) -> int:
     return np.int64(data[np.uint64(at)])  # type: ignore[return-value]
 
 
-@kernel
+@inner_kernel
 def u16(data: np.ndarray, at: int) -> int:
     place = np.uint64(at)  # an unsigned index needs no test for wrapping round, so the loads fuse into one
     return np.int64(data[place]) | np.int64(data[place + np.uint64(1)]) << 8  # type: ignore[return-value]
 
 
-@kernel
+@inner_kernel
 def i32(data: np.ndarray, at: int) -> int:
     return np.int64(np.int32(u16(data, at) | u16(data, at + 2) << 16))  # type: ignore[return-value]
 
 
-@kernel
+@inner_kernel
 def read_tags(
     data: np.ndarray, first: int, end: int, on_minus: bool
 ) -> tuple[bool, int, bool, int, int, int, int, bool]:
@@ -91,7 +91,7 @@ def read_tags(
     return at == end, hits, rescued, strand, long_cigar, umi, cell or raw_cell, cell > 0
 
 
-@kernel
+@inner_kernel
 def named_field(data: np.ndarray, name: int, end: int) -> int:
     """Where the bases begin if the name, up to `end`, closes with a field of at least five. Otherwise 0."""
     at = end
@@ -103,12 +103,12 @@ def named_field(data: np.ndarray, name: int, end: int) -> int:
     return 0 if is_sample_index else at  # as in Illumina's "1:N:0:ATCACG"
 
 
-@kernel
+@inner_kernel
 def mix(state: int, value: int) -> int:
     return (state ^ state >> 29 ^ value) * _MIX
 
 
-@kernel
+@inner_kernel
 def is_tail(data: np.ndarray, sequence: int, first: int, step: int, clipped: int) -> bool:
     """Whether a clip, read away from the alignment, begins with poly(A). Adapters may follow, and linkers break it."""
     wanted = _A if step > 0 else _T
@@ -121,7 +121,7 @@ def is_tail(data: np.ndarray, sequence: int, first: int, step: int, clipped: int
     return score >= 3  # three will do where the read ends
 
 
-@kernel
+@inner_kernel
 def read_cigar(data: np.ndarray, cigar: int, operations: int) -> tuple[int, int, int, int, int]:
     """Bases on the reference (-1 if malformed) and on the read, the two soft clips, and the bases in introns."""
     span = read_length = left_clip = right_clip = skipped = 0
@@ -140,7 +140,7 @@ def read_cigar(data: np.ndarray, cigar: int, operations: int) -> tuple[int, int,
     return span, read_length, left_clip, right_clip, skipped
 
 
-@kernel
+@inner_kernel
 def add_junctions(
     data: np.ndarray,
     cigar: int,

@@ -27,7 +27,7 @@ from utrswitch.coverage.ends import (
     tally_cells,
 )
 from utrswitch.coverage.sorter import GRAIN, Sorter
-from utrswitch.stats.jit import kernel
+from utrswitch.stats.jit import bare_kernel
 
 # Columns of `labels`, which has a row for each read with a UMI or a barcode. Offsets are 0 if absent.
 UMI, BARCODE, BARCODE_LIMIT, IN_NAME, FIRST_KEY, END_KEY = range(6)
@@ -118,7 +118,7 @@ def _at_least(array: np.ndarray, size: int) -> np.ndarray:
     return array if len(array) >= size else np.pad(array, (0, size * 3 // 2 - len(array)))
 
 
-@kernel
+@bare_kernel
 def _hash_barcodes(data: np.ndarray, labels: np.ndarray, hashes: np.ndarray, sizes: np.ndarray) -> None:
     for read in range(len(labels)):
         at = first = labels[read, BARCODE]
@@ -129,7 +129,7 @@ def _hash_barcodes(data: np.ndarray, labels: np.ndarray, hashes: np.ndarray, siz
         hashes[read], sizes[read] = state, at - first
 
 
-@kernel
+@bare_kernel
 def _number_barcodes(
     data: np.ndarray,
     labels: np.ndarray,
@@ -164,7 +164,7 @@ def _number_barcodes(
     return known
 
 
-@kernel
+@bare_kernel
 def _molecule_rows(
     data: np.ndarray,
     labels: np.ndarray,

@@ -29,7 +29,7 @@ from utrswitch.coverage.ends import (
     TAIL,
 )
 from utrswitch.coverage.junctions import ANCHOR
-from utrswitch.stats.jit import kernel
+from utrswitch.stats.jit import bare_kernel
 
 MAX_RECORD = 1 << 26
 MAX_LENGTH = 2000  # longer reads and fragments share the last bin of their histogram
@@ -52,7 +52,7 @@ KEYS_PER_RECORD = 4
 _ZERO, _ONE = cast(list[int], np.arange(2))  # a helper is compiled once more for each plain number that it is given
 
 
-@kernel
+@bare_kernel
 def whole_records(data: np.ndarray) -> tuple[int, int]:
     """How many whole records there are, and where they end. The count is -1 if one has an impossible size."""
     at = count = _ZERO
@@ -67,7 +67,7 @@ def whole_records(data: np.ndarray) -> tuple[int, int]:
     return count, at
 
 
-@kernel
+@bare_kernel
 def scan_records(
     data: np.ndarray,
     records: int,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from utrswitch.coverage.tracks.form import TrackForm
-from utrswitch.stats.jit import kernel
+from utrswitch.stats.jit import bare_kernel
 
 STACK = 4
 
@@ -50,7 +50,7 @@ def _numbered(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return group, np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group]
 
 
-@kernel
+@bare_kernel
 def _reads_under(start: np.ndarray, end: np.ndarray, depth: np.ndarray, length: int, reads: np.ndarray) -> int:
     """Explain the coverage by as few reads as can be, none over `length`. Returns how many rows it filled, or -1.
 
