@@ -23,7 +23,11 @@ def originals(splits: Splits, question: Question) -> np.ndarray:
     alike = (scatter < COPY_SCATTER) & (rows > 0)
     alike[alike] = special.chdtr(rows[alike], (rows * scatter)[alike]) < RARE / alike.size
     tested = np.unique(question.design.columns[:, -question.design.tested :], axis=0, return_inverse=True)[1]
-    for first, second in np.argwhere(alike & (scatter < _SAME_READS) & (tested[:, None] != tested))[:1]:
+    reads = np.log1p(splits.distal + splits.proximal)
+    for first, second in np.argwhere(np.triu(alike & (scatter < _SAME_READS) & (tested[:, None] != tested))):
+        # Equal usage alone is what any table without noise has.
+        if np.mean((reads[:, first] - reads[:, second]) ** 2) >= _SAME_READS * min(reads[:, first].var(), 1):
+            continue
         names = question.contrast.samples
         raise InputError(
             f"Samples {names[first]!r} and {names[second]!r} hold the same reads, but {question.contrast.id} compares "

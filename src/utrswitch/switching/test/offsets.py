@@ -14,7 +14,6 @@ from utrswitch.switching.cuts.segments import SegmentCounts, cut_up
 from utrswitch.switching.test.controls import decay_surprise
 from utrswitch.switching.test.splits import Splits
 
-GC_DOUBT = BACKGROUND_DOUBT = CORRECTION_DOUBT
 
 
 def region_splits(

@@ -7,11 +7,13 @@ import numpy as np
 from scipy import special
 
 from utrswitch.stats.linear import Fit, nonnegative_fit
-from utrswitch.switching.constants import LEAST_ERROR, OUTLIER_CAP, TAIL_DF
+from utrswitch.switching.constants import LEAST_ERROR, OUTLIER_CAP, PRIOR_ROWS, SWITCH_SIZE, TAIL_DF
 from utrswitch.switching.test.splits import Splits
 
 SYSTEMATIC_TERMS = ("local", "regional", "slope", "correction")
 _TAILS = 2 + (TAIL_DF - 2) * 2.0 ** np.arange(-2, 3)  # degrees of freedom that are tried
+_CHANGES = SWITCH_SIZE / np.array([8, 4, 2])  # standard deviations of real changes in a gene's body
+_ROUNDS = 20
 _QUANTILES = np.array([0, 0.003, 0.03, 0.3, 1])  # at which a tail is cut into parts
 
 
@@ -48,32 +50,43 @@ def fit_systematic(controls: Splits, fit: Fit) -> SystematicError:
     scatter = np.where(df > 0, (fit.weight * fit.residual**2).sum(1) / df.clip(1e-9), 1)
     expected = fit.variance_of(1 / fit.weight.clip(1e-300))
     squared, features = fit.apply(controls.log_odds[0]) ** 2, _features(controls, fit)
-    overlap, by_direction = len(df) / len(np.unique(controls.region)), []
+    features[:, :, SYSTEMATIC_TERMS.index("slope")] = 0  # that term is the error of the libraries' fitted slopes
+    overlap, errors = len(df) / len(np.unique(controls.region)), []
     for direction, usable in enumerate((expected > 0).T):
         own = (values[usable, direction] for values in (features, squared, expected))
-        by_direction.append(_unexplained(*own, scatter[usable], overlap))
-    terms = np.max(by_direction, axis=0)
+        errors.append(_fitted(*own, scatter[usable], df[usable], overlap))
+    return SystematicError(np.max([error.terms for error in errors], axis=0), min(error.tail for error in errors))
+
+
+def _fitted(
+    features: np.ndarray, squared: np.ndarray, variance: np.ndarray, scatter: np.ndarray, df: np.ndarray, overlap: float
+) -> SystematicError:
+    """An artefact moves every gene a little. Splicing and promoters move some genes far, and EM sets those aside."""
     # Replicates leave a control's own variance unsure, which gives it a tail that is no systematic error.
-    sure = (df + 2 * TAIL_DF)[usable, None]
-    moderated = (expected[:, -1] * (df * scatter + 2 * TAIL_DF))[usable, None] / sure
-    evidence = -(np.log2((_TAILS - 2) / (TAIL_DF - 2)) ** 2) / 2
-    for index, tail in enumerate(_TAILS):
-        multiples, chances = SystematicError(terms, tail).spreads.T
-        variance = moderated + np.outer(features[usable, -1] @ terms, multiples)
-        density = (1 + squared[usable, -1:] / variance / sure) ** (-(sure + 1) / 2) / np.sqrt(variance)
-        evidence[index] += np.log(density @ chances + 1e-300).sum() / overlap
-    return SystematicError(terms, float(special.softmax(evidence) @ _TAILS))
+    sure = df + 2 * TAIL_DF
+    moderated = variance * (df * scatter + 2 * TAIL_DF) / sure
 
+    def density(added: np.ndarray) -> np.ndarray:
+        total = moderated + added
+        return np.asarray((1 + squared / total / sure) ** (-(sure + 1) / 2) / np.sqrt(total) + 1e-300)
 
-def _unexplained(
-    features: np.ndarray, squared: np.ndarray, variance: np.ndarray, scatter: np.ndarray, overlap: float
-) -> np.ndarray:
-    """The terms, by the method of moments."""
-    terms = np.zeros(features.shape[1])
-    for _ in range(10):
-        total = variance + features @ terms
-        # An artefact moves every gene a little. Splicing and promoters move a few genes far, and those are left out.
-        excess = squared - np.minimum(variance * scatter, OUTLIER_CAP * total)
-        terms = nonnegative_fit(features, excess, (squared < OUTLIER_CAP * total) / total**2)
-    signal = ((features @ terms / total) ** 2).sum() / (2 * overlap)  # a squared z-score; noise alone gives about 1
-    return terms * signal / (signal + 1)
+    def densities(error: SystematicError, shares: np.ndarray) -> np.ndarray:
+        """Of the controls that only the error moves, then of those with each size of change."""
+        size, (multiples, chances) = features @ error.terms, error.spreads.T
+        changed = density(np.maximum(_CHANGES[:, None] ** 2, OUTLIER_CAP * size))
+        return np.asarray(shares[:, None] * np.vstack([chances @ density(np.outer(multiples, size)), changed]))
+
+    error, shares = SystematicError(), np.array([0.7, 0.1, 0.1, 0.1])
+    for _ in range(_ROUNDS):
+        chances = densities(error, shares)
+        chances /= chances.sum(0)
+        still, shares = chances[0], chances.sum(1) + 1e-9
+        shares[0] = max(shares[0] + PRIOR_ROWS, shares[1:].sum())  # half or more are taken not to change
+        shares /= shares.sum()
+        total = variance + features @ error.terms
+        excess = np.minimum(squared, OUTLIER_CAP * total) - np.minimum(variance * scatter, OUTLIER_CAP * total)
+        error = SystematicError(nonnegative_fit(features, excess, still / total**2))
+    evidence = [np.log(sum(densities(SystematicError(error.terms, tail), shares))).sum() / overlap for tail in _TAILS]
+    tail = special.softmax(evidence - np.log2((_TAILS - 2) / (TAIL_DF - 2)) ** 2 / 2) @ _TAILS
+    signal = still @ (features @ error.terms / total) ** 2 / (2 * overlap)  # a squared z-score; noise gives about 1
+    return SystematicError(error.terms * signal / (signal + 1), float(tail))
