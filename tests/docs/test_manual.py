@@ -10,7 +10,7 @@ from utrswitch.switching.test.tables import SWITCH_COLUMNS
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]*")
+OPTION = re.compile(r"(?<![\w-])--[a-z][a-z\d_-]*(?![\w-])")  # options in camel case are other programs'
 OTHER_PROGRAMS = re.compile(
     r"(docker|podman|conda|bowtie2|pip|uv|git|pytest|hyperfine|featureCounts|samtools|bedtools) "
 )

@@ -46,7 +46,7 @@ def test_no_two_areas_declare_one_option():
     ("arguments", "code", "message"),
     [
         ("rnu", 2, "No such command"),
-        ("run --outdir o", 2, "--input"),
+        ("run --outdir o --assay 3prime", 2, "--input"),
         ("run --input s --outdir o", 2, "Give --annotation"),
         ("run --input s --outdir o --gtf g --alpha 5", 2, "--alpha cannot be 5"),
         ("run --input s --outdir o --gtf g --min-odds-ratio inf", 2, "--min-odds-ratio cannot be"),

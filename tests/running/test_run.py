@@ -64,7 +64,7 @@ def test_tables_depend_on_neither_threads_nor_row_order(run, project, out):
 
 def test_samples_are_read_again_only_if_files_or_options_changed(run, project, out):
     run()
-    shutil.copy(project / "samples/treated_2.bam", project / "samples/treated_1.bam")
+    (project / "samples/treated_1.bam").touch()
     run("--alpha", 0.1)
     assert reused(out) == ["control_1", "control_2", "treated_2"]
     run("--drop-duplicates")

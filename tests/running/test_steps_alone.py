@@ -21,7 +21,7 @@ def run(experiment, tmp_path_factory):
     """RNA-seq taken for 3'-end reads, which gives every step something to warn of."""
     folder = tmp_path_factory.mktemp("steps")
     (folder / "other.gmt").write_text("set\t\tUnknown1\tUnknown2\n")
-    options = {"annotation": experiment / "genes.gtf", "assay": "3prime", "skip_report": True}
+    options = {"annotation": experiment / "genes.gtf", "assay": "3prime", "force_assay": True, "skip_report": True}
     return utrswitch.run(experiment / "samples.csv", folder / "results", **options).folder
 
 
