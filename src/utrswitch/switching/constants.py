@@ -51,3 +51,37 @@ SITE_DOUBT = 50  # nt; how well RNA-seq places a site (benchmarks/validation.py)
 LEVEL_DOUBT = 0.25  # relative error of a level of coverage, from the bumps of real libraries
 FLOOR_PRIOR = 3.0  # reads that a library's usual background is worth against one intron's own; judged
 WIDEST_GENE = 2_000_000  # nt between a gene's first and last site; a handful of human genes are longer
+
+# Coverage: how it is counted. Lengths are in bases unless they say bins.
+BIN = 10  # about how far cleavage scatters around one site
+BODY_WINDOW, BODY_WINDOWS = 200, 15  # longer than a read and a bump; together longer than most mRNAs' upstream exons
+INTRON_WINDOW, INTRON_WINDOWS = 1000, 8  # a bound on the work; background of 1 read a kb is then seen
+MARGIN = 30  # by which reads overhang splice sites and annotated ends
+END_SLACK = 150  # by which an annotated end may miss the fall in density; half of the longest real ramp
+USUAL_FRAGMENT, LONGEST_FRAGMENT = 200, 400  # a first guess, and a bound; the real libraries have 110 to 290
+START_UP = 300  # from a transcript's start, few whole fragments end nearer than this
+
+# Coverage: conventions, each used wherever its word applies
+FEW_READS, FEW_GENES = 5, 5  # the least that counts as evidence, and what a first guess is worth against the data
+OUTLYING = 3.0  # standard deviations
+SELDOM = 0.1  # the chance of what should seldom be, and a share too small to matter
+DIM = 4  # so many times less coverage is another level altogether, not a bump
+EXPRESSED = 0.03  # of a region's density; the least that is still taken for its own
+
+# Coverage: the libraries' biases
+WINDOW_VARIANCE = 0.02  # of a library's log density in a window, beyond counting; BrainSpan and the cerebellum
+SLOPE_SD, GENE_SLOPE_SD = 0.3, 0.1  # priors on decay a kb: between libraries, as in BrainSpan, and between genes
+GC_SD = (4.0, 10.0)  # wide priors on the slope and the bend of log density in GC share
+UNLIKE = 0.4  # libraries whose log ramps differ by more are not compared there; chosen in simulation
+
+# Coverage: sites
+USUAL_BUMPS = (0.05, 0.15, 10.0)  # variance of a bin's own noise and of the bumps, and their bins; BrainSpan; relearnt
+DRIFT = 5e-4  # variance of the level's change in a bin; if learnt, it takes the place of real steps in BrainSpan
+PASSING = ((0.65, 0.55), (0.4, 0.35), (0.15, 0.1))  # a prior: shares of transcripts that pass a site, and their chances
+PASSING_SPREAD = 0.35  # of the log of such a share, as a share of it; fills the gaps between the three
+SITES_A_REGION = 0.6  # prior odds of a site in 1 kb of 3'UTR; each further site has these odds again
+NEAREST_STEP, SHORTEST_PART = 10, 4  # bins between sites that reads can tell apart, and on each side of a cut
+CUTS = 16  # tested in a region, and as many middle parts; a bound on the work
+HIDDEN_FALL = 0.3  # the chance that a neighbour's reads hide a gene's end; chosen in simulation
+SIGNAL_OFFSET, SIGNAL_SD = 21, 6  # from a poly(A) signal's first base to the cleavage, as usual in mammals
+UNMARKED, AT_ANNOTATED_END = 0.2, 40  # sites with no signal or atlas entry, and the odds of an annotated end; relearnt
