@@ -1,6 +1,9 @@
 """The report, as a reader meets it."""
 
+import base64
+import gzip
 import itertools
+import json
 import re
 import shutil
 
@@ -10,13 +13,16 @@ import pandas as pd
 import pypdf
 import pytest
 
+import utrswitch
 from utrswitch import report
 from utrswitch.commands.main import main
 from utrswitch.files.notes import Notes, write_notes
 from utrswitch.files.result_tables import write_table
 from utrswitch.plots.gene_view import gene_view
 from utrswitch.plots.labels import place_labels
+from utrswitch.report.charts import chart_of
 from utrswitch.report.content import Caution, Table, still
+from utrswitch.report.genes.browser import browser_data
 from utrswitch.report.notebooks import notebook_path
 from utrswitch.report.page.html import page_html
 from utrswitch.results.palette import CALL_COLOURS, GROUP_COLOURS
@@ -27,6 +33,10 @@ def words_of(folder):
     """What the page says before any script has run, without the cost of a kernel."""
     parts = [page_html(one.title, one.blocks) for one in report.all_sections(Results(folder), 1)]
     return re.sub(r"<script.*?</script>", "", "\n".join(parts))
+
+
+def unpacked(text):
+    return json.loads(gzip.decompress(base64.b64decode(text)))
 
 
 def methods_of(folder):
@@ -112,8 +122,30 @@ def test_explorer_draws_chosen_genes_past_a_mistyped_one(results):
             None,
             ["Heat map of", "mBeta in", "doi:10.1371", "Library sizes were fitted"],
         ),
+        (
+            "--genes 40 --protocol 3prime_reverse",
+            "",
+            None,
+            ["A spike is a poly(A) site", "Read ends were clustered", "with no check for internal priming"],
+        ),
+        ("--genes 30", "--method published", None, ["on reads pooled over replicates"]),
+        (
+            "--genes 30 --replicates 4",
+            "--interaction sex --interaction-reference f",
+            lambda index, row: {"sex": "fm"[index % 2]},
+            ["The samples of side A", "depends on sex"],
+        ),
     ],
-    ids=["one gene, no call", "one condition", "200 samples", "time course", "count table"],
+    ids=[
+        "one gene, no call",
+        "one condition",
+        "200 samples",
+        "time course",
+        "count table",
+        "3' ends",
+        "published",
+        "interaction",
+    ],
 )
 def test_unusual_runs_are_reported(make_run, simulation, options, edit, expected):
     html = words_of(make_run(simulation, options, edit))
@@ -178,11 +210,12 @@ def test_samples_may_be_named_like_the_columns_of_other_tables(make_run):
 def test_every_warning_has_advice_and_like_ones_share_it(results, tmp_path):
     copy = shutil.copytree(results, tmp_path / "results")
     advised = [f"Contrast {number} is odd. What to do: ask." for number in range(5)]
-    write_notes(copy, "export", Notes([*advised, "A warning of release 0.1.0."]))
+    write_notes(copy, "export", Notes([*advised, "A warning of release 0.1.0.", "Another. Give --fasta."]))
     cautions = [block for block in report.finding(Results(copy)).blocks if isinstance(block, Caution)]
     assert all(caution.advice and "What to do" not in " ".join(caution.problems) for caution in cautions)
     [shared] = [caution for caution in cautions if caution.advice == "ask."]
     assert [*shared.problems, *shared.more] == [f"Contrast {number} is odd." for number in range(5)]
+    assert Caution(["Another."], "give --fasta.", []) in cautions
     assert any("A warning of release 0.1.0." in caution.problems for caution in cautions)
 
 
@@ -257,3 +290,46 @@ def test_a_run_past_the_pages_size_keeps_every_gene_and_says_what_gave_way(resul
     table = report.gene_table(run).blocks[0]
     assert set(table.rows["gene_id"]) == set(run.genes["gene_id"])
     assert re.search(r"draws the surest \d+ of \d+ regions", html := words_of(results)) and "are left out" in html
+
+
+def test_a_folder_without_its_coverage_still_gives_usage(results, tmp_path):
+    run = Results(shutil.copytree(results, tmp_path / "results", ignore=shutil.ignore_patterns("coverage")))
+    browser = report.top_genes(run).blocks[-1]
+    view = unpacked(browser_data(browser).chunks[0])[browser.top[0].gene]
+    assert "heights" not in view and len(view["usage"]["0"]) == 6
+
+
+def test_a_table_with_no_genes_has_expression_alone(make_run, tmp_path):
+    data = make_run("--genes 60 --format counts", "--counts DATA/counts.tsv").parent / "data"
+    table = pd.read_csv(data / "counts.tsv", sep="\t")
+    table.iloc[:, [0, *range(-6, 0)]].to_csv(tmp_path / "counts.csv", index=False)
+    run = utrswitch.run(data / "samples.csv", tmp_path / "out", counts=tmp_path / "counts.csv", skip_report=True)
+    assert re.findall("<h2[^>]*>([^<]*)", words_of(run.folder)) == ["Finding", "Expression", "Samples", "Methods"]
+
+
+def test_cell_types_are_drawn_from_their_scores_and_contrasts(tmp_path):
+    import anndata
+
+    rng = np.random.default_rng(1)
+    cells = pd.DataFrame({"cell_type": np.repeat(list("ABCDE"), 90), "sample": np.tile(["s1", "s2", "s3"], 150)})
+    is_short = (cells["cell_type"] == "A").to_numpy()[:, None] & (np.arange(40) < 8)
+    distal = rng.binomial(10, np.where(is_short, 0.2, 0.6))
+    sites = {"gene_id": np.repeat([f"G{n}" for n in range(40)], 2), "chrom": "1", "strand": "+"}
+    sites = pd.DataFrame(sites | {"position": 500 * np.arange(1, 81)}).rename(index=str)
+    places = {"X_umap": rng.normal(size=(450, 2)) + 8 * (np.arange(450) // 90)[:, None]}
+    counts = np.stack([10 - distal, distal], axis=2).reshape(450, 80)
+    anndata.AnnData(counts, cells.rename(index="cell{}".format), sites, obsm=places).write_h5ad(tmp_path / "cells.h5ad")
+    assert (
+        main(["run", "--counts", str(tmp_path / "cells.h5ad"), "--outdir", str(tmp_path / "out"), "--skip-report"]) == 0
+    )
+    run = Results(tmp_path / "out")
+    lengths, heat_map, embedding = (block.plots[0] for block in report.cell_types(run).blocks[1:])
+    scores = run.table("cells", "scores.tsv").groupby("cell_type")["score"].mean()
+    assert lengths.y.ticks[4] == "A" and min(lengths.layers[0].lengths) == pytest.approx(scores["A"])
+    change = run.switches("A_vs_rest").set_index("gene_name")["delta_usage"]
+    assert {f"G{n}" for n in range(8)} <= set(genes := list(heat_map.y.ticks.values()))
+    assert heat_map.layers[0].values[:, 0] == pytest.approx(100 * change[genes].to_numpy())
+    assert sorted(label.text for label in embedding.labels) == list("ABCDE")
+    assert all(chart_of(block)[0].png(20) for block in report.cell_types(run).blocks[1:])
+    html = words_of(run.folder)
+    assert "each of 5 cell types against all other cells" in html and "Contrast (one of 5)" in html

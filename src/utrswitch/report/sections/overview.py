@@ -44,7 +44,8 @@ def _glance(run: Results, contrast: Contrast) -> Iterator[Block]:
         plots := trend_plots(run, _surest(called if len(called) else tested), contrast)
     ):
         caption = (
-            f"The long isoform's share in each sample, by {contrast.variable}." + " None was called." * called.empty
+            f"The long isoform's share in each sample, by {contrast.variable}."
+            + " No switch was called." * called.empty
         )
         yield Figure(f"Usage of the top genes in {contrast.id}", plots, caption, columns=4)
 
