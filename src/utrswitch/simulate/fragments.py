@@ -16,6 +16,9 @@ GC_MEMORY = 100  # bases before its 3' end that give a fragment its GC
 TAIL_REACH = 30
 TAIL_DENSITY = 0.05  # few fragments that reach into the tail are aligned
 MOST_GAIN = 1.0  # a library with a 5' bias gains at most this much log coverage
+# Fitted by benchmarks/real_shapes.py. The density of fragment ends d bases before a site is 1 + (height - 1) exp(-d / reach).
+# Each row has the height, the reach, and the spread of log height between libraries, which only BrainSpan has enough to show.
+RAMPS = {"none": (1.0, 1.0, 0.0), "gtex": (1.36, 96.0, 0.5), "brainspan": (0.81, 58.0, 0.5), "cerebellum": (0.54, 11.0, 0.5)}
 
 
 class Fragments(NamedTuple):
@@ -37,11 +40,13 @@ def rnaseq_fragments(
     rate = abundances(chromosome, sample, settings) / sample.copies
     rate[is_mrna] /= _surviving(rate[is_mrna], length[is_mrna], decay[is_mrna], settings.decay_shape)
     ripple_start = rng.integers(PERIOD, size=len(chromosome.genes))[chromosome.gene] - chromosome.anchor
+    height, reach, spread = RAMPS[settings.ramp]
+    height *= np.exp(spread * array_stream(settings.seed, "ramp", sample.name).standard_normal())
     inputs = (
         (chromosome.block_start + chromosome.phase, chromosome.block_offset, chromosome.first_block),
         (length, chromosome.minus, is_mrna, rate, decay, ripple_start),
         (landscape.bumps, landscape.is_gc, landscape.ripple * sample.library_effect),
-        (settings.decay_shape, sample.fade, sample.gc_effect),
+        (settings.decay_shape, sample.fade, sample.gc_effect, height, reach),
     )
     stops = np.empty(int(2 * rate @ length) + 1000, np.int64)
     while (counts := _draw_stops(rng, *inputs, stops)).sum() > len(stops):
@@ -73,7 +78,7 @@ def _draw_stops(
     block_start, block_offset, first_block = blocks
     length, minus, is_mrna, rate, decay, ripple_start = molecules
     bumps, is_gc, ripple = tables
-    shape, fade, gc_effect = biases
+    shape, fade, gc_effect, height, reach = biases
     counts, total = np.zeros(len(length), np.int64), 0
     wait = rng.standard_exponential()
     for molecule in range(len(length)):
@@ -96,6 +101,8 @@ def _draw_stops(
             level = rate[molecule] * np.exp(log_gain)
             if fade > 0 and is_mrna[molecule]:
                 level *= min(1.0, max(size - walked - run / 2, 1.0) / fade)
+            if height != 1 and is_mrna[molecule] and walked < size:
+                level *= 1 + (height - 1) * np.exp((walked + run / 2 - size) / reach)
             gc_bases = 0
             for _ in range(run):
                 wait -= level * bumps[position & (PERIOD - 1)]

@@ -14,6 +14,9 @@ PERIOD = 1 << 20
 MEAN_GC = 0.45
 CELL = 16  # smooth factors are held constant over this many bases
 HALF_WINDOW = 500
+# Of log density in real reads, from benchmarks/real_shapes.py: the variance of 10 bases' own noise, that of the bumps,
+# and the bases over which a bump fades.
+REAL_BUMPS = 0.08, 0.63, 48
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,20 @@ def make_landscape(settings: SimulationSettings) -> Landscape:
     bases = np.frombuffer(b"ATGC", np.uint8)[2 * is_gc.view(np.uint8) + rng.integers(0, 2, PERIOD, np.uint8)]
     waves = (0.35 * _smooth_noise(rng, 64) + 0.2 * _smooth_noise(rng, 256)).astype(np.float32)
     bumps = np.exp(settings.bumps * (waves.repeat(CELL) + 0.6 * rng.standard_normal(PERIOD, np.float32)))
+    if settings.texture == "real":
+        bumps = np.exp(settings.bumps * _real_bumps(array_stream(settings.seed, "real bumps")))
     ripple = _smooth_noise(rng, 256)
     half = HALF_WINDOW // CELL
     means = ripple[: len(ripple) // half * half].reshape(-1, half).mean(axis=1)
     return Landscape(bases, is_gc.view(np.uint8), bumps / bumps.mean(), ripple / np.diff(means).std())
+
+
+def _real_bumps(rng: np.random.Generator) -> np.ndarray:
+    own, variance, length = REAL_BUMPS
+    fading = np.fft.rfft(np.exp(-np.arange(PERIOD) / length))
+    waves = np.fft.irfft(np.fft.rfft(rng.standard_normal(PERIOD)) * fading)
+    noise = np.sqrt(np.log1p(10 * own)) * rng.standard_normal(PERIOD)
+    return (waves * np.sqrt(variance) / waves.std() + noise).astype(np.float32)
 
 
 def _smooth_noise(rng: np.random.Generator, scale: int) -> np.ndarray:
