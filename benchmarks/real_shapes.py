@@ -20,7 +20,7 @@ import utrswitch
 from utrswitch.settings.run import RunSettings
 from utrswitch.simulate.fragments import INSERT_SPREAD
 from utrswitch.steps.changepoint_inputs import Inputs
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import BIN
 
 DISTANCE = np.arange(1000) + 0.5
 
@@ -29,7 +29,7 @@ def expected_ramp(height, reach, insert, library, bins):
     density = 1 + (height - 1) * np.exp(-DISTANCE / reach)
     if library.is_track:  # a read at each end of a fragment
         inside = special.ndtr(np.log((DISTANCE[:, None] + [library.read_length, 0]) / insert) / INSERT_SPREAD)
-        cover = (DISTANCE < library.read_length) + inside[:, 0] - inside[:, 1]
+        cover = (library.read_length > DISTANCE) + inside[:, 0] - inside[:, 1]
         density = np.convolve(density, cover / cover.sum())[: len(DISTANCE)]
     return density[: bins * BIN].reshape(bins, BIN).mean(1)
 

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 from utrswitch.switching.bias import ramps
+from utrswitch.switching.constants import CUTS, DRIFT, PASSING, PASSING_SPREAD, USUAL_BUMPS
 from utrswitch.switching.counting.projection import _scatter
 from utrswitch.switching.cuts import isoform_mix, staircase
-from utrswitch.switching.cuts.outlines import CUTS, choose_cuts
+from utrswitch.switching.cuts.outlines import choose_cuts
 from utrswitch.switching.estimate.location import COVERAGE, change_evidence, locate
 
 seeds = st.integers(0, 2**32 - 1)
@@ -29,7 +30,7 @@ def dense_covariance(precision, bumps, ramp, other):
     own, bump, length, memory = bumps
     place = np.arange(len(precision))
     apart = abs(place[:, None] - place)
-    moved = staircase.DRIFT * place + (0 if other < 0 else 1 - heights(ramp, other, len(place)))
+    moved = DRIFT * place + (0 if other < 0 else 1 - heights(ramp, other, len(place)))
     noise = np.sqrt(own + (1 - memory) / (1 + memory) / precision)
     return (
         100 + np.minimum.outer(moved, moved) + bump * np.exp(-apart / length) + np.outer(noise, noise) * memory**apart
@@ -40,15 +41,15 @@ def dense_covariance(precision, bumps, ramp, other):
 def test_step_evidence_equals_generalised_least_squares(seed, other):
     rng, size = np.random.default_rng(seed), 25
     logs, precision, ramp = rng.normal(0, 0.3, size), rng.uniform(0.5, 20, size), some_ramp(rng)
-    bumps, seen = np.append(staircase.USUAL_BUMPS, rng.uniform(0, 0.8)), rng.random(size) < 0.9
+    bumps, seen = np.append(USUAL_BUMPS, rng.uniform(0, 0.8)), rng.random(size) < 0.9
     covariance = dense_covariance(precision, bumps, ramp, other)[np.ix_(seen, seen)]
     inverse, sizes = np.linalg.inv(covariance), np.linspace(-3, 5, 4001)
     others, site = np.append(other, NO_STEPS[1:]), int(rng.integers(len(ramp), size))
     expected = 0
-    for passing, chance in zip(staircase.PASSING, staircase.PASSING_CHANCE, strict=True):
+    for passing, chance in PASSING:
         shape = np.log(passing + (1 - passing) * heights(ramp, site, size))[seen]
         ratio = np.exp(sizes * (shape @ inverse @ logs[seen]) - sizes**2 * (shape @ inverse @ shape) / 2)
-        expected += chance * np.trapezoid(stats.norm.pdf(sizes, 1, staircase.PASSING_SPREAD) * ratio, sizes)
+        expected += chance * np.trapezoid(stats.norm.pdf(sizes, 1, PASSING_SPREAD) * ratio, sizes)
     evidence = staircase.fall_evidence(logs, precision * seen, others, bumps, ramp)[site]
     assert evidence == pytest.approx(expected, rel=1e-3, abs=0.02)  # a clear rise is given no credit
     likelihood = staircase._filter(logs, precision * seen, others, bumps, ramp)[1] - seen.sum() * np.log(2 * np.pi) / 2
@@ -98,7 +99,9 @@ def test_falls_and_ramps_are_isotonic_fits(seed):
         optimize.isotonic_regression(level, weights=bases, increasing=False).x
     )
     rising = optimize.isotonic_regression(level, weights=bases).x[: ramps.RAMP]
-    assert ramps._rising(level * bases, bases)[: ramps.RAMP] == pytest.approx(rising / rising[-1])
+    assert ramps._rising(level * bases, bases)[: ramps.RAMP] == pytest.approx(
+        (rising / rising[-10:].mean()).clip(max=1)
+    )
 
 
 @given(seeds)

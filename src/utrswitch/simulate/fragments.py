@@ -16,9 +16,9 @@ GC_MEMORY = 100  # bases before its 3' end that give a fragment its GC
 TAIL_REACH = 30
 TAIL_DENSITY = 0.05  # few fragments that reach into the tail are aligned
 MOST_GAIN = 1.0  # a library with a 5' bias gains at most this much log coverage
-# Fitted by benchmarks/real_shapes.py. The density of fragment ends d bases before a site is 1 + (height - 1) exp(-d / reach).
-# Each row has the height, the reach, and the spread of log height between libraries, which only BrainSpan has enough to show.
-RAMPS = {"none": (1.0, 1.0, 0.0), "gtex": (1.36, 96.0, 0.5), "brainspan": (0.81, 58.0, 0.5), "cerebellum": (0.54, 11.0, 0.5)}
+# From benchmarks/real_shapes.py. Density d bases before a site is 1 + (height - 1) exp(-d / reach).
+RAMPS = {"none": (1.0, 1.0), "gtex": (1.36, 96.0), "brainspan": (0.81, 58.0), "cerebellum": (0.54, 11.0)}
+HEIGHT_SPREAD = 0.5  # of log height between libraries, as in BrainSpan
 
 
 class Fragments(NamedTuple):
@@ -40,8 +40,9 @@ def rnaseq_fragments(
     rate = abundances(chromosome, sample, settings) / sample.copies
     rate[is_mrna] /= _surviving(rate[is_mrna], length[is_mrna], decay[is_mrna], settings.decay_shape)
     ripple_start = rng.integers(PERIOD, size=len(chromosome.genes))[chromosome.gene] - chromosome.anchor
-    height, reach, spread = RAMPS[settings.ramp]
-    height *= np.exp(spread * array_stream(settings.seed, "ramp", sample.name).standard_normal())
+    height, reach = RAMPS[settings.ramp]
+    if settings.ramp != "none":
+        height *= np.exp(HEIGHT_SPREAD * array_stream(settings.seed, "ramp", sample.name).standard_normal())
     inputs = (
         (chromosome.block_start + chromosome.phase, chromosome.block_offset, chromosome.first_block),
         (length, chromosome.minus, is_mrna, rate, decay, ripple_start),

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import BIN, SELDOM, UNLIKE
 
 KNOTS = np.array([0, 0.5, 1, 1.5, 2.25, 3.5, 8])  # kb from an isoform's 3' end; past the last, decay goes no further
-_UNLIKE = 0.4  # libraries whose log ramps differ by more than this cannot be compared there
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Biases:
     @cached_property
     def dropped(self) -> int:
         """Bins at a region's end in which the libraries fade too differently to be compared."""
-        unlike = np.ptp(np.quantile(np.log(self.ramps), [0.1, 0.9], axis=0), axis=0) > _UNLIKE
+        unlike = np.ptp(np.quantile(np.log(self.ramps), [SELDOM, 1 - SELDOM], axis=0), axis=0) > UNLIKE
         return 2 + max(int(np.flatnonzero(unlike).max(initial=-1)) + 1, self.lag // 2)
 
     def against(self, ramp: np.ndarray, mean_slopes: np.ndarray) -> "Biases":

@@ -7,17 +7,23 @@ import numpy as np
 from utrswitch.coverage.library import Library
 from utrswitch.stats.linear import Design, nonnegative_fit, weighted_fit
 from utrswitch.switching.bias.biases import KNOTS, Biases, decay_terms, gc_terms
-from utrswitch.switching.bias.ramps import WINDOW_VARIANCE, learn_ramps
+from utrswitch.switching.bias.ramps import learn_ramps
+from utrswitch.switching.constants import (
+    BIN,
+    BODY_WINDOW,
+    BODY_WINDOWS,
+    FEW_READS,
+    GC_SD,
+    GENE_SLOPE_SD,
+    OUTLYING,
+    SLOPE_SD,
+    WINDOW_VARIANCE,
+)
 from utrswitch.switching.counting.background import learn_background
-from utrswitch.switching.counting.layout import BIN, BODY_WINDOW, BODY_WINDOWS
 from utrswitch.switching.counting.log_odds import log_odds
 from utrswitch.switching.counting.region_counts import RegionCounts
 
-_SLOPE_SD, _GENE_SLOPE_SD = 0.3, 0.1  # per kb: between libraries, and between one library's genes
-_GC_SD = np.array([4.0, 10.0])
-_CLUMPED = 1.15  # copies come in clumps of all sizes, which gives longer tails than their variance says
-_PAIR = 20  # bins in each of two neighbouring windows
-_MOST_PAIRS = 8
+_PAIR = BODY_WINDOW // BIN  # bins in each of two neighbouring windows
 
 
 def learn_biases(binned: RegionCounts, libraries: Sequence[Library]) -> Biases:
@@ -41,7 +47,7 @@ def body_distances(binned: RegionCounts) -> np.ndarray:
 
 def window_pairs(binned: RegionCounts) -> np.ndarray:
     """Reads in pairs of short windows side by side, as pairs by 2 by libraries. Few of them straddle a site."""
-    edges = np.minimum(np.arange(2 * _MOST_PAIRS + 1) * _PAIR, binned.extent[:, None] // BIN - _PAIR)
+    edges = np.minimum(np.arange(BODY_WINDOWS // 2 * 2 + 1) * _PAIR, binned.extent[:, None] // BIN - _PAIR)
     whole = (binned.sums(binned.exposure, edges) > _PAIR * BIN - BIN).reshape(-1, 2).all(1)
     return binned.sums(binned.counts, edges).reshape(-1, 2, len(binned.counts))[whole]
 
@@ -58,7 +64,7 @@ def _read_bins(library: Library) -> float:
 def _dispersion(binned: RegionCounts, libraries: Sequence[Library]) -> np.ndarray:
     """The part of each library's scatter that shrinks with depth as counting noise does. Duplicates raise it."""
     pairs = window_pairs(binned)
-    first, second = pairs[pairs.sum(2).min(1) >= 4 * len(libraries)].transpose(1, 0, 2)
+    first, second = pairs[pairs.sum(2).min(1) >= FEW_READS * len(libraries)].transpose(1, 0, 2)
     design = Design.of_groups(np.zeros(len(libraries)))
     dispersion, floor = np.ones(len(libraries)), np.full(len(libraries), WINDOW_VARIANCE)
     seen = np.array([shared_noise(_read_bins(library)) for library in libraries])
@@ -73,7 +79,7 @@ def _dispersion(binned: RegionCounts, libraries: Sequence[Library]) -> np.ndarra
             features = np.column_stack([np.append(counting[used, i] * seen[i], 1), np.append(np.ones(len(weight)), 0)])
             scale, floor[i] = nonnegative_fit(features, np.append(squared, 1 / dispersion[i]), np.append(weight**2, 4))
             dispersion[i] = max(dispersion[i] * min(scale, 3), 1)
-    return 1 + _CLUMPED * (dispersion - 1)
+    return dispersion
 
 
 def _centred(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -90,10 +96,10 @@ def _mean_slopes(pooled: np.ndarray, exposure: np.ndarray, distance: np.ndarray)
     information = (weight * along**2).sum(1)
     slopes = (weight * along * np.log((pooled + 0.5) / exposure.clip(1))).sum(1) / information.clip(1e-9)
     blend = np.einsum("gw,gwk->gk", weight * along, decay_terms(distance)) / information.clip(1e-9)[:, None]
-    precision = information / (1 + _SLOPE_SD**2 * information)
+    precision = information / (1 + SLOPE_SD**2 * information)
     knots, limit = len(KNOTS) - 1, 2 / np.sqrt(precision.clip(1e-9))
     bends = np.diff(np.eye(knots), axis=0)
-    normal = (blend.T * precision) @ blend + bends.T @ bends / _GENE_SLOPE_SD**2 + np.eye(knots) / _SLOPE_SD**2
+    normal = (blend.T * precision) @ blend + bends.T @ bends / GENE_SLOPE_SD**2 + np.eye(knots) / SLOPE_SD**2
     mean = np.zeros(knots)
     for _ in range(4):
         mean = np.linalg.solve(normal, (blend.T * precision) @ slopes.clip(blend @ mean - limit, blend @ mean + limit))
@@ -111,7 +117,7 @@ def _library_curves(body: np.ndarray, distance: np.ndarray, gc: np.ndarray) -> t
     flat = terms.reshape(-1, knots + 2)
     products = (flat[:, :, None] * flat[:, None, :]).reshape(len(flat), (knots + 2) ** 2)
     bends = np.diff(np.eye(knots + 2)[:knots], axis=0)
-    penalty = np.diag(np.append(np.full(knots, 1 / _SLOPE_SD**2 / knots), 1 / _GC_SD**2))
+    penalty = np.diag(np.append(np.full(knots, 1 / SLOPE_SD**2 / knots), 1 / np.square(GC_SD)))
     coefficients = np.zeros((libraries, knots + 2))
     for _ in range(5):
         expected = np.exp(terms @ coefficients.T)
@@ -119,7 +125,7 @@ def _library_curves(body: np.ndarray, distance: np.ndarray, gc: np.ndarray) -> t
         for axis in (1, 2, 1):
             fitted *= body.sum(axis, keepdims=True) / fitted.sum(axis, keepdims=True).clip(1e-12)
         weight = fitted / (1 + WINDOW_VARIANCE * fitted)
-        limit = 3 * np.sqrt(weight) + 1
+        limit = OUTLYING * np.sqrt(weight) + 1
         pull = (weight * _centred((body - fitted) / fitted.clip(1e-12), weight)).clip(-limit, limit)
         information = (weight.reshape(-1, libraries).T @ products).reshape(libraries, knots + 2, knots + 2)
         # A library with a strong slope may bend much; one with none, hardly at all.
@@ -129,5 +135,5 @@ def _library_curves(body: np.ndarray, distance: np.ndarray, gc: np.ndarray) -> t
         coefficients += np.linalg.solve(information + prior, score[:, :, None])[:, :, 0]
         coefficients -= coefficients.mean(0)
     by_gene = (typical * terms[:, :, :knots].sum(2) ** 2).sum(1)
-    precision = (by_gene / (1 + _GENE_SLOPE_SD**2 * by_gene)).sum() + 1 / _GENE_SLOPE_SD**2
+    precision = (by_gene / (1 + GENE_SLOPE_SD**2 * by_gene)).sum() + 1 / GENE_SLOPE_SD**2
     return coefficients[:, :knots], coefficients[:, knots:] * gc.any(), float(precision**-0.5)

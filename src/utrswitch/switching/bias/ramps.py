@@ -9,18 +9,24 @@ import numpy as np
 from scipy import special
 
 from utrswitch.coverage.library import Library
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import (
+    BIN,
+    END_SLACK,
+    FEW_GENES,
+    LONGEST_FRAGMENT,
+    MARGIN,
+    OUTLYING,
+    SELDOM,
+    USUAL_FRAGMENT,
+    WINDOW_VARIANCE,
+)
 from utrswitch.switching.counting.log_odds import log_odds
 from utrswitch.switching.counting.region_counts import RegionCounts
 
-RAMP = 40
-_PLATEAU = 15  # bins before the ramp, which set its height
-_ZONES = np.array([0, 2, 4, 7, 11, 16, 23, 31, RAMP])  # edges of the stretches in which libraries are compared
-_SHORTEST_REACH = 16  # bins over which libraries are compared, however sharp their pooled ramp
-WINDOW_VARIANCE = 0.02  # of a library's log density in one window, beyond counting noise
-_FEW_ENDS = 5  # what the shape that is usual for a kind of library is worth
-_GUESS_ERROR, _SHIFT_SMEAR = 3, 2  # bins
-_USUAL_FRAGMENT = 200  # the first guess for single reads and tracks, which do not show their fragments' length
+RAMP = LONGEST_FRAGMENT // BIN
+_PLATEAU = END_SLACK // BIN  # bins before the ramp, which set its height
+_TOP = RAMP // 4  # bins whose mean is taken as 1, since the very last of a fit that never falls runs high
+_ZONES = np.rint(np.linspace(0, 1, 9) ** 1.5 * RAMP).astype(int)  # in which libraries are compared; finer near the end
 
 
 def learn_ramps(
@@ -32,16 +38,20 @@ def learn_ramps(
     distance = (np.arange(RAMP + _PLATEAU) + 0.5) * BIN
     seen, ends = _pooled_ramp(counts.sum(2), exposure * np.exp(-mean_slope * distance / 1000))
     usual = np.mean([_usual_ramp(library, distance[:RAMP]) for library in libraries], axis=0)
-    guessed = _FEW_ENDS / (_FEW_ENDS + ends)
+    guessed = FEW_GENES / (FEW_GENES + ends)
     pooled = (guessed * usual + (1 - guessed) * seen).clip(1e-3)
-    ramps = pooled * _relative_ramps(counts, slopes, pooled)
+    # What a few ends show may be their own switches.
+    ramps = pooled * _relative_ramps(counts, slopes, pooled) ** (1 - guessed)
     # A guessed ramp may be wrong, genes differ in theirs, and libraries that fade differently part off the site.
     # Single reads that were moved on to their fragments' ends spread to both sides of a site.
     fade = (1 - pooled).sum()
-    shifted = _SHIFT_SMEAR * np.mean(
-        [not (lib.paired or lib.is_track) and lib.strandedness == "unstranded" for lib in libraries]
+    shifted = (
+        SELDOM
+        * USUAL_FRAGMENT
+        / BIN
+        * np.mean([not (lib.paired or lib.is_track) and lib.strandedness == "unstranded" for lib in libraries])
     )
-    smear = BIN * np.linalg.norm([guessed * (_GUESS_ERROR + fade), fade / 5, ramps.sum(1).std(), shifted])
+    smear = BIN * np.linalg.norm([guessed * (MARGIN / BIN + fade), fade / 5, ramps.sum(1).std(), shifted])
     return pooled, ramps, float(smear)
 
 
@@ -50,7 +60,7 @@ def _last_bins(binned: RegionCounts) -> tuple[np.ndarray, np.ndarray]:
     end = np.rint(binned.extent / BIN).astype(int)
     reach = np.column_stack([end - RAMP // 2, end, end + RAMP // 2])
     density = binned.sums(binned.counts, reach).sum(2) / binned.sums(binned.exposure, reach).clip(1)
-    stops = binned.annotated_end & (end > RAMP // 2) & (density[:, 1] < density[:, 0] / 10)
+    stops = binned.annotated_end & (end > RAMP // 2) & (density[:, 1] < SELDOM * density[:, 0])
     place = np.minimum(end, binned.bins)[stops, None] - 1 - np.arange(RAMP + _PLATEAU)
     columns = binned.first[stops, None] + place.clip(0)
     exposure = binned.exposure[columns] * (place >= 0)
@@ -85,7 +95,7 @@ def _rising(reads: np.ndarray, bases: np.ndarray) -> np.ndarray:
     means[first, last] = (reads[last + 1] - reads[first]) / (bases[last + 1] - bases[first])
     least = np.minimum.accumulate(means[:, ::-1], axis=1)[:, ::-1]  # the max-min formula of isotonic regression
     curve = np.triu(least).max(0)
-    return np.append(curve[:RAMP] / curve[RAMP - 1], np.ones(_PLATEAU))
+    return np.append(curve[:RAMP] / curve[RAMP - _TOP : RAMP].mean(), np.ones(_PLATEAU)).clip(max=1)
 
 
 def _relative_ramps(counts: np.ndarray, slopes: np.ndarray, pooled: np.ndarray) -> np.ndarray:
@@ -93,7 +103,7 @@ def _relative_ramps(counts: np.ndarray, slopes: np.ndarray, pooled: np.ndarray) 
 
     It reaches no further than it must, since switches at sites in that stretch would pass for part of it.
     """
-    edges = _ZONES[: np.searchsorted(_ZONES, max(int((pooled < 0.9).sum()), _SHORTEST_REACH)) + 1]
+    edges = _ZONES[: np.searchsorted(_ZONES, max(int((pooled < 1 - SELDOM).sum()), _PLATEAU)) + 1]
     zones = np.add.reduceat(counts[:, : edges[-1] + _PLATEAU], edges, axis=1)
     centres = (edges + np.append(edges[1:], edges[-1] + _PLATEAU)) / 2
     relative = np.zeros((len(edges), counts.shape[2]))
@@ -116,7 +126,7 @@ def _shrunk_ratios(near: np.ndarray, far: np.ndarray, offset: np.ndarray) -> np.
     for _ in range(4):
         values, counting = log_odds(near, far, np.broadcast_to(offset + ratios, near.shape))
         weight = 1 / (counting + 2 * WINDOW_VARIANCE)
-        limit, precision = 3 * np.sqrt(weight), weight.sum(0) + 1
+        limit, precision = OUTLYING * np.sqrt(weight), weight.sum(0) + 1
         ratios += (weight * values).clip(-limit, limit).sum(0) / precision
     spread = max(float(np.mean(ratios**2 - 2 / precision)), 0)  # a few ends must not make a difference up
     return ratios * spread / (spread + 1 / precision)
@@ -124,7 +134,7 @@ def _shrunk_ratios(near: np.ndarray, far: np.ndarray, offset: np.ndarray) -> np.
 
 def _usual_ramp(library: Library, distance: np.ndarray) -> np.ndarray:
     """A track falls over a read's length at each end of the last fragments; reads in sense stop short of the end."""
-    fragment = library.fragment_length or _USUAL_FRAGMENT
+    fragment = library.fragment_length or USUAL_FRAGMENT
     short = special.ndtr(np.log((distance + library.read_length) / fragment) / 0.25)
     if library.is_track:
         return (distance / library.read_length).clip(max=1) * (1 + special.ndtr(np.log(distance / fragment) / 0.4)) / 2

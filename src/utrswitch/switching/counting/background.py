@@ -3,8 +3,7 @@
 import numpy as np
 
 from utrswitch.stats.linear import nonnegative_fit
-
-_PRIOR_READS = 4.0  # what the library's own pattern is worth, against one gene's introns
+from utrswitch.switching.constants import FEW_READS, OUTLYING, SELDOM
 
 
 def intron_density(counts: np.ndarray, exposure: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -16,7 +15,7 @@ def intron_density(counts: np.ndarray, exposure: np.ndarray) -> tuple[np.ndarray
     density = np.sort(np.where(exposure > 0, pooled / exposure.clip(1), np.inf), axis=1)
     middle = np.take_along_axis(density, ((exposure > 0).sum(1, keepdims=True) - 1).clip(0) // 2, axis=1)
     expected = np.where(np.isfinite(middle), middle, 0) * exposure
-    plain = pooled <= 2.5 * expected + 3 * np.sqrt(expected + 1)
+    plain = pooled <= OUTLYING * (expected + np.sqrt(expected + 1))
     bases = (exposure * plain).sum(1)
     return np.einsum("rws,rw->rs", counts, plain.astype(counts.dtype)) / bases.clip(1)[:, None], bases
 
@@ -37,15 +36,12 @@ def learn_background(density: np.ndarray, bases: np.ndarray, level: np.ndarray) 
     return fitted
 
 
-def expected_background(
-    density: np.ndarray, bases: np.ndarray, level: np.ndarray, fitted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Regions by libraries: what the library's pattern predicts at this gene's scale, and what its own introns say."""
+def expected_background(density: np.ndarray, bases: np.ndarray, level: np.ndarray, fitted: np.ndarray) -> np.ndarray:
+    """Regions by libraries: what the library's pattern predicts at this gene's scale."""
     predicted = fitted[:, 0] + fitted[:, 1] * level
     reads, expected = density * bases[:, None], predicted * bases[:, None]
-    scale = (reads.sum(1, keepdims=True) + _PRIOR_READS) / (expected.sum(1, keepdims=True) + _PRIOR_READS)
-    predicted = predicted * scale
-    return predicted, predicted * (reads + _PRIOR_READS) / (expected * scale + _PRIOR_READS)
+    scale = (reads.sum(1, keepdims=True) + FEW_READS) / (expected.sum(1, keepdims=True) + FEW_READS)
+    return predicted * scale
 
 
 def with_background(signal: np.ndarray, background: np.ndarray, reads: np.ndarray) -> np.ndarray:
@@ -54,5 +50,5 @@ def with_background(signal: np.ndarray, background: np.ndarray, reads: np.ndarra
     All are regions by segments by libraries.
     """
     total = reads.sum(1, keepdims=True) + 0.1
-    own = np.maximum(total - background.sum(1, keepdims=True), 0.1 * total)
+    own = np.maximum(total - background.sum(1, keepdims=True), SELDOM * total)
     return signal * own / signal.sum(1, keepdims=True).clip(1e-9) + background

@@ -7,8 +7,7 @@ import numpy as np
 
 from utrswitch.reference.blocks import mirror
 from utrswitch.reference.region import Blocks, Region
-
-NEIGHBOUR_MARGIN = 30  # annotated ends are not exact, so masks reach this much further
+from utrswitch.switching.constants import MARGIN
 
 
 class Piece(NamedTuple):
@@ -40,7 +39,7 @@ def last_bases(regions: Sequence[Region], lengths: np.ndarray) -> np.ndarray:
 def neighbours(region: Region, unstranded: bool) -> list[tuple[int, int]]:
     """Where other genes' reads cannot be told from this one's. Blocks are sorted, and may overlap."""
     blocks = region.sense_neighbours + region.antisense_neighbours if unstranded else region.sense_neighbours
-    return sorted((start - NEIGHBOUR_MARGIN, end + NEIGHBOUR_MARGIN) for start, end in on_axis(blocks, region.strand))
+    return sorted((start - MARGIN, end + MARGIN) for start, end in on_axis(blocks, region.strand))
 
 
 def free_room(region: Region, masks: list[tuple[int, int]]) -> int:

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from utrswitch.switching.constants import BIN, BODY_WINDOW, SHORTEST_PART
 from utrswitch.switching.counting.sums import part_sums
-
-_PILE = 50  # bases; the narrowest pile that reads can make
-_BUMP_LENGTH = 200  # bases over which local artefacts act alike
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,9 @@ class SplitParts:
         """The `roughness` and `distance` of `Splits`."""
         reads, bases, moment = self.sums(pooled + 1e-9), self.sums(exposure), self.sums((pooled + 1e-9) * centre)
         # Reads that pile up in one place span fewer bases, and a local artefact moves them all.
-        crowding = self.sums(pooled * (pooled - 1).clip(0) / exposure.clip(_PILE))
+        crowding = self.sums(pooled * (pooled - 1).clip(0) / exposure.clip(SHORTEST_PART * BIN))
         bases = tuple(np.minimum(bases[part], reads[part] ** 2 / (crowding[part] + 1e-30)) for part in (0, 1))
         return {
-            "roughness": _BUMP_LENGTH / (bases[0] + _BUMP_LENGTH) + _BUMP_LENGTH / (bases[1] + _BUMP_LENGTH),
+            "roughness": BODY_WINDOW / (bases[0] + BODY_WINDOW) + BODY_WINDOW / (bases[1] + BODY_WINDOW),
             "distance": np.abs(moment[0] / reads[0] - moment[1] / reads[1]),
         }

@@ -9,19 +9,10 @@ import numpy as np
 
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
+from utrswitch.switching.constants import BIN, BODY_WINDOWS, END_SLACK, INTRON_WINDOWS, LONGEST_FRAGMENT, USUAL_FRAGMENT
 from utrswitch.switching.counting.background import intron_density
 from utrswitch.switching.counting.geometry import axis_position, free_room, neighbours, span
-from utrswitch.switching.counting.layout import (
-    BIN,
-    BODY_WINDOWS,
-    FLANK,
-    FLANK_GAP,
-    INTRON_WINDOWS,
-    add_bins,
-    add_body,
-    add_introns,
-    add_whole,
-)
+from utrswitch.switching.counting.layout import add_bins, add_body, add_introns, add_whole
 from utrswitch.switching.counting.projection import ColumnGrid, fragments, tails
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.counting.sums import run_sums
@@ -86,7 +77,10 @@ class RegionCounts:
     @cached_property
     def opening_level(self) -> np.ndarray:
         """Each library's density where all of a region's isoforms are still present, as regions by libraries."""
-        edges, near = np.column_stack([0 * self.extent, np.minimum(self.extent // BIN, 40)]), self.body[:, -3:]
+        edges, near = (
+            np.column_stack([0 * self.extent, np.minimum(self.extent, LONGEST_FRAGMENT) // BIN]),
+            self.body[:, -3:],
+        )
         bases = self.sums(self.exposure, edges)[:, 0] + self.exposure[near].sum(1)
         return (self.sums(self.counts, edges)[:, 0] + self.at(near).sum(1)) / bases.clip(1)[:, None]
 
@@ -144,7 +138,7 @@ def count_regions(
         # Past the end, a facing gene's reads are counted too: they show what it may have added before the end.
         room, stop = free_room(region, neighbours(region, False)), span(region)[0] + max(extent, annotated)
         masks = [(start, min(end, stop)) for start, end in masks if start < stop]
-        first = add_bins(grid, region, masks, min(extent + FLANK_GAP + FLANK, annotated + room))
+        first = add_bins(grid, region, masks, min(extent + END_SLACK + LONGEST_FRAGMENT, annotated + room))
         grid.add(region.chrom, region.strand, [], BIN, 1)  # an empty bin, so that every edge has a column
         rows.append((first, grid.columns - 1 - first, annotated, _coding_length(region)))
     first, bins, annotated, coding = np.array(rows, int).reshape(-1, 4).T
@@ -162,7 +156,7 @@ def count_regions(
     with ThreadPoolExecutor(workers) as pool:
         shares = [range(worker, len(libraries), workers) for worker in range(min(workers, len(libraries)))]
         tailed = np.sum(list(pool.map(project, shares)), axis=0)
-    gc, evidence, marks = landmarks.along(chosen, first, bins, tailed[:size])
+    gc, evidence, marks = landmarks.along(chosen, first, bins, tailed[:size], _fragment_length(libraries, survey))
     exposure = grid.exposure().astype(float)
     binned = RegionCounts(
         counts=counts,
@@ -181,6 +175,15 @@ def count_regions(
         unstranded=unstranded,
     )
     return binned, counts[:, size:].T.astype(float), exposure[size:]
+
+
+def _fragment_length(libraries: Sequence[Library], survey: RegionSurvey) -> float:
+    """Pairs show it, and so does the shift of unstranded single reads. For other libraries it is a guess."""
+    lengths = [
+        library.fragment_length or (library.read_length + shift if shift else USUAL_FRAGMENT)
+        for library, shift in zip(libraries, survey.shift, strict=True)
+    ]
+    return min(float(np.median(lengths)), LONGEST_FRAGMENT)
 
 
 def _coding_length(region: Region) -> int:

@@ -9,17 +9,22 @@ import pandas as pd
 from utrswitch.reference.genome import Genome
 from utrswitch.reference.region import Region
 from utrswitch.reference.signals import FREQUENCIES, SIGNALS, base_codes, find_signals
+from utrswitch.switching.constants import (
+    AT_ANNOTATED_END,
+    BIN,
+    BODY_WINDOW,
+    BODY_WINDOWS,
+    INTRON_WINDOWS,
+    LONGEST_FRAGMENT,
+    SIGNAL_OFFSET,
+    SIGNAL_SD,
+    UNMARKED,
+)
 from utrswitch.switching.counting.geometry import Piece, axis_position, span, upstream_pieces
-from utrswitch.switching.counting.layout import BIN, BODY_WINDOW, BODY_WINDOWS, INTRON_WINDOWS
 
-_FRAGMENT = 200  # GC acts on the whole fragment, which lies upstream of the base that is counted
-_SIGNAL_OFFSET, _SIGNAL_SD = 21, 6  # from a signal's first base to the cleavage
-_NO_SIGNAL = 0.15  # share of sites that have none
-_NOT_IN_ATLAS, _SIGNAL_AT_KNOWN = 0.25, 0.2
 _SIGNAL_GRADES = (0.5, 5, 20)  # likelihood ratios
 _GRADES = len(_SIGNAL_GRADES) + 1
 KINDS_OF_MARK = 3 * _GRADES  # each grade of signal: alone, at a known site, and at an annotated end that is not one
-_AT_ANNOTATED_END = 40  # how much likelier a site is there, until the reads tell
 _NEAR = 15  # a known site this close to an estimate is that site
 _SIGNAL_BASES = base_codes("".join(SIGNALS).encode()).reshape(-1, 6)
 
@@ -30,9 +35,12 @@ class Landmarks:
     atlas: dict[tuple[str, str], np.ndarray] | None = None
 
     def along(
-        self, regions: Sequence[Region], first: np.ndarray, bins: np.ndarray, tailed: np.ndarray
+        self, regions: Sequence[Region], first: np.ndarray, bins: np.ndarray, tailed: np.ndarray, fragment: float
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """By column of a binned: the GC share, the likelihood ratio of a site at its start, and its kind of mark."""
+        """By column of a binned: the GC share, the likelihood ratio of a site at its start, and its kind of mark.
+
+        GC acts on the whole `fragment`, which lies upstream of the base that is counted.
+        """
         gc, evidence, kind = np.zeros(len(tailed)), np.ones(len(tailed)), np.zeros(len(tailed), np.uint8)
         if self.genome or self.atlas:
             for region, column, size in zip(regions, first.tolist(), bins.tolist(), strict=True):
@@ -40,7 +48,9 @@ class Landmarks:
                 if self.genome:
                     body = column - INTRON_WINDOWS - BODY_WINDOWS
                     sequence = self._bases(region, 0, size * BIN)
-                    gc[body : body + BODY_WINDOWS], gc[own] = _gc_shares(self._upstream(region), sequence)
+                    gc[body : body + BODY_WINDOWS], gc[own] = _gc_shares(
+                        self._upstream(region), sequence, max(round(fragment / BIN), 1)
+                    )
                     evidence[own] = _signal_evidence(sequence)
                     kind[own] = np.searchsorted(_SIGNAL_GRADES, evidence[own])
                 if self.atlas:
@@ -50,7 +60,7 @@ class Landmarks:
                     kind[own][hits > 0] += _GRADES
         ends = _annotated_ends(regions, first, bins)
         ends = ends[kind[ends] < _GRADES]
-        evidence[ends], kind[ends] = _AT_ANNOTATED_END * evidence[ends] ** _SIGNAL_AT_KNOWN, kind[ends] + 2 * _GRADES
+        evidence[ends], kind[ends] = AT_ANNOTATED_END * evidence[ends] ** UNMARKED, kind[ends] + 2 * _GRADES
         reads = tailed + np.roll(tailed, 1)
         return gc, evidence * np.minimum(1 + reads**3, 200), kind
 
@@ -94,7 +104,7 @@ class Landmarks:
         return self._fetch(region, start + first, start + last)
 
     def _upstream(self, region: Region) -> bytes:
-        size = BODY_WINDOW * BODY_WINDOWS + _FRAGMENT
+        size = BODY_WINDOW * BODY_WINDOWS + LONGEST_FRAGMENT
         parts = [self._fetch(region, start, end) for start, end, _ in upstream_pieces(region, size, 0)]
         return b"".join(parts).rjust(size, b"N")
 
@@ -119,9 +129,9 @@ def _annotated_ends(regions: Sequence[Region], first: np.ndarray, bins: np.ndarr
 _GC_OF_CODE = np.array([0, 1, 1, 0, 0.45])
 
 
-def _gc_shares(upstream: bytes, sequence: bytes) -> tuple[np.ndarray, np.ndarray]:
+def _gc_shares(upstream: bytes, sequence: bytes, bins: int) -> tuple[np.ndarray, np.ndarray]:
     running = np.cumsum(_GC_OF_CODE[base_codes(upstream + sequence)])[BIN // 2 :: BIN]
-    shares = (running[_FRAGMENT // BIN :] - running[: -_FRAGMENT // BIN]) / _FRAGMENT
+    shares = (running[bins:] - running[:-bins])[LONGEST_FRAGMENT // BIN - bins :] / (bins * BIN)
     body = BODY_WINDOW * BODY_WINDOWS // BIN
     return shares[:body].reshape(BODY_WINDOWS, -1).mean(1), shares[body:]
 
@@ -130,16 +140,13 @@ def _signal_evidence(sequence: bytes) -> np.ndarray:
     composition = np.bincount(base_codes(sequence), minlength=5)[:4] + np.array([30, 20, 20, 30])
     by_chance = (composition / composition.sum())[_SIGNAL_BASES].prod(1)
     starts, kinds = find_signals(sequence)
-    edges = np.rint((starts + _SIGNAL_OFFSET) / BIN).astype(int)[:, None] + np.arange(-2, 3)
-    miss = (edges * BIN - (starts + _SIGNAL_OFFSET)[:, None]) / _SIGNAL_SD
-    ratio = (FREQUENCIES / by_chance)[kinds, None] * np.exp(-(miss**2) / 2) / (_SIGNAL_SD * np.sqrt(2 * np.pi))
+    edges = np.rint((starts + SIGNAL_OFFSET) / BIN).astype(int)[:, None] + np.arange(-2, 3)
+    miss = (edges * BIN - (starts + SIGNAL_OFFSET)[:, None]) / SIGNAL_SD
+    ratio = (FREQUENCIES / by_chance)[kinds, None] * np.exp(-(miss**2) / 2) / (SIGNAL_SD * np.sqrt(2 * np.pi))
     bins = len(sequence) // BIN
-    return _NO_SIGNAL + np.bincount(edges.ravel().clip(0), ratio.ravel(), bins)[:bins]
+    return UNMARKED + np.bincount(edges.ravel().clip(0), ratio.ravel(), bins)[:bins]
 
 
 def _with_atlas(signals: np.ndarray, hits: np.ndarray) -> np.ndarray:
     """Most known sites have a signal, so at one of them a signal counts for much less."""
-    return (
-        _NOT_IN_ATLAS * signals
-        + (1 - _NOT_IN_ATLAS) * hits * len(signals) / max(hits.sum(), 2) * signals**_SIGNAL_AT_KNOWN
-    )
+    return UNMARKED * signals + (1 - UNMARKED) * hits * len(signals) / max(hits.sum(), 2) * signals**UNMARKED

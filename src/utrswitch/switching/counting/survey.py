@@ -8,18 +8,28 @@ import numpy as np
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
 from utrswitch.stats.jit import kernel
+from utrswitch.switching.constants import (
+    BIN,
+    BODY_WINDOW,
+    END_SLACK,
+    EXPRESSED,
+    FEW_READS,
+    INTRON_WINDOWS,
+    LONGEST_FRAGMENT,
+    NEAREST_STEP,
+    OUTLYING,
+    SELDOM,
+    START_UP,
+    USUAL_FRAGMENT,
+)
 from utrswitch.switching.counting.background import intron_density
 from utrswitch.switching.counting.geometry import Piece, axis_position, free_room, neighbours, span, without
-from utrswitch.switching.counting.layout import BIN, FLANK, FLANK_GAP, INTRON_WINDOWS, LEAD_IN, add_bins, add_introns
+from utrswitch.switching.counting.layout import add_bins, add_introns
 from utrswitch.switching.counting.projection import ColumnGrid, exact_minus_short, fragments
 
 SURVEYED_LIBRARIES = 24
 _REGIONS_AT_ONCE = 8000
-_USUAL_SHIFT, _SHIFT_SD = 100, 60  # fragment length less read length, before any read is seen
-_LEAST_SHARE, _LEAST_SHARE_BEYOND = 0.03, 0.08  # of a region's density, to count as expressed; within and past its end
-_LEAST_EXTENSION_READS = 8
-_LONGEST_GAP = 25  # bins without expression that end an extension
-_SNAP = 150  # an end this close to an annotated one is that one
+_WINDOW = BODY_WINDOW // BIN  # bins; so many without expression end an extension
 
 
 @dataclass(frozen=True)
@@ -56,14 +66,14 @@ def survey_regions(
             masks = neighbours(region, unstranded)
             length, room = region.end - region.start, free_room(region, masks)
             add_introns(grid, region, masks)
-            first = add_bins(grid, region, masks, length + min(room, limit + FLANK_GAP + FLANK))
+            first = add_bins(grid, region, masks, length + min(room, limit + END_SLACK + LONGEST_FRAGMENT))
             rows.append((first, grid.columns, length, min(room, limit)))
         table, counts, exposure = np.array(rows), grid.pooled(surveyed, sources, workers), grid.exposure()
         introns = table[:, :1] - np.arange(INTRON_WINDOWS, 0, -1)
         background = intron_density(counts[introns][:, :, None], exposure[introns])[0][:, 0]
         reads, extent = _expression_ends(counts, exposure, table, background)
         for region, read, end, (_, _, length, room) in zip(part, reads, extent, rows, strict=True):
-            runs_on = end > length + room - _SNAP and room < limit and end > length
+            runs_on = end > length + room - END_SLACK and room < limit and end > length
             found.append((read, *_snapped(region, min(int(end), length + room)), runs_on))
     reads, extent, annotated_end, runs_on = np.array(found, dtype=float).reshape(-1, 4).T
     return RegionSurvey(
@@ -79,7 +89,7 @@ def _snapped(region: Region, extent: int) -> tuple[int, bool]:
     start = span(region)[0]
     ends = [axis_position(end, region.strand) + 1 - start for end in region.annotated_ends]
     nearest = min([region.end - region.start, *ends], key=lambda end: abs(end - extent))
-    return (nearest, True) if -_SNAP // 2 <= nearest - extent <= _SNAP else (extent, False)
+    return (nearest, True) if -END_SLACK // 2 <= nearest - extent <= END_SLACK else (extent, False)
 
 
 @kernel
@@ -96,23 +106,30 @@ def _expression_ends(
         for x in range(annotated):
             reads[region] += y[x]
             width += bases[x]
-            if width > 0 and (width >= 300 or x == annotated - 1):
+            if width > 0 and (width >= START_UP or x == annotated - 1):
                 top = max(top, reads[region] / width)
-        floor = min(_LEAST_SHARE * top + 1.5 * background[region], top / 2)
+        floor = min(EXPRESSED * top + 1.5 * background[region], top / 2)
         end = _last_above(y, bases, 0, annotated, floor, annotated)[0]
-        recent = _density(y, bases, end - 30, end)
+        recent = _density(y, bases, end - START_UP // BIN, end)
         missing = (recent - floor) * bases[end:annotated].sum()
-        if end < 10 or missing < 4:  # too few reads are missing to doubt the annotation
+        if end < NEAREST_STEP or missing < FEW_READS:  # too few reads are missing to doubt the annotation
             end = annotated
-        if end > annotated - _LONGEST_GAP:
-            floor = _LEAST_SHARE_BEYOND * top + 2 * background[region]
+        if end > annotated - _WINDOW:
+            floor = SELDOM * top + 2 * background[region]
             further, gain = _last_above(
-                y, bases, annotated, len(y), floor, _LONGEST_GAP + int(5 / (recent * BIN + 0.01))
+                y, bases, annotated, len(y), floor, _WINDOW + int(FEW_READS / (recent * BIN + 0.01))
             )
-            end = further if gain >= _LEAST_EXTENSION_READS else end
+            end = further if gain >= 2 * FEW_READS else end
         if end != annotated and end < len(y):  # a blurred end is put where density has halved
-            end = _last_above(y, bases, max(end - 20, 0), end, _density(y, bases, end - 40, end - 10) / 2, 20)[0]
-        extent[region] = length if end == annotated or end < 10 else end * BIN
+            end = _last_above(
+                y,
+                bases,
+                max(end - _WINDOW, 0),
+                end,
+                _density(y, bases, end - 2 * _WINDOW, end - _WINDOW // 2) / 2,
+                _WINDOW,
+            )[0]
+        extent[region] = length if end == annotated or end < NEAREST_STEP else end * BIN
     return reads, extent
 
 
@@ -150,20 +167,27 @@ def _sense_shifts(regions: Sequence[Region], libraries: Sequence[Library]) -> np
     for region in regions:
         start, end = span(region)
         masks = neighbours(region, True)
-        piece = Piece(max(start, end + 400 - window * windows), end + 400, 0)
+        piece = Piece(max(start, end + LONGEST_FRAGMENT - window * windows), end + LONGEST_FRAGMENT, 0)
         if piece.end - piece.start >= 900 and without([piece], masks) == [piece]:
             piece = piece._replace(offset=window * windows - (piece.end - piece.start))
             grid.add(region.chrom, region.strand, [piece], window, windows)
     whole = grid.exposure().reshape(-1, windows) == window
     first = whole.argmax(1)[:, None]
     opening = (np.arange(windows) >= first) & (np.arange(windows) < first + 2)
-    for index in mixed:
+    scores = np.zeros((2, len(mixed)))
+    for number, index in enumerate(mixed):
         outs = np.zeros((2, grid.columns), np.float32)
         grid.project(libraries[index], [fragments(), exact_minus_short], list(outs))
         total, surplus = outs.reshape(2, -1, windows).astype(float)
         fall = ((total * opening).sum(1) - total[:, -2:].sum(1)) / (4 * window)
         weight = fall.clip(0) / (1 + (total * whole).sum(1) + (150 * fall) ** 2)
         surplus = (surplus * (whole - opening / 2)).sum(1)
-        shift = (weight @ surplus + _USUAL_SHIFT / _SHIFT_SD**2) / (weight @ fall + 1 / _SHIFT_SD**2)
-        shifts[index] = round(min(max(shift, 0), LEAD_IN))
+        scores[:, number] = weight @ surplus, weight @ fall
+    # A library is moved by its own estimate only as far as the libraries differ beyond their errors.
+    (score, information), doubt = scores, USUAL_FRAGMENT / OUTLYING
+    usual = USUAL_FRAGMENT - np.mean([libraries[index].read_length for index in mixed])
+    common = (score.sum() + usual / doubt**2) / (information.sum() + 1 / doubt**2)
+    pull = score - common * information
+    between = max((pull**2 / information.clip(1e-12) - 2).sum() / max(information.sum(), 1e-12), 0)
+    shifts[mixed] = np.rint(common + pull * between / (1 + information * between)).clip(0, LONGEST_FRAGMENT)
     return shifts

@@ -6,16 +6,13 @@ The body only sharpens the scale of usage. It never enters a test, where a chang
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.counting.layout import BIN, BODY_WINDOW
+from utrswitch.switching.constants import BIN, BODY_WINDOW, BODY_WINDOWS, DRIFT, FEW_GENES, OUTLYING, USUAL_BUMPS
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.profile import Profile
-from utrswitch.switching.cuts.staircase import DRIFT
 
 Pair = tuple[np.ndarray, np.ndarray]  # distal, proximal
 
-NEAR_WINDOWS = 7  # of the body, nearest the region
-_OPENING = 25  # bins at a region's start
-_USUAL_GAP_VARIANCE, _USUAL_REGIONS = 0.15, 20  # as if seen in so many regions
+NEAR_WINDOWS = BODY_WINDOWS // 2  # of the body, nearest the region
 
 
 def level_variance(bumps: np.ndarray, reads: np.ndarray, bases: np.ndarray) -> np.ndarray:
@@ -28,10 +25,10 @@ def learn_body_gap(binned: RegionCounts, profile: Profile, biases: Biases, bumps
     gap, variance, bases = _gaps(binned, profile, biases, bumps)
     used = (bases > 0) & (variance < 0.4)
     if not used.any():
-        return np.array([0, _USUAL_GAP_VARIANCE])
-    centre, trust = np.median(gap[used]), used.sum() / (used.sum() + _USUAL_REGIONS)
+        return np.array([0, USUAL_BUMPS[1]])
+    centre, trust = np.median(gap[used]), used.sum() / (used.sum() + FEW_GENES)
     excess = max((1.48 * np.median(np.abs(gap[used] - centre))) ** 2 - np.median(variance[used]), 0)
-    return np.array([trust * centre, trust * excess + (1 - trust) * _USUAL_GAP_VARIANCE])
+    return np.array([trust * centre, trust * excess + (1 - trust) * USUAL_BUMPS[1]])
 
 
 def body_worth(
@@ -40,7 +37,9 @@ def body_worth(
     """The reads and bases of a part of each region that would say as much. A body that disagrees says nothing."""
     gap, variance, bases = _gaps(binned, profile, biases, bumps)
     reads = _flattened_body(binned.at(binned.body[:, -NEAR_WINDOWS:]).sum(2), biases, end) * np.exp(-usual[0])
-    share = ((gap - usual[0]) ** 2 < 6 * (variance + usual[1])) / (1 + usual[1] / level_variance(bumps, reads, bases))
+    share = ((gap - usual[0]) ** 2 < OUTLYING**2 * (variance + usual[1])) / (
+        1 + usual[1] / level_variance(bumps, reads, bases)
+    )
     return reads * share, bases * share
 
 
@@ -50,7 +49,7 @@ def _flattened_body(reads: np.ndarray, biases: Biases, end: np.ndarray) -> np.nd
 
 def _gaps(binned: RegionCounts, profile: Profile, biases: Biases, bumps: np.ndarray) -> tuple[np.ndarray, ...]:
     """Log density in the body over that at the region's start, its expected variance, and the body's bases."""
-    columns, edges = binned.body[:, -NEAR_WINDOWS:], np.array([[0, _OPENING]])
+    columns, edges = binned.body[:, -NEAR_WINDOWS:], np.array([[0, BODY_WINDOW // BIN]])
     body, bases = _flattened_body(profile.reads[columns], biases, 0 * binned.extent), binned.exposure[columns].sum(1)
     opening, width = binned.sums(profile.reads, edges)[:, 0], binned.sums(binned.exposure, edges)[:, 0]
     gap = np.log((body + 0.5) / bases.clip(1)) - np.log((opening + 0.5) / width.clip(1))

@@ -8,18 +8,22 @@ keeps its reads, breaks both rules.
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases, decay_terms
-from utrswitch.switching.counting.layout import BIN, BODY_WINDOW
+from utrswitch.switching.constants import (
+    BIN,
+    BODY_WINDOW,
+    DIM,
+    DRIFT,
+    FEW_READS,
+    OUTLYING,
+    SELDOM,
+    SHORTEST_PART,
+)
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sums import run_sums
 from utrswitch.switching.cuts.body_evidence import NEAR_WINDOWS, level_variance
 from utrswitch.switching.cuts.outlines import RegionOutlines
-from utrswitch.switching.cuts.staircase import DRIFT
 
-SILENT, RISING = "gene_silent", "coverage_rises"
-# Standard deviations by which bumps and counting noise may lift a window. A side on which the gene is so many times
-# dimmer gets less, since any foreign reads weigh that much more there.
-_LEEWAY, _LEEWAY_IF_DIM, _DIM = 3.0, 1.5, 4
-_MOST_FOREIGN = 0.15  # share of a side's reads
+SILENT, RISING, NEIGHBOUR = "gene_silent", "coverage_rises", "overlaps_neighbour"
 
 
 def refusals(binned: RegionCounts, outlines: RegionOutlines, biases: Biases, sides: np.ndarray) -> np.ndarray:
@@ -56,11 +60,23 @@ def refusals(binned: RegionCounts, outlines: RegionOutlines, biases: Biases, sid
     level = (source + 1) * np.where(has_body, gap / body_worth, 1 / opening_worth)
     source_bases = np.where(has_body, body_bases.sum(1, keepdims=True), BODY_WINDOW)
     expected = level[owner] * worth
-    variance = level_variance(outlines.bumps, source + 3, source_bases)[owner] + DRIFT * start[:, None]
+    variance = level_variance(outlines.bumps, source + FEW_READS, source_bases)[owner] + DRIFT * start[:, None]
     variance += level_variance(outlines.bumps, np.maximum(expected, reads), bases[:, None])
-    dim = level < level.max(1, keepdims=True) / _DIM
-    leeway = np.where(dim, _LEEWAY_IF_DIM, _LEEWAY)[owner] * np.sqrt(variance)
+    dim = level * (1 + 1 / np.sqrt(source + 1)) < level.max(1, keepdims=True) / DIM
+    # Bumps and counting noise may lift a window. A dim side gets half the leeway, as foreign reads weigh more there.
+    leeway = np.where(dim, OUTLYING / 2, OUTLYING)[owner] * np.sqrt(variance)
     surplus = by_region((reads - expected) * (reads > expected * np.exp(leeway)))
-    foreign = surplus > _MOST_FOREIGN * by_region(reads)
+    foreign = surplus > SELDOM * by_region(reads)
     silent = (foreign & dim) | ((body + opening < 1) & (body_bases.sum(1, keepdims=True) > 0))
     return np.select([silent.any(1), foreign.any(1)], [SILENT, RISING], "")
+
+
+def may_be_antisense(binned: RegionCounts, outlines: RegionOutlines, site: np.ndarray, fall_share: float) -> np.ndarray:
+    """Without strands, coverage past the annotated end may be another transcript's. Could that make a change at `site`?
+
+    It could where pooled density does not fall there, which is where that transcript would begin. Where such
+    transcripts are common, it could anywhere: the gene's true end would pass for a site.
+    """
+    near = site[:, None] + np.array([-SHORTEST_PART, SHORTEST_PART + 1])
+    after, before = (binned.sums(values, near)[:, 0] for values in (outlines.chance, outlines.prior))
+    return binned.unstranded & (outlines.end > binned.annotated) & ((after < before / DIM) | (fall_share > SELDOM))

@@ -4,7 +4,7 @@ import numpy as np
 
 from utrswitch.stats.jit import kernel
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import BIN
 from utrswitch.switching.cuts.outlines import RegionOutlines
 from utrswitch.switching.cuts.segments import SegmentCounts
 

@@ -6,26 +6,26 @@ import numpy as np
 
 from utrswitch.stats.jit import kernel
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import (
+    BIN,
+    CUTS,
+    FEW_GENES,
+    FEW_READS,
+    NEAREST_STEP,
+    SELDOM,
+    SHORTEST_PART,
+    SITES_A_REGION,
+)
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sequence import KINDS_OF_MARK
 from utrswitch.switching.counting.survey import spread
 from utrswitch.switching.cuts.body_evidence import Pair, body_worth, learn_body_gap, level_variance
 from utrswitch.switching.cuts.ends import learn_fall_share, settle_ends
 from utrswitch.switching.cuts.profile import Profile, learn_clumping, pooled_profile
-from utrswitch.switching.cuts.staircase import MAX_STEPS, NEAREST_STEP, find_steps, learn_bumps, step_odds
+from utrswitch.switching.cuts.staircase import MAX_STEPS, find_steps, learn_bumps, step_odds
 
-CUTS = 20
-SHORTEST_PART = 4  # bins
-SITES_A_REGION = 0.6
-_USUAL_ROOM = 100  # bins of 3'UTR that have so many. A long one has half as many again, and a short one few
-_IN_CODING_SEQUENCE = 0.1
-_ANYWHERE = 0.08  # the share of the test that is spent evenly, in case the site shows no step
-# A switch needs a site. Where the chance of any site is below the first figure, the test is weighted down.
-_PLAUSIBLE, _LEAST_WEIGHT = 0.7, 0.1
-_FEWEST_READS = 5  # pooled, on each side of a cut
-_BUMP_BINS, _TRUST_BINS = 25_000, 200_000
-_TRUST_SITES = 3  # as if so many of each kind had been seen, as often as expected
+_USUAL_ROOM = 1000 // BIN  # of 3'UTR, that has SITES_A_REGION. A long one has half as many again, and a short one few
+_BUMP_BINS, _TRUST_BINS = 25_000, 200_000  # that are learnt from
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _learn_trust(
     )
     for _ in range(30):
         seen, expected = ((values * trust).T @ (1 / (1 + values @ trust)) for values in (after, before))
-        trust *= (seen + _TRUST_SITES) / (expected + _TRUST_SITES * trust)
+        trust *= (seen + FEW_GENES) / (expected + FEW_GENES * trust)
     # The clearest step says how sites are shared among the kinds, but not how many a region has.
     return trust * before.sum() / (before @ trust).sum().clip(1e-300)
 
@@ -134,7 +134,8 @@ def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> Reg
     cuts, weights = choose_cuts(
         at_cut, before, profile.reads * texture.clumping, binned.exposure, binned.bounds(tested)
     )
-    weights *= (np.bincount(binned.owner, chance, len(binned)) / _PLAUSIBLE).clip(_LEAST_WEIGHT, 1)[:, None]
+    # A switch needs a site, so the test is weighted down where the reads speak against one.
+    weights *= (np.bincount(binned.owner, chance, len(binned)) / SITES_A_REGION).clip(SELDOM, 1)[:, None]
     return RegionOutlines(
         profile,
         end,
@@ -163,12 +164,14 @@ def site_prior(owner: np.ndarray, place: np.ndarray, bins: np.ndarray, weight: n
 
 def _prior(binned: RegionCounts, biases: Biases, bins: np.ndarray) -> np.ndarray:
     """For regions of so many bins. A site's cut must leave a part to test on each side."""
-    coding = np.where(binned.place * BIN < binned.coding[binned.owner], _IN_CODING_SEQUENCE, 1)
-    stretch = bins - max(biases.dropped, biases.lag) - binned.opens
-    room = (stretch - (binned.coding // BIN - binned.opens).clip(0)).clip(SHORTEST_PART)
+    coding = np.where(binned.place * BIN < binned.coding[binned.owner], SELDOM, 1)
+    blurred = int(biases.smear / BIN)  # in a shorter part, libraries differ by where their piles of reads fall
+    opens = binned.opens + blurred
+    stretch = bins - max(biases.dropped, biases.lag, blurred) - opens
+    room = (stretch - (binned.coding // BIN - opens).clip(0)).clip(SHORTEST_PART)
     sites = SITES_A_REGION * 3 * room / (2 * room + _USUAL_ROOM)
     return sites[binned.owner] * site_prior(
-        binned.owner, binned.place - biases.lag - binned.opens[binned.owner], stretch, coding
+        binned.owner, binned.place - biases.lag - opens[binned.owner], stretch, coding
     )
 
 
@@ -189,7 +192,7 @@ def choose_cuts(
         passed = bases = best = total = 0.0
         cell = slot = -1
         for x in range(first, last):
-            enough = min(passed, all_reads - passed) >= _FEWEST_READS
+            enough = min(passed, all_reads - passed) >= FEW_READS
             if prior[x] > 0 and enough and min(bases, all_bases - bases) >= SHORTEST_PART * BIN:
                 here = int(CUTS * (passed / all_reads + bases / all_bases) / 2)
                 if here != cell:
@@ -199,6 +202,6 @@ def choose_cuts(
                 weights[region, slot] += chance[x]
                 total += chance[x]
             passed, bases = passed + reads[x], bases + exposure[x]
-        for used in range(slot + 1):
-            weights[region, used] = (1 - _ANYWHERE) * weights[region, used] / (total + 1e-300) + _ANYWHERE / (slot + 1)
+        for used in range(slot + 1):  # some of the test is spent evenly, in case the site shows no step
+            weights[region, used] = (1 - SELDOM) * weights[region, used] / (total + 1e-300) + SELDOM / (slot + 1)
     return cuts, weights

@@ -7,7 +7,7 @@ import numpy as np
 from utrswitch.stats.linear import nonnegative_fit
 from utrswitch.switching.bias.biases import Biases
 from utrswitch.switching.bias.fit import shared_noise, window_pairs
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import BIN, DIM, FEW_GENES, FEW_READS, OUTLYING, USUAL_BUMPS
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.staircase import log_density
 
@@ -23,7 +23,7 @@ class Profile:
     def before_ends(self, binned: RegionCounts, biases: Biases, end: np.ndarray) -> "Profile":
         """With the ramp of each region's last isoform taken out. `end` is in bins."""
         height = biases.height(end[binned.owner] - binned.place)
-        kept = (height > 1 / 4) & (binned.place < end[binned.owner] - 1)
+        kept = (height > 1 / DIM) & (binned.place < end[binned.owner] - 1)
         return Profile(self.reads, self.logs - np.log(np.where(kept, height, 1)), self.precision * kept)
 
 
@@ -46,13 +46,16 @@ def learn_clumping(binned: RegionCounts, biases: Biases) -> float:
     pairs = pairs[pairs.sum(1) > 0]
     reads = pairs.sum(1)
     squares, seen = np.diff(pairs)[:, 0] ** 2 / reads, shared_noise(biases.read_bins)
-    clumping, bumpiness = 1.0, 0.05
+    clumping, bumpiness = 1.0, USUAL_BUMPS[0]
     for _ in range(8):
-        used = reads > 3 * clumping
+        used = reads > FEW_READS * clumping
         expected = seen * clumping + bumpiness * reads[used]
         # Made-up windows of plain counting noise keep a handful of real ones from deciding.
         features = np.column_stack([np.full(len(expected) + 1, seen), np.append(reads[used], 0)])
-        values, weight = np.append(squares[used].clip(max=9 * expected), seen), np.append(expected**-2, 4 / clumping**2)
+        values, weight = (
+            np.append(squares[used].clip(max=OUTLYING**2 * expected), seen),
+            np.append(expected**-2, FEW_GENES / clumping**2),
+        )
         clumping, bumpiness = nonnegative_fit(features, values, weight)
         clumping = max(clumping, 1)
     return float(clumping)

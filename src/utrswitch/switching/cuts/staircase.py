@@ -11,18 +11,23 @@ from math import exp, log, sqrt
 import numpy as np
 
 from utrswitch.stats.jit import kernel
+from utrswitch.switching.constants import (
+    BIN,
+    DIM,
+    DRIFT,
+    FEW_READS,
+    LONGEST_FRAGMENT,
+    NEAREST_STEP,
+    PASSING,
+    PASSING_SPREAD,
+    SITES_A_REGION,
+    USUAL_BUMPS,
+)
 
-# Variance of a bin's own noise, variance of the bumps and their length in bins: where the search for them starts.
-USUAL_BUMPS = np.array([0.05, 0.15, 10.0])
-DRIFT = 5e-4  # variance of the level's change in a bin. If learnt, it takes the place of the smaller steps
 SHARP = np.empty(0)  # the ramp of a step that falls at once
 MAX_STEPS = 4
-# The share of transcripts that go on past a site: a few values and their chances, each give or take a share of its log.
-PASSING, PASSING_CHANCE, PASSING_SPREAD = np.array([0.65, 0.4, 0.15]), np.array([0.55, 0.35, 0.1]), 0.35
-NEAREST_STEP = 10  # bins; closer sites cannot be told apart
-LATER_STEP_ODDS = 0.5  # each further site is this much less likely than the one before
-_HOLE, _SHORE = 0.2, 50  # a hole has less than this share of the density over so many bins each side
-_REACH = 8  # bins each side that give a first guess of the density
+_SHORE = LONGEST_FRAGMENT // BIN  # bins each side of a hole
+_REACH = NEAREST_STEP  # bins each side that give a first guess of the density
 
 
 @kernel
@@ -47,8 +52,8 @@ def log_density(counts: np.ndarray, exposure: np.ndarray, bounds: np.ndarray) ->
         for x in range(size):
             count, bases = counts[first + x], exposure[first + x]
             around = min(_density(running, x - _SHORE, x), _density(running, x, x + _SHORE))
-            if bases > 0 and _density(running, x - 1, x + 2) >= _HOLE * around - 0.5 / bases:
-                mean = (count + 4) / (1 + 4 / (_density(running, x - _REACH, x + _REACH + 1) * bases))
+            if bases > 0 and _density(running, x - 1, x + 2) >= around / DIM - 0.5 / bases:
+                mean = (count + FEW_READS) / (1 + FEW_READS / (_density(running, x - _REACH, x + _REACH + 1) * bases))
                 logs[first + x] = log(mean / bases) + (count - mean) / mean
                 precision[first + x] = mean
     return logs, precision
@@ -125,23 +130,23 @@ def fall_evidence(
     size, fade, memory = len(logs), exp(-1 / bumps[2]), bumps[3]
     rows = _filter(logs, precision, others, bumps, ramp)[0]
     later, evidence, sure = _smooth(rows, fade, memory), np.zeros(size), 1 / PASSING_SPREAD**2
-    for kind in range(len(PASSING)):
+    for passing, chance in PASSING:
         # The shape of such a site is run through the same filter, for all positions at once.
         level, height, noise = np.zeros(size), np.zeros(size), np.zeros(size)
         score, information = np.zeros(size), np.zeros(size)
         for back in range(min(len(ramp), size), 0, -1):
-            shape = log(PASSING[kind] + (1 - PASSING[kind]) * ramp[back - 1])
+            shape = log(passing + (1 - passing) * ramp[back - 1])
             _follow(
                 shape, fade, memory, rows, level[back:], height[back:], noise[back:], score[back:], information[back:]
             )
         for x in range(size):
-            a, b, c = log(PASSING[kind]) - level[x], -height[x], -noise[x]
+            a, b, c = log(passing) - level[x], -height[x], -noise[x]
             score[x] += a * later[0, x] + b * later[1, x] + c * later[2, x]
             information[x] += a * a * later[3, x] + b * b * later[6, x] + c * c * later[8, x]
             information[x] += 2 * (a * b * later[4, x] + a * c * later[5, x] + b * c * later[7, x])
             pulled, held = sure + score[x], sure + information[x]
             exponent = (max(pulled, 0.0) ** 2 / held - sure) / 2
-            evidence[x] += PASSING_CHANCE[kind] * exp(min(exponent, 500.0)) * sqrt(sure / held)
+            evidence[x] += chance * exp(min(exponent, 500.0)) * sqrt(sure / held)
     return evidence
 
 
@@ -180,7 +185,7 @@ def _next_step(
     evidence = fall_evidence(logs, precision, others, bumps, ramp)
     best, total, discount = 0, 0.0, 1.0
     for other in others:
-        discount *= LATER_STEP_ODDS if other >= 0 else 1.0
+        discount *= SITES_A_REGION if other >= 0 else 1.0
     for x in range(len(logs)):
         allowed = prior[x] > 0
         for other in others:
@@ -275,7 +280,7 @@ def learn_bumps(
     apart = precision * (np.arange(len(logs)) % round(read_bins) == 0)
 
     def support(candidate: np.ndarray) -> float:
-        doubt = (np.log(candidate[:3] / USUAL_BUMPS) ** 2).sum()
+        doubt = (np.log(candidate[:3] / np.array(USUAL_BUMPS)) ** 2).sum()
         return _likelihood(logs, apart, bounds, steps, candidate, ramp) - doubt
 
     for factor in (3.0, 2.0, 1.4, 1.15):

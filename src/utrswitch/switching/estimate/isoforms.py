@@ -3,12 +3,12 @@
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import BIN, SITES_A_REGION
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.cuts.outlines import RegionOutlines
 from utrswitch.switching.cuts.segments import cut_up
-from utrswitch.switching.cuts.staircase import LATER_STEP_ODDS, MAX_STEPS, step_odds
+from utrswitch.switching.cuts.staircase import MAX_STEPS, step_odds
 from utrswitch.switching.estimate.location import change_evidence, locate
 from utrswitch.switching.test.question import Question
 
@@ -56,7 +56,7 @@ def further_sites(
             outlines.bumps,
             biases.falling,
         )
-        tempered = odds**power * (LATER_STEP_ODDS**slot * outlines.prior) ** (1 - power)
+        tempered = odds**power * (SITES_A_REGION**slot * outlines.prior) ** (1 - power)
         growing = np.bincount(binned.owner, tempered, len(binned)) > needed
         if not growing.any():
             break

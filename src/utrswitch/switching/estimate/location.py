@@ -5,11 +5,10 @@ from math import exp, log
 import numpy as np
 
 from utrswitch.stats.jit import kernel
+from utrswitch.switching.constants import FEW_READS, NEAREST_STEP, SHORTEST_PART
 from utrswitch.switching.cuts.staircase import SHARP
 
 COVERAGE = 0.93  # whole bins add the rest of 95%
-_WINDOW = 10  # bins over which the sides' disagreement with a single change is measured
-_CLOSE = 4  # bins; the estimate has the most probability this near it
 
 
 @kernel
@@ -67,10 +66,10 @@ def _change_evidence(
                 after *= (reads - n - fitted + e + 0.5) / (fitted - e + 0.5)
             targets_before, reads_before = targets_before + target[x], reads_before + total[x]
             expected_before += expected[x]
-        squares, windows = 8.0, 8.0
-        for start in range(first, last, _WINDOW):
+        squares, windows = float(FEW_READS), float(FEW_READS)
+        for start in range(first, last, NEAREST_STEP):
             miss = variance = 0.0
-            for x in range(start, min(start + _WINDOW, last)):
+            for x in range(start, min(start + NEAREST_STEP, last)):
                 part = 1.0 if x >= best else past[best - 1 - x] if best - x <= len(past) else 0.0
                 chance = 1 - 1 / (1 + scale * odds[x] * (before + part * (after - before)))
                 miss += target[x] - total[x] * chance
@@ -106,7 +105,7 @@ def locate(log_chance: np.ndarray, landmarks: np.ndarray, bounds: np.ndarray, bl
             running[x + 1] = running[x] + chance[x]
         site, most = 0, -1.0
         for x in range(size):
-            near = running[min(x + _CLOSE + 1, size)] - running[max(x - _CLOSE, 0)] + 0.5 * chance[x]
+            near = running[min(x + SHORTEST_PART + 1, size)] - running[max(x - SHORTEST_PART, 0)] + 0.5 * chance[x]
             if near > most:
                 site, most = x, near
         low, high, stop = 0, size - 1, site

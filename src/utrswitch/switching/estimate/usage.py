@@ -3,11 +3,10 @@
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.counting.layout import BIN
+from utrswitch.switching.constants import BIN, NEAREST_STEP, SHORTEST_PART
 from utrswitch.switching.counting.region_counts import RegionCounts
-from utrswitch.switching.cuts.outlines import SHORTEST_PART, RegionOutlines
+from utrswitch.switching.cuts.outlines import RegionOutlines
 from utrswitch.switching.cuts.segments import cut_up
-from utrswitch.switching.cuts.staircase import NEAREST_STEP
 from utrswitch.switching.test.splits import Splits
 
 

@@ -10,14 +10,13 @@ import pandas as pd
 
 from utrswitch.reference.region import Region
 from utrswitch.switching.bias.biases import Biases
+from utrswitch.switching.constants import BIN, CUTS, NEAREST_STEP, SELDOM, SHORTEST_PART
 from utrswitch.switching.counting.geometry import last_bases
-from utrswitch.switching.counting.layout import BIN
 from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sequence import Landmarks
-from utrswitch.switching.cuts.foreign import refusals
-from utrswitch.switching.cuts.outlines import CUTS, SHORTEST_PART, RegionOutlines, Texture, find_outlines
-from utrswitch.switching.cuts.staircase import NEAREST_STEP
+from utrswitch.switching.cuts.foreign import NEIGHBOUR, may_be_antisense, refusals
+from utrswitch.switching.cuts.outlines import RegionOutlines, Texture, find_outlines
 from utrswitch.switching.estimate.isoforms import Sides, further_sites, isoform_shares
 from utrswitch.switching.estimate.location import change_evidence, locate
 from utrswitch.switching.estimate.usage import library_usage, pooled_usage, typical_odds
@@ -26,11 +25,8 @@ from utrswitch.switching.test.offsets import region_splits
 from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows
 
-_MIDDLE_PARTS = 16
-_MIDDLE_EVIDENCE = 50  # weight over p-value; with less, a region's site is not looked for before a middle part
 _BLIND_SITES = 3  # the most that a region has usage at
-_CLEAVAGE_SPREAD = 10  # bases; neither cleavage nor an atlas is more exact
-_UNSEEN_SITE = 0.03  # the chance that a site shows no step in pooled reads
+_CLEAR = 50  # weight over p-value; with less, a change is too unsure to say what kind it is
 
 
 class TandemBatch:
@@ -38,7 +34,7 @@ class TandemBatch:
         self, regions: Sequence[Region], binned: RegionCounts, biases: Biases, texture: Texture, landmarks: Landmarks
     ) -> None:
         self.regions = [regions[number] for number in binned.index]
-        self.binned, self.biases, self.landmarks = binned, biases, landmarks
+        self.binned, self.biases, self.texture, self.landmarks = binned, biases, texture, landmarks
         self.outlines = find_outlines(binned, biases, texture)
         self._zero = np.zeros(len(binned), int)
         self._edges = np.column_stack([self._zero, self.outlines.cuts, self.outlines.tested])
@@ -74,7 +70,7 @@ class TandemBatch:
         weights, cuts = self.outlines.weights, self.outlines.cuts
         first, second = np.triu_indices(CUTS, 1)
         middle = weights[:, first] * weights[:, second] * (cuts[:, second] - cuts[:, first] >= 2 * NEAREST_STEP)
-        likeliest = np.sort(np.argsort(-middle, axis=1, kind="stable")[:, :_MIDDLE_PARTS], axis=1)
+        likeliest = np.sort(np.argsort(-middle, axis=1, kind="stable")[:, :CUTS], axis=1)
         first, second, middle = first[likeliest], second[likeliest], np.take_along_axis(middle, likeliest, axis=1)
         middle *= weights.sum(1, keepdims=True) / middle.sum(1, keepdims=True).clip(1e-12)
         weight = np.column_stack([weights, middle])
@@ -151,7 +147,7 @@ class TandemBatch:
         parts, evidence = self._parts, splits.weight / p_value
         best = splits.number[best_rows(splits.region, evidence)]
         region, stop = parts.region[best], self.outlines.tested.copy()
-        shown = np.bincount(splits.region, evidence * np.isin(splits.number, self.middle))[region] > _MIDDLE_EVIDENCE
+        shown = np.bincount(splits.region, evidence * np.isin(splits.number, self.middle))[region] > _CLEAR
         stop[region[shown]] = self._edges[region, parts.stop[best]][shown]
         sides = self._sides(question)
         # Reads past the tested bins are left out, but a site can lie among them.
@@ -162,7 +158,10 @@ class TandemBatch:
         chosen, choice = self._choice(region, found, stop)
         members = np.zeros((len(self.binned.counts), 2))
         members[question.libraries] = question.side[:, None] == [-1, 1]
-        refusal = refusals(self.binned, self.outlines, self.biases, members)[region]
+        refusal = refusals(self.binned, self.outlines, self.biases, members)
+        clear = np.bincount(splits.region, evidence, len(stop)) > _CLEAR
+        antisense = may_be_antisense(self.binned, self.outlines, found[:, 0], self.texture.fall_share)
+        refusal = np.where(clear & antisense, NEIGHBOUR, refusal)[region]
         return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found), refusal=refusal)
 
     @cached_property
@@ -172,7 +171,7 @@ class TandemBatch:
         total = np.bincount(binned.owner, outlines.chance, len(binned))[binned.owner]
         last = np.where(outlines.weights > 0, outlines.cuts, 0).max(1, initial=0)
         possible = (binned.place <= last[binned.owner] + self.biases.lag + NEAREST_STEP) & (outlines.prior > 0)
-        chance = (outlines.chance + _UNSEEN_SITE * total * outlines.prior) / outlines.landmarks
+        chance = (outlines.chance + SELDOM * total * outlines.prior) / outlines.landmarks
         return np.where(possible, np.log(chance.clip(1e-300)), -np.inf)
 
     def _locate(self, log_chance: np.ndarray, stop: np.ndarray) -> np.ndarray:
@@ -224,8 +223,8 @@ class TandemBatch:
     def site_columns(self, region: np.ndarray, found: np.ndarray) -> pd.DataFrame:
         regions = [self.regions[number] for number in region]
         lengths, named = self.landmarks.name_sites(regions, found[:, 0] * BIN)
-        near = np.minimum(found[:, 1] * BIN - BIN // 2, lengths - _CLEAVAGE_SPREAD)
-        far = np.maximum(found[:, 2] * BIN + BIN // 2, lengths + _CLEAVAGE_SPREAD)
+        near = np.minimum(found[:, 1] * BIN - BIN // 2, lengths - BIN)
+        far = np.maximum(found[:, 2] * BIN + BIN // 2, lengths + BIN)
         low, high = np.sort([last_bases(regions, near), last_bases(regions, far)], axis=0)
         return pd.DataFrame({"site": last_bases(regions, lengths), "site_low": low, "site_high": high, **named})
 
