@@ -87,7 +87,8 @@ def test_an_untidy_bedgraph_reads_as_a_clean_one(tmp_path, monkeypatch):
     for name, rows in ("HELD_ROWS", 900), ("MERGED_ROWS", 256), ("MARK_EVERY", 16):
         monkeypatch.setattr(sorter, name, rows)
     rows = [
-        line.replace("\t", "  ").replace("\n", " \r\n") for line in np.random.default_rng(2).permutation(lines(depth()))
+        line.replace("chr1", '"chr1"').replace("\t", "  ").replace("\n", " \r\n")
+        for line in np.random.default_rng(2).permutation(lines(depth()))
     ]
     text = "\ufeffbrowser position chr1:1-9\ntrack type=bedGraph\n# note\n\n" + "".join(rows).rstrip()
     library = scanned(tmp_path, track(tmp_path, gzip.compress(text.encode())))

@@ -14,6 +14,7 @@ ENOUGH_GENES = 5
 MIN_READS = 30
 BIN = 50
 SHORTEST, LONGEST = 1000, 3000  # spliced length that can be judged, and beyond which even RNA-seq may fade out
+LONGEST_EXON = 50_000  # a longer region is no exon, and would take long to walk
 EXPRESSED_SHARE = 0.95
 FIRST_BASES = 1000
 FLANK = 400  # some annotations end at the stop codon, and then 3'-end reads lie past the genes
@@ -38,6 +39,8 @@ def profiles(regions: Sequence[Region], before: ReadsBefore, track_read: float |
     """`track_read` is the length of a read in a track."""
     evenness, near_start, stacked, sharp_fall, roughness = [], [], [], [], []
     for region in regions:
+        if region.end - region.start > LONGEST_EXON:
+            continue
         along = _counts_along(region, before)
         total, size = along[-1], len(along) - 1
         if total < MIN_READS:

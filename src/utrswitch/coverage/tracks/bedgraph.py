@@ -45,7 +45,8 @@ def _blocks(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _parse(path: Path, block: tuple[int, str]) -> Runs:
-    lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([block[1]]), "\n").flatten())
+    text = block[1].replace('"', "")  # R quotes the names
+    lines = pc.ascii_trim_whitespace(pc.split_pattern(pa.array([text]), "\n").flatten())
     kept = pc.indices_nonzero(pc.invert(pc.match_substring_regex(lines, _NOT_DATA)))
     fields = pc.ascii_split_whitespace(lines.take(kept))
 
