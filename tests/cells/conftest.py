@@ -24,9 +24,9 @@ def cell_frame():
 
 @pytest.fixture
 def design_of(tmp_path):
-    def design(frame, **options):
+    def design(frame, library_types=None, **options):
         frame.to_csv(tmp_path / "cells.csv", index=False)
-        return CellDesign(CellLabels(read_cell_table(tmp_path / "cells.csv"), CellSettings(**options)))
+        return CellDesign(CellLabels(read_cell_table(tmp_path / "cells.csv"), CellSettings(**options)), library_types)
 
     return design
 

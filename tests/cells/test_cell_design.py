@@ -115,6 +115,14 @@ def test_cells_are_no_replicates_of_two_libraries(study, design_of):
     assert design.contrasts["treated_vs_control_in_T"]["replicates"] == "none"
 
 
+def test_conditions_that_were_sequenced_differently_are_not_compared(study, design_of):
+    design = design_of(study, {"a": "single-end", "b": "single-end", "c": "paired-end", "d": "paired-end"})
+    assert list(design.contrasts) == ["B_vs_rest", "NK_vs_rest", "T_vs_rest"]
+    assert "confounded with library type" in design.warnings[0]
+    design = design_of(study, {"a": "single-end", "b": "paired-end", "c": "single-end", "d": "paired-end"})
+    assert contrasts_of(design)["treated_vs_control_in_T"].blocking == ("library type",)
+
+
 def test_conditions_with_no_plain_reference_leave_the_types_to_be_tested(study, design_of):
     design = design_of(study.replace({"control": "sham"}))
     assert list(design.contrasts) == ["B_vs_rest", "NK_vs_rest", "T_vs_rest"]

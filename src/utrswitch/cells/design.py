@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from utrswitch.cells.comparisons import (
 )
 from utrswitch.cells.labels import CellLabels
 from utrswitch.cells.replicates import CellSum, Replicates, choose_replicates
+from utrswitch.coverage.checks.library_types import allow_for_types
 from utrswitch.design.contrasts import MAX_CONTRASTS, Request
 from utrswitch.design.matrix import resolve_contrasts
 from utrswitch.design.plan import Contrast, Plan, Sample
@@ -35,7 +37,9 @@ def _differs(column: str, sums: dict[str, CellSum], labels: CellLabels) -> bool:
 class CellDesign:
     """The sums that the contrasts need, each once."""
 
-    def __init__(self, labels: CellLabels) -> None:
+    def __init__(self, labels: CellLabels, library_types: Mapping[str, str] | None = None) -> None:
+        """`library_types` says how each sample was made and read."""
+        self._library_types = library_types or {}
         self.labels, self.donors = labels, labels.factor(labels.donor_column)
         self.sums: dict[str, tuple[CellSum, list[CellSum]]] = {}  # by name, with the sums that it is balanced against
         self.warnings: list[str] = []
@@ -91,7 +95,7 @@ class CellDesign:
             raise InputError(f"{request.source}: " + next(reasons, f"all cells have the same {request.variable!r}."))
         for reason in dict.fromkeys(failures.values()):
             titles = [title for title, why in failures.items() if why == reason]
-            self.warnings.append(f"Not tested: {listed(titles)}, since {reason}")
+            self.warnings.append(f"Not tested: {listed(titles)}. {reason[0].upper()}{reason[1:]}")
 
     def _add(self, comparison: CellComparison) -> None:
         labels, request = self.labels, comparison.request
@@ -112,6 +116,7 @@ class CellDesign:
             )
         sums = dict(sorted(self._named(chosen, comparison.names).items(), key=lambda item: item[0]))
         contrast = self._contrast(comparison, {name: each for name, (each, _) in sums.items()}, chosen.paired)
+        contrast = self._allowing_for_libraries(contrast, {name: each for name, (each, _) in sums.items()})
         is_within = chosen.paired or any(each.split for each in chosen.sums)
         if factors and not is_within:
             self.warnings.append(
@@ -175,6 +180,18 @@ class CellDesign:
         if comparison.is_of_cells:
             return replace(contrast, side=tuple(2 * each.level - 1 for each in sums.values()))
         return contrast
+
+    def _allowing_for_libraries(self, contrast: Contrast, sums: dict[str, CellSum]) -> Contrast:
+        if len(set(self._library_types.values())) < 2:
+            return contrast
+        sample = self.labels.factor("sample")
+        types = {
+            name: " and ".join(sorted({self._library_types[library] for library in sample[each.cells].unique()}))
+            for name, each in sums.items()
+        }
+        plan, warnings = allow_for_types(Plan("cells", (), (contrast,), 1), types)
+        self.warnings += warnings
+        return plan.contrasts[0]
 
     def _add_donors(self) -> None:
         """With nothing to compare, each donor's usage is still reported."""

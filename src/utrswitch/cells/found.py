@@ -15,3 +15,4 @@ class FoundCells(NamedTuple):
     sites: pd.DataFrame  # as in sites.tsv, without the counts
     blocks: Iterator[sparse.csr_matrix]  # runs of the table's cells, by sites; it can be read once
     notes: Notes  # whole once the blocks have been read
+    library_types: dict[str, str] | None = None  # how each sample was made and read, where that is to be allowed for

@@ -11,7 +11,9 @@ from utrswitch.cells.found import FoundCells
 from utrswitch.cells.labels import with_sheet
 from utrswitch.cells.molecules import CellCounter, molecules_by_barcode
 from utrswitch.cells.table import CellTable
+from utrswitch.coverage.checks.library_types import library_types
 from utrswitch.coverage.library import Library
+from utrswitch.coverage.sample_file import read_header
 from utrswitch.design.plan import Sample
 from utrswitch.errors import InputError, listed
 from utrswitch.files.notes import Notes
@@ -78,7 +80,9 @@ def cells_of_libraries(
             notes.facts["samples"][library.name]["share_in_cells"] = round(totals[each.places].sum() / totals.sum(), 4)
             yield block
 
-    return FoundCells(found, sites.iloc[:, : -len(libraries)].reset_index(drop=True), blocks(), notes)
+    headers = [read_header(library.path) for library in libraries]
+    types = None if caller.settings.ignore_library_types else library_types(libraries, headers)
+    return FoundCells(found, sites.iloc[:, : -len(libraries)].reset_index(drop=True), blocks(), notes, types)
 
 
 def _least_full(totals: np.ndarray) -> float:

@@ -66,7 +66,7 @@ def sum_cells(
     refuse_own_matrix(outdir, settings)
     found, site_notes = _find(plan, planned, regions, coverage, libraries, settings)
     labels = CellLabels(found.table, settings)
-    design = CellDesign(labels)
+    design = CellDesign(labels, found.library_types)
     summed = design.plan(planned)
     names = [sample.name for sample in summed.samples]
     summer = Summer([design.sums[name] for name in names], len(found.table), len(found.sites))
