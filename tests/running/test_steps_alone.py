@@ -7,8 +7,8 @@ import utrswitch
 from utrswitch.switching.test.tables import write_tests
 
 STEPS = {
-    "libraries": "--plan RUN/plan.json --regions RUN/regions.tsv --coverage RUN/coverage",
-    "sites": "--plan RUN/plan.json --regions RUN/regions.tsv --coverage RUN/coverage",
+    "libraries": "--plan RUN/plan.json --regions RUN/regions.tsv --coverage RUN/coverage --force-assay",
+    "sites": "--plan RUN/plan.json --regions RUN/regions.tsv --coverage RUN/coverage --force-assay",
     "changepoint": "--plan RUN/plan.json --regions RUN/regions.tsv --counts RUN/sites.tsv",
     "mbeta": "--plan RUN/plan.json --counts RUN/sites.tsv",
     "mdfdr": "--tests RUN/treated_vs_control/tests.parquet",
