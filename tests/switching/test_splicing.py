@@ -1,3 +1,6 @@
+import pytest
+
+from utrswitch.errors import InputError
 from utrswitch.simulate.score import judge_calls
 
 
@@ -21,3 +24,24 @@ def test_a_step_at_the_splice_site_of_an_ignored_isoform_is_not_called(experimen
     assert len(withdrawn) > 0.75 * len(spliced) > 10
     assert set(withdrawn["strand"]) == {"+", "-"}
     assert (switches.loc[others["region_id"], "call"] != "none").mean() > 0.85
+
+
+def test_splicing_that_the_annotation_lacks_is_no_tandem_switch(experiment):
+    data = experiment(genes=300, spliced_utrs=0.5, switching=0.5, min_change=0.3, depth=1500, seed=6)
+    switches = data.analyse(events="tandem").switches()
+    calls = judge_calls(switches, data.truth)
+    assert (calls["kind"] == "spliced_utr").sum() <= 2
+    assert (calls["verdict"] == "true").sum() > 40
+    withdrawn = switches.query("status == 'at_splice_site'")["gene_id"]
+    assert len(withdrawn) > 30
+    assert withdrawn.isin(data.truth.query("kind == 'spliced_utr'")["gene_id"]).all()
+
+
+def test_whole_genes_given_as_utrs_are_refused(experiment):
+    data = experiment(genes=40, seed=7)
+    rows = (line.split("\t") for line in (data.folder / "genes.gtf").read_text().splitlines())
+    lines = [f"{row[0]}\t{row[3]}\t{row[4]}\tg{row[3]}\t0\t{row[6]}\n" for row in rows if row[2] == "gene"]
+    short = [line for line in lines if int(line.split()[2]) - int(line.split()[1]) < 9000]
+    (data.folder / "genes.bed").write_text("".join(short))
+    with pytest.raises(InputError, match="whole genes, not 3'UTRs: reads are spliced"):
+        data.analyse(annotation=data.folder / "genes.bed")

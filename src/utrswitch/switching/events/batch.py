@@ -131,15 +131,21 @@ class EventBatch:
         return chosen, replace(choice, refusal=np.where(self._is_silent(best, question), SILENT, ""))
 
     def _is_silent(self, best: np.ndarray, question: Question) -> np.ndarray:
-        """Whether, on either side, the exons that both isoforms have show far less than the ends do."""
+        """Whether the gene is off on one side, where a repeat or another transcript could then make its ends' reads."""
         main, windows = self._main, self._windows
         bodies = [self._cuts[number].body for number in best]
         bases = windows.bases[[windows.number[body] for body in bodies]].clip(1)
-        body = self._compare([WindowPair((one,), (one,)) for one in bodies], best, best, np.ones(len(best)))
-        ends = np.array(question.side_sums((main.amount + main.background)[best])).max(2)
-        shown = (np.array(question.side_sums(body.amount[:, 0])) + 1 / bases) / ends.clip(1e-9)
+        amount = self._compare([WindowPair((one,), (one,)) for one in bodies], best, best, np.ones(len(best))).amount
+        body = np.array(question.side_sums(amount[:, 0])) + 1 / bases
+        shown = body / np.array(question.side_sums((main.amount + main.background)[best])).max(2).clip(1e-9)
+        level = body / np.array([[np.count_nonzero(question.side == side)] for side in (-1, 1)])
+        level /= level.max(0)
         # Near a transcript's start few fragments end, so there only the other side tells what to expect.
-        return shown.min(0) < MINOR_SHARE * np.where(bases >= START_UP, 1, shown.max(0).clip(max=1))
+        measured = bases >= START_UP
+        least = np.where(level < MINOR_SHARE, 1 - 2 * LEVEL_DOUBT, MINOR_SHARE) * np.where(
+            measured, 1, shown.max(0).clip(max=1)
+        )
+        return np.asarray(((shown < least) | (level < LEAST_ISOFORM_SHARE)).any(0))
 
     def _needed_checks(self) -> Splits:
         """A check is left out where splicing rules out its look-alikes, and pooled coverage agrees."""
