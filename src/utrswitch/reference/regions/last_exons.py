@@ -25,6 +25,9 @@ class LastExon:
 
 def last_exons(gene: Gene, skipped: Counter[str]) -> Iterator[LastExon]:
     """One for each run of overlapping last exons, from 5' to 3'."""
+    if all(transcript.defect == "small_rna" for transcript in gene.kept):  # it has no poly(A) site
+        skipped["small_rna"] += len(gene.kept)
+        return
     for isoforms in _overlapping(gene.kept, first_exon=0):  # an id may be repeated at several loci
         inner = set(chain.from_iterable([transcript.exons[:-1] for transcript in isoforms]))
         spliced_on, donors = merge(inner), {end for _, end in inner}

@@ -160,7 +160,7 @@ class EventBatch:
         runs_on = main.background[:, 0].sum(1) >= np.array([cut.sure_up_to for cut in cuts]) * shorter
         open_start = ~np.array([cut.same_start for cut in cuts], bool) | gains
         open_end = np.flatnonzero(early_end & runs_on)
-        checks = [ends for number in open_end if (ends := cuts[number].ends)]
+        checks = [check for number in open_end if (check := cuts[number].ends)]
         ends = self._compare(checks, main.splits.region[open_end], open_end, main.splits.weight[open_end])
         return join_splits([starts.splits.rows(open_start), ends.splits])
 

@@ -53,7 +53,8 @@ class PooledCoverage:
         own = slice(stretch.column, stretch.column + (stretch.end - stretch.start) // width)
         opening = (SITE_DOUBT + 2 * max(start_up, 0)) // width + 1
         bins, low, high, density = _fall(self.reads[own], self.exposure[own], opening)
-        return Fall(*(stretch.start + place * width for place in (bins, low - 1, high + 1)), density) if bins else None
+        edge, first, last = (stretch.start + place * width for place in (bins, low - 1, high + 1))
+        return Fall(edge, first, last, density) if bins else None
 
 
 def pool(

@@ -38,13 +38,14 @@ def end_bases(regions: Sequence[Region], survey: RegionSurvey, limit: int) -> np
     )
 
 
-def basis_of_ends(tests: pd.DataFrame, survey: RegionSurvey, bases: np.ndarray) -> np.ndarray:
+def basis_of_ends(tests: pd.DataFrame, survey: RegionSurvey, bases: np.ndarray) -> pd.Series:
     """For tandem rows, which may stop short of the survey's end where another transcript could have made its reads."""
     plus, order = tests["strand"] == "+", tests["order"]
     length = (tests["end_used"] - tests["start"].where(plus, tests["end"])).abs() + 1
     annotated = (length - (tests["end"] - tests["start"] + 1)).abs() < BIN
     short = length < survey.extent[order] - SHORTEST_WINDOW
-    return np.select([length.isna(), short & annotated, short], [None, "annotation", "reads"], bases[order])
+    basis = np.where(short, np.where(annotated, "annotation", "reads"), bases[order])
+    return pd.Series(basis, tests.index).mask(length.isna())
 
 
 def find_candidates(

@@ -139,7 +139,7 @@ class SiteBatch:
         splits, position = self.splits.rows(best), self.groups.position[self._site]
         # Past an intron, a neighbouring cut is another event, and no doubt about where this one lies.
         apart = self.groups.rows["event"].isin(["last_exon", "intronic"]).to_numpy()[splits.region]
-        edges = np.hstack(self.groups.intervals[self._site][np.where(apart, best, [first, last])])
+        edges = np.hstack([self.groups.intervals[self._site[np.where(apart, best, cut)]] for cut in (first, last)])
         columns = pd.DataFrame({"site": position[best], "site_low": edges.min(1), "site_high": edges.max(1)})
         reads = splits.distal + splits.proximal
         usage = splits.distal / np.where(reads > 0, reads, np.nan)

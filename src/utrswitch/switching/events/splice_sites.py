@@ -54,9 +54,9 @@ def read_introns(library: Library, chrom: str) -> dict[str, Introns]:
         if strand == "+" or library.strandedness != "unstranded":
             columns = _steps(*reads.runs(strand), bases) if reads else library.junctions(chrom, strand)
         start, end, count, across_start, across_end = columns
-        edges = (start, end) if strand == "+" else (np.where(x == UNKNOWN, x, -x) for x in (end, start))
+        donor, acceptor = (start, end) if strand == "+" else (np.where(x == UNKNOWN, x, -x) for x in (end, start))
         across = np.array([across_start, across_end])[:: 1 if strand == "+" else -1] * (2 if library.paired else 1)
-        found[strand] = Introns(*edges, count, count / bases, *across / bases)
+        found[strand] = Introns(donor, acceptor, count, count / bases, across[0] / bases, across[1] / bases)
     return found
 
 
