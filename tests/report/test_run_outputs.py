@@ -173,3 +173,11 @@ def test_a_cohorts_usage_is_read_in_part_and_one_region_whole(tmp_path, monkeypa
     region = long["region_id"].iloc[-1]
     rows = results.rows_of(region, "treated_vs_control", "sample_usage.tsv")
     assert list(rows["usage"]) == list(long["usage"][long["region_id"] == region])
+
+
+def test_enrich_renews_the_comparisons_gene_sets(results, tmp_path):
+    copy = shutil.copytree(results, tmp_path / "copy")
+    genes = read_table(copy / "comparison" / "genes.tsv")["gene_name"]
+    (tmp_path / "new.gmt").write_text("\t".join(["NEW", "about", *genes[:30]]) + "\n")
+    main(["enrich", "--results", str(copy), "--gene-sets", str(tmp_path / "new.gmt")])
+    assert set(read_table(copy / "comparison" / "enrichment.tsv")["gene_set"]) == {"NEW"}
