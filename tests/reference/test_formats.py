@@ -179,6 +179,25 @@ def test_refseqs_entrez_ids_are_kept(folder, content):
     assert read_table(folder / "regions.tsv")["entrez_id"].tolist() == [7157]
 
 
+@pytest.mark.parametrize(
+    ("about", "is_small"),
+    [
+        ('gene_biotype "snoRNA";', True),
+        ('transcript_type "misc_RNA";', True),
+        ('gbkey "misc_RNA"; product "tRNA methyltransferase"; gene_type "lncRNA";', False),
+        ('gene_type "rRNA_pseudogene";', False),
+    ],
+)
+def test_a_small_rna_gets_no_region(folder, about, is_small):
+    regions = regions_from(folder, GTF + feature("exon", 90_001, 90_200, f'gene_id "c"; transcript_id "t"; {about}'))
+    assert {region.gene_id for region in regions} == set("ab" if is_small else "abc")
+
+
+def test_dapars_names_give_the_gene(folder):
+    text = "1\t10\t500\tNM_1.1|Adora1|1|+\t0\t+\n1\t10\t900\tNM_2.1|Adora1|1|+\t0\t+\n"
+    assert places(regions_from(folder, text)) == [("Adora1", 10, 900)]
+
+
 def test_a_bin_is_no_gene_whatever_its_value(folder):
     """It differs past 512 Mb, and after a liftover."""
     assert regions_from(folder, models.as_ucsc_table(GENES).replace("585", "13939")) == regions_of(*GENES)

@@ -16,10 +16,11 @@ _KEY = b"utrswitch"
 
 def write_parquet(table: pd.DataFrame, path: Path, format_version: int, **facts: str) -> None:
     about = json.dumps({"format_version": format_version, **facts})
+    arrow = pa.Table.from_pandas(table, preserve_index=False)
+    # pandas 2 gives either type of string, by a column's history, and the file's bytes must not depend on that.
+    fields = [field.with_type(pa.large_string()) if field.type == pa.string() else field for field in arrow.schema]
     with replacing(path) as scratch:
-        pq.write_table(
-            pa.Table.from_pandas(table, preserve_index=False).replace_schema_metadata({_KEY: about}), scratch
-        )
+        pq.write_table(arrow.cast(pa.schema(fields)).replace_schema_metadata({_KEY: about}), scratch)
 
 
 def read_parquet(path: Path, format_version: int, name: str, *facts: str) -> tuple[pd.DataFrame, list[Any]]:

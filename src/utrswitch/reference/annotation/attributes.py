@@ -20,6 +20,9 @@ _DEFECTS = {
     "mRNA_end_NF": "end_not_found",
     "cds_end_NF": "end_not_found",
 }
+_SMALL_RNAS = (  # none of which has a poly(A) tail
+    "(?:sn|sno|sca|mi|r|t|s|sc|vault|Mt_t|Mt_r)RNA|(?:misc|vault|Y|RNase_MRP|RNase_P|SRP|telomerase)_RNA|ribozyme"
+)
 
 
 def is_gff3(attributes: str) -> bool:
@@ -56,10 +59,13 @@ def without_comments(attributes: pa.StringArray) -> pa.StringArray:
     return pc.replace_substring_regex(attributes, r'^((?:[^"]|"[^"]*")*?[;\s])#.*', r"\1")
 
 
-def defects(*columns: pa.StringArray) -> list[str]:
-    text = pc.binary_join_element_wise(*columns, " ")
-    words = _extract(text, rf"\b(?P<word>{'|'.join(_DEFECTS)})\b")
-    return [_DEFECTS.get(word, "") for word in words.to_pylist()]
+def defects(attributes: pa.StringArray, *kinds: pa.StringArray) -> list[str]:
+    """`kinds` are the columns that may hold a biotype: the feature's type, and its source."""
+    text = pc.binary_join_element_wise("", *kinds, attributes, "\t")
+    words = _extract(text, rf"\b(?P<word>{'|'.join(_DEFECTS)})\b").to_pylist()
+    # Only as a whole value, since "tRNA methyltransferase" is a protein. RefSeq's gbkey misc_RNA is any non-coding RNA.
+    small = pc.match_substring_regex(text, rf'(?:\t|(?:_|bio)type[ =]"*)(?:{_SMALL_RNAS})(?:["\t;\n]|$)').to_pylist()
+    return [_DEFECTS.get(word, "small_rna" if is_small else "") for word, is_small in zip(words, small, strict=True)]
 
 
 def entrez_ids(attributes: pa.StringArray) -> list[str]:

@@ -103,7 +103,9 @@ def _checked(layout: Layout, cells: list[str]) -> Transcript:
     if transcript.name in ("", ".") and transcript.exons:
         transcript.name = f"{transcript.chrom}:{transcript.exons[0][0] + 1}-{transcript.exons[-1][1]}"
     if layout.format == "BED6":
-        transcript.gene_id = transcript.name
+        name, gene, *place = [*transcript.name.split("|"), ""]
+        from_dapars = place == [transcript.chrom, transcript.strand, ""] and gene not in ("", "NA")
+        transcript.name, transcript.gene_id = (name, gene) if from_dapars else (transcript.name, transcript.name)
     return transcript
 
 

@@ -95,7 +95,7 @@ def _add_gtf(models: Models, features: Features) -> None:
     rows, attributes = rows[telling], without_comments(attributes.take(telling))
     gene_names = gtf_values(attributes, "gene_name", "gene", "gene_symbol", "ref_gene_name").to_pylist()
     # Up to release 75, Ensembl gave a transcript's biotype as its source.
-    found = defects(features.source.take(rows), features.type.take(rows), attributes)
+    found = defects(attributes, features.source.take(rows), features.type.take(rows))
     told = zip(owner[telling].tolist(), gene_names, found, entrez_ids(attributes), strict=True)
     for code, gene_name, defect, entrez in told:
         transcript = models.annotation.transcripts[code]
@@ -141,7 +141,7 @@ def _add_nodes(models: Models, features: Features, rows: np.ndarray) -> None:
         gff3_texts(attributes, "gene_id", "geneID"),
         gff3_texts(attributes, "gene_name", "gene"),
         gff3_texts(attributes, "Name"),
-        defects(types, attributes),
+        defects(attributes, types),
         entrez_ids(attributes),
         *(column[rows].tolist() for column in (features.kind, features.start, features.end)),
     )
