@@ -58,6 +58,7 @@ class RegionOutlines:
     clumping: float
     bumps: np.ndarray
     body: tuple[np.ndarray, np.ndarray]  # the reads and bases that the gene body is worth, as a part before any site
+    mix: np.ndarray | None = None  # regions by segments: shares of another run's signal, to stand in for this one's
 
     def usage(self, region: np.ndarray, reads: Pair, bases: Pair) -> tuple[np.ndarray, np.ndarray]:
         """From distal and proximal reads with decay taken out: the ratio of densities, and the variance of its log."""

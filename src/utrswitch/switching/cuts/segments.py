@@ -30,6 +30,8 @@ def cut_up(binned: RegionCounts, outlines: RegionOutlines, biases: Biases, edges
     background = expected_background(*binned.intron_density, binned.opening_level, biases.background)
     pooled = reads.sum(2)
     signal = np.maximum(pooled - background.sum(1, keepdims=True) * exposure, EXPRESSED * pooled)
+    if outlines.mix is not None:
+        signal = outlines.mix * signal.sum(1, keepdims=True)
     centre = (edges[:, 1:] + edges[:, :-1]) * BIN / 2000
     level = signal / binned.sums(outlines.exposure, edges).clip(1) / biases.decay(outlines.end[:, None] / 1000 - centre)
     beyond = flank_edges(binned, outlines.end)

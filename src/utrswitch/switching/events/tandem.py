@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.cuts.foreign import NEIGHBOUR, may_be_antisense, refusals
 from utrswitch.switching.cuts.outlines import RegionOutlines, Texture, find_outlines
+from utrswitch.switching.cuts.segments import cut_up
 from utrswitch.switching.estimate.isoforms import Sides, further_sites, isoform_shares
 from utrswitch.switching.estimate.location import change_evidence, locate
 from utrswitch.switching.estimate.usage import library_usage, pooled_usage, typical_odds
@@ -112,10 +114,14 @@ class TandemBatch:
         return self.binned.sums(self.outlines.chance, near)[:, 0].clip(max=1)
 
     def _yardsticks(self, found: np.ndarray, splits: Splits, choice: Choice) -> list[str]:
-        """All that `measure` needs to give other libraries their usage at these sites. Lengths are in bases."""
+        """All that `measure` needs to give other libraries their usage at these sites. Lengths are in bases.
+
+        The mix of isoforms is there because a library's biases are corrected for that mix.
+        """
         region, tested = choice.region, self.outlines.tested
         cut = (found[:, 0] - self.biases.lag).clip(0, tested)
         ratio = pooled_usage(self.binned, self.outlines, self.biases, cut, tested)[0][region]
+        signal = cut_up(self.binned, self.outlines, self.biases, _with_cut(self.outlines, cut)).signal[region]
         columns = {
             "place": [self.regions[number].place for number in region],
             "extent": self.binned.extent[region],
@@ -125,6 +131,9 @@ class TandemBatch:
             "odds": typical_odds(splits, self.biases),
             "level": ratio * choice.blind_scale,
             "gain": choice.gain,
+            "cuts": self.outlines.cuts[region].tolist(),
+            "steps": self.outlines.steps[region].tolist(),
+            "mix": (signal / signal.sum(1, keepdims=True).clip(1e-9)).round(5).tolist(),
         }
         return list(map(json.dumps, pd.DataFrame(columns).to_dict("records")))
 
@@ -138,7 +147,15 @@ class TandemBatch:
         cut[region], tested[region] = yardsticks[["cut_length", "tested_length"]].to_numpy(int).T // BIN
         end[region] = yardsticks["end_length"]
         exposure = self.binned.exposure * self.biases.height((end // BIN)[self.binned.owner] - self.binned.place)
-        splits = self._split(replace(self.outlines, end=end, tested=tested, exposure=exposure), region, cut, tested)
+        earlier: dict[str, Any] = {
+            "cuts": self.outlines.cuts.copy(),
+            "steps": self.outlines.steps.copy(),
+            "mix": np.zeros((len(cut), CUTS + 2)),
+        }
+        for name, values in earlier.items():
+            values[region] = yardsticks[name].tolist()
+        outlines = replace(self.outlines, end=end, tested=tested, exposure=exposure, **earlier)
+        splits = self._split(outlines, region, cut, tested)
         usage = library_usage(splits, yardsticks["odds"].to_numpy(), yardsticks["level"].to_numpy())
         reads = (splits.distal + splits.proximal) * self.biases.dispersion
         return undo_decay(usage, yardsticks[["gain"]].to_numpy()).clip(0, 1), reads
@@ -188,8 +205,7 @@ class TandemBatch:
         return sides[1], sides.sum(0), odds
 
     def _split(self, outlines: RegionOutlines, region: np.ndarray, cut: np.ndarray, stop: np.ndarray) -> Splits:
-        inner = np.minimum(np.column_stack([outlines.cuts, cut]), outlines.tested[:, None])
-        edges = np.column_stack([self._zero, np.sort(inner, axis=1), outlines.tested])
+        edges = _with_cut(outlines, cut)
         first, last = ((edges < edge[:, None]).sum(1)[region] for edge in (cut, stop))
         parts = _parts(region, first, last, CUTS + 2)
         return region_splits(self.binned, outlines, self.biases, edges, parts, np.ones(len(region)))[0]
@@ -227,6 +243,12 @@ class TandemBatch:
         far = np.maximum(found[:, 2] * BIN + BIN // 2, lengths + BIN)
         low, high = np.sort([last_bases(regions, near), last_bases(regions, far)], axis=0)
         return pd.DataFrame({"site": last_bases(regions, lengths), "site_low": low, "site_high": high, **named})
+
+
+def _with_cut(outlines: RegionOutlines, cut: np.ndarray) -> np.ndarray:
+    """The edges of each region's segments, with one more cut."""
+    inner = np.minimum(np.column_stack([outlines.cuts, cut]), outlines.tested[:, None])
+    return np.column_stack([0 * cut, np.sort(inner, axis=1), outlines.tested])
 
 
 def _parts(region: np.ndarray, cut: np.ndarray, stop: np.ndarray, segments: int) -> SplitParts:

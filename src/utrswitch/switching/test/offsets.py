@@ -15,7 +15,6 @@ from utrswitch.switching.test.controls import decay_surprise
 from utrswitch.switching.test.splits import Splits
 
 
-
 def region_splits(
     binned: RegionCounts,
     outlines: RegionOutlines,
