@@ -73,6 +73,7 @@ class _Mixture:
     effects: np.ndarray  # the shares of rows with each of _EFFECTS
     loadings: np.ndarray
     leans: np.ndarray  # the mean of each size of reported effect, since real ones may all go one way
+    scale: float = 1.0  # of the rows' t distribution
     evidence: float = -np.inf  # the restricted log likelihood
     moved: float = 0.0  # the share of rows with a clear loading
 
@@ -131,10 +132,12 @@ class _Rows:
         yy, fy = yy + kept * lean * (lean - 2 * z[:, -1]), fy - kept * lean * h[:, -1]
         doubt = _LOADINGS / (1 + _LOADINGS * ff)
         loading, df = doubt * fy, TAIL_DF + fit.freedom.sum(1) + tested
-        left = TAIL_DF + yy - loading * fy
+        left = TAIL_DF * now.scale + yy - loading * fy
         logs = np.log(now.effects * now.loadings * np.sqrt(kept**tested / (1 + _LOADINGS * ff))) - df / 2 * np.log(left)
         chance = np.exp(logs - (peak := logs.max((0, 1))))
-        evidence = (peak + np.log(total := chance.sum((0, 1))) - fit.log_determinant / 2).sum()
+        evidence = (
+            peak + np.log(total := chance.sum((0, 1))) + (TAIL_DF * np.log(now.scale) - fit.log_determinant) / 2
+        ).sum()
         chance /= total
         moments = np.array([chance * df / left * loading**power for power in range(3)])
         moments[2] += chance * doubt
@@ -166,6 +169,7 @@ class _Rows:
             shares.sum(1, keepdims=True),
             shares.sum(0, keepdims=True),
             leans[:, None, None] * (_EFFECTS > 0),
+            float(1 / moments[0, 0].mean()),
             float(evidence),
             float(np.mean((chance * loading**2 * ff * df / left).sum((0, 1)) > _CLEAR)),
         )
