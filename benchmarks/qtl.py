@@ -2,7 +2,7 @@
 
 Reads are simulated over real genotypes and gene models. A third of the genes have a variant that moves their usage, a
 third have one that moves their expression, and the libraries differ in degradation. DaPars2's usage is filtered,
-imputed and normalised by `utrswitch phenotypes` too, so it gets hidden factors but has no measured biases.
+imputed and normalised by `utrswitch phenotypes` too, with and without hidden factors.
 """
 
 import argparse
@@ -57,10 +57,10 @@ def dapars2_usage(args, ours):
     return folder
 
 
-def mapped_genes(args, results):
+def mapped_genes(args, results, *options):
     """The genes tested, and those with a QTL."""
     qtl = results.with_name(f"{results.name}_phenotypes")
-    timed(UTRSWITCH, "phenotypes", "--results", results, "--outdir", qtl)
+    timed(UTRSWITCH, "phenotypes", "--results", results, "--outdir", qtl, *options)
     files = "--vcf", args.vcf, "--bed", qtl / "phenotypes.qtltools.bed.gz", "--cov", qtl / "covariates.tsv"
     options = "--permute", args.permutations, "--window", args.window, "--grp-best", "--seed", 1
     timed("QTLtools", "cis", *files, *options, "--out", qtl / "permutations.txt")
@@ -92,8 +92,11 @@ def compare(args):
     timed_run(data / "samples.csv", data / "genes.gtf", ours, "--threads", args.threads)
     truth = read_table(data / "truth.tsv")
     true = set(truth["gene_id"][(truth["direction"] != "none") & truth["variant"].notna()])
-    results = {"utrswitch": ours} | ({"DaPars2": dapars2_usage(args, ours)} if args.dapars2 else {})
-    found = {name: mapped_genes(args, folder) for name, folder in results.items()}
+    found = {"utrswitch": mapped_genes(args, ours)}
+    if args.dapars2:
+        theirs = dapars2_usage(args, ours)
+        found["DaPars2, no covariates"] = mapped_genes(args, theirs, "--phenotype-factors", 0)
+        found["DaPars2, with our hidden factors"] = mapped_genes(args, theirs)
     rows = [[name, len(tested), len(called & true), len(called - true)] for name, (tested, called) in found.items()]
     print_table([f"{len(true)} of {len(truth)} genes have a QTL", "Tested", "True", "False"], rows)
     print_table(["Sites kept by six samples", "Values within 0.02", "Largest move"], [moved_when_alone(data, ours)])
