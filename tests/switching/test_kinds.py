@@ -148,3 +148,13 @@ def test_itsn1_changes_its_last_exon_in_auditory_cortex(data, tmp_path):
     assert any(
         "ITSN1" in line and "--max-extension" in line for line in summarise(tmp_path).contrasts["adult_vs_fetal"]
     )
+
+
+def test_counted_sites_of_every_kind_get_their_signal_and_known_site(experiment):
+    data = experiment(scenario="events", format="counts", genes=150, seed=8, skip_genome=False)
+    files = {"counts": "counts.tsv", "fasta": "genome.fa", "polya_sites": "atlas.bed"}
+    files = {option: data.folder / name for option, name in files.items()}
+    for annotation in ({}, {"annotation": None}):
+        tested = data.analyse(**files, **annotation).switches().query("status == 'tested'")
+        assert tested[["site_signal", "known_site"]].notna().groupby(tested["event"]).mean().min(axis=None) > 0.6
+        assert (tested["known_site"] - tested["site"]).abs().max() <= 15

@@ -1,5 +1,6 @@
 """The files that the change-point test reads, each opened and checked when a stage first needs it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +14,7 @@ from utrswitch.design.plan_file import read_plan
 from utrswitch.errors import InputError, UsageError, listed
 from utrswitch.reference.atlas import read_atlas
 from utrswitch.reference.contigs import require_contigs
-from utrswitch.reference.genome import Genome
+from utrswitch.reference.genome import Genome, Placed
 from utrswitch.reference.region import Region
 from utrswitch.reference.regions_file import read_regions
 from utrswitch.settings.switching import ChangepointSettings
@@ -89,14 +90,16 @@ class Inputs:
                     "megabases apart, so they were not tested as one gene. What to do: if they are genes, give each "
                     "locus its own name, or give --annotation."
                 )
-            return SiteSource(self.plan, sites_by_gene(table), [], settings.min_reads)
+            genes = sites_by_gene(table)
+            placed = list(genes.rows[genes.rows["chrom"].astype(bool)].itertuples())
+            return SiteSource(self.plan, genes, [], settings.min_reads, self._landmarks_of(placed) if placed else None)
         named, used = dict.fromkeys(region.chrom for region in self.regions), table.features["chrom"].unique()
         chroms = require_contigs(named, used, settings.chrom_aliases, str(self.counts)) if len(used) else {}
         ours = {theirs: name for name, theirs in chroms.items()}
         # Called sites were given their genes by --max-downstream, and keep them.
         groups = sites_by_event(table, ours, self.regions, settings.max_extension if self.plan.assay == "counts" else 0)
         others = [groups[event] for event in ("last_exon", "intronic") if event in settings.events]
-        return SiteSource(self.plan, groups["tandem"], others, settings.min_reads)
+        return SiteSource(self.plan, groups["tandem"], others, settings.min_reads, self._landmarks)
 
     @cached_property
     def _table(self) -> CountTable:
@@ -119,10 +122,13 @@ class Inputs:
 
     @cached_property
     def _landmarks(self) -> Landmarks:
+        return self._landmarks_of(self.regions)
+
+    def _landmarks_of(self, places: Sequence[Placed]) -> Landmarks:
         settings, genome, atlas = self.settings, None, None
         if settings.fasta:
             genome = Genome(settings.fasta, settings.chrom_aliases)
-            self.warnings += genome.check_covers(self.regions)
+            self.warnings += genome.check_covers(places)
         if settings.polya_sites:
-            atlas = read_atlas(settings.polya_sites, {region.chrom for region in self.regions}, settings.chrom_aliases)
+            atlas = read_atlas(settings.polya_sites, {place.chrom for place in places}, settings.chrom_aliases)
         return Landmarks(genome, atlas)

@@ -61,7 +61,8 @@ def _sections(run: Results) -> Iterator[tuple[str, str, str, str, pd.DataFrame, 
             about = f"{kind.meaning} Calls are for the target of each contrast."
             yield name, f"{kind.label} switches", about, "bargraph", calls, {"categories": categories}
 
-    samples = sample_table(run)
+    # MultiQC makes an HTML id of each heading, which may not start with a digit.
+    samples = sample_table(run).rename(columns=lambda heading: heading.replace("3'", "Three-prime"))
     for name in samples.select_dtypes(exclude="number"):
         samples[name] = samples[name].astype("string").str.replace(r"[<>]", "_", regex=True)
     formats = {name: {"format": "{:,.2f}"} for name in samples.select_dtypes("float")}

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from utrswitch.design.plan import Plan
-from utrswitch.switching.constants import FEWEST_EVENT_READS, LEAST_FALL, MINOR_SHARE
+from utrswitch.reference.region import Region
+from utrswitch.switching.constants import FEWEST_EVENT_READS, LEAST_FALL, LEAST_ISOFORM_SHARE, MINOR_SHARE
+from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.cuts.foreign import SILENT
 from utrswitch.switching.events.site_groups import SiteGroups
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
@@ -24,10 +26,18 @@ _MOST_CELLS = 1_000_000  # sites times libraries, in a batch
 
 
 class SiteSource:
-    def __init__(self, plan: Plan, tandem: SiteGroups, others: Sequence[SiteGroups], min_reads: int) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        tandem: SiteGroups,
+        others: Sequence[SiteGroups],
+        min_reads: int,
+        landmarks: Landmarks | None = None,
+    ) -> None:
         self.tandem, self._others, self._libraries, self._min_reads = tandem, others, len(plan.samples), min_reads
         self.shards = shard_numbers(tandem.sizes + 1, plan.shards)
         self._library_sizes = tandem.counts.sum(0)
+        self._landmarks = landmarks
 
     def learn(self) -> tuple[None, None, Work]:
         def learnt(groups: SiteGroups) -> np.ndarray:
@@ -41,7 +51,7 @@ class SiteSource:
 
     def _work(self, choose: Callable[[SiteGroups], np.ndarray]) -> Work:
         def make(groups: SiteGroups, chosen: np.ndarray) -> SiteBatch:
-            return SiteBatch(groups.take(chosen), self._library_sizes)
+            return SiteBatch(groups.take(chosen), self._library_sizes, self._landmarks)
 
         def makers(groups: SiteGroups) -> list[partial["SiteBatch"]]:
             index = choose(groups)
@@ -56,8 +66,8 @@ class SiteBatch:
 
     middle = np.empty(0, int)
 
-    def __init__(self, groups: SiteGroups, library_sizes: np.ndarray) -> None:
-        self.groups, self._library_sizes = groups, library_sizes
+    def __init__(self, groups: SiteGroups, library_sizes: np.ndarray, landmarks: Landmarks | None = None) -> None:
+        self.groups, self._library_sizes, self._landmarks = groups, library_sizes, landmarks
         self.reads = groups.region_sums(groups.counts)
         running = np.cumsum(groups.counts, axis=0)
         before = (np.cumsum(self.reads, axis=0) - self.reads)[groups.region]
@@ -122,17 +132,36 @@ class SiteBatch:
     def choice(self, question: Question, splits: Splits, p_value: np.ndarray) -> tuple[Splits, Choice]:
         best, first, last = best_and_plausible(splits, p_value)
         chosen, choice = self.splits.rows(best), self._choice(best, first, last)
-        if self._intronic.any():
-            return chosen, replace(choice, refusal=np.where(self._goes_off(chosen, question), SILENT, ""))
-        return chosen, replace(choice, isoforms=self._isoforms(question, choice.region))
+        isoforms = None if self._intronic.any() else self._isoforms(question, choice.region)
+        refusal = np.where(self._goes_off(chosen, question), SILENT, "")
+        return chosen, replace(
+            choice, columns=choice.columns.assign(**self._names(choice)), isoforms=isoforms, refusal=refusal
+        )
 
     def _goes_off(self, splits: Splits, question: Question) -> np.ndarray:
-        """Whether the last exons go off and the site gains nothing: it may then be a repeat, or a gene of its own."""
+        """Whether the gene is off on one side. What is left there may be a repeat's reads, or another gene's.
+
+        Less of a fall is enough where most of what is left lies in an intron.
+        """
         sizes = np.array(question.side_sums(self._library_sizes)).clip(1)[:, None]
         site, ends = ((np.array(question.side_sums(reads)) + 1) / sizes for reads in (splits.proximal, splits.distal))
-        off, rows = ends.argmin(0), np.arange(len(splits.region))
-        gene = site + ends
-        return (gene[off, rows] < MINOR_SHARE * gene[1 - off, rows]) & (site[off, rows] > ends[off, rows])
+        gene = np.where(
+            self._intronic[splits.region], site + ends, np.array(question.side_sums(self.reads[splits.region])) / sizes
+        )
+        least = np.where(self._intronic[splits.region] & (site > ends), MINOR_SHARE, LEAST_ISOFORM_SHARE)
+        return np.asarray((gene < least * gene.max(0)).any(0))
+
+    def _names(self, choice: Choice) -> dict[str, pd.Series]:
+        """The signal and the known site of each site, as of a region that is its one base."""
+        if not self._landmarks:
+            return {}
+        rows = self.groups.rows.iloc[choice.region]
+        places = zip(rows["chrom"], choice.columns["site"].tolist(), rows["strand"], strict=True)
+        bases = [
+            Region("", "", "", chrom, site - 1, site, strand, "", None, (), (), (), (), (), (), 0)
+            for chrom, site, strand in places
+        ]
+        return self._landmarks.name_sites(bases, np.ones(len(bases), int))[1]
 
     def _choice(self, best: np.ndarray, first: np.ndarray, last: np.ndarray) -> Choice:
         """Report the splits numbered `best`, with intervals from `first` to `last`."""
