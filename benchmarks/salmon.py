@@ -10,6 +10,7 @@ import argparse
 import logging
 import subprocess
 import tempfile
+import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -138,6 +139,7 @@ def main():
     parser.add_argument("--incomplete", action="store_true")
     parser.add_argument("--workdir", type=Path, help="keep the simulations here, and use them again")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", RuntimeWarning)  # of genes whose psi is the same in all samples
     logging.basicConfig(level=logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         rows = []

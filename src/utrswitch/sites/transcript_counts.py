@@ -44,7 +44,8 @@ def read_quantification(path: Path) -> Quantification:
     if "transcript_id(s)" in table.cells:
         raise InputError(f"{path}: these are counts by gene. Give RSEM's isoforms.results.")
     names, length = table.require(*_IDS), table.find(*_EFFECTIVE)
-    table = replace(table, cells=table.cells[table.cells[names].str.casefold() != "total"])  # a spreadsheet's sums
+    is_sum = table.cells[names].str.fullmatch("total|__.*", case=False)  # a spreadsheet's; IsoQuant's unassigned reads
+    table = replace(table, cells=table.cells[~is_sum])
     refuse(table, names, table.cells[names].duplicated(), "is listed twice. Give each sample its own file.")
     reads = _numbers(table, table.require(*_COUNTS))
     lengths = _numbers(table, length) if length else None

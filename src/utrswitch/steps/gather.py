@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from utrswitch.design.plan_file import read_plan
 from utrswitch.design.sample_files import files_of_counts
 from utrswitch.errors import InputError, UsageError, counted
@@ -139,4 +141,6 @@ def _placed(
             f"Only {reads[named].sum() / reads.sum():.0%} of the counts are at sites in the annotation's genes. "
             "What to do: check that both are of one assembly, and that the strand is the transcript's."
         )
+    if table.is_pile_edge is not None:  # a sites.tsv that was called with no annotation
+        features["evidence"] = np.where(table.is_pile_edge, "pile_edge", "NA")
     return replace(table, features=features)
