@@ -106,6 +106,11 @@ def test_both_tests_allow_for_a_batch_and_name_it(tmp_path):
     assert max(false_shares(analysed(tmp_path, distal, proximal, hidden_factors=0), switches)) > 0.15
 
 
+def test_equal_usage_without_noise_is_not_refused_as_the_same_reads(tmp_path):
+    reads = np.tile([100, 120, 130, 110, 140, 150], (60, 1))
+    assert set(analysed(tmp_path, reads, reads).switches()["call"]) == {"none"}
+
+
 def test_a_copy_is_counted_once_and_a_copy_across_groups_is_refused(tmp_path):
     distal, proximal, _ = counts(3, [0, 0, 0, 1, 1, 1], genes=400)
     rng, found = np.random.default_rng(0), []

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
 
-from utrswitch.stats.fdr import benjamini_hochberg
+from utrswitch.stats.fdr import benjamini_hochberg, null_share
 from utrswitch.stats.linear import Design, nonnegative_fit, weighted_fit
 from utrswitch.stats.moderation import Scatter, moderated_p_values
 from utrswitch.switching.counting.log_odds import log_odds
@@ -18,7 +18,7 @@ from utrswitch.switching.swaps import likely_swaps
 from utrswitch.switching.test.directional import directional_calls
 from utrswitch.switching.test.split_test import assess_splits, combine
 from utrswitch.switching.test.splits import Splits
-from utrswitch.switching.test.variation import Variation, learn_variation
+from utrswitch.switching.test.variation import Variation, learn_systematic, learn_variation
 from utrswitch.switching.test.weighting import MOST_WEIGHT, region_p_values
 
 seeds = st.integers(0, 2**32 - 1)
@@ -191,6 +191,27 @@ def test_q_values_equal_scipys_and_skip_untested_rows(p_values):
     q_values = benjamini_hochberg(np.array([np.nan, *p_values]))
     assert np.isnan(q_values[0])
     assert q_values[1:] == pytest.approx(stats.false_discovery_control(p_values))
+
+
+@pytest.mark.parametrize("switching", [0, 0.3, 0.7])
+def test_the_adaptive_level_uses_the_false_discovery_rate_and_keeps_it(switching):
+    rng, real = np.random.default_rng(6), np.arange(500) < 500 * switching
+    shares = []
+    for _ in range(400):
+        p_values = 2 * stats.norm.sf(np.abs(rng.normal(4 * real)))
+        called = benjamini_hochberg(p_values) * null_share(p_values) <= 0.05
+        shares.append((called & ~real).sum() / max(called.sum(), 1))
+    assert np.mean(shares) == pytest.approx(0.05, abs=0.005 + 3 * np.std(shares) / 20)
+
+
+@pytest.mark.parametrize(("error", "changed"), [(0.0, 0.0), (0.3, 0.0), (0.0, 0.3), (0.3, 0.3)])
+def test_controls_give_the_systematic_error_even_where_some_truly_change(error, changed):
+    rng, rows, target = np.random.default_rng(8), 3000, np.repeat([0, 1], 3)
+    effect = rng.normal(0, error, rows) + (rng.random(rows) < changed) * rng.normal(0, 1.5, rows)
+    distal = rng.binomial(1000, stats.logistic.cdf(np.outer(effect, target) + rng.normal(0, 0.1, (rows, 6))))
+    controls = replace(count_splits(distal, 1000 - distal), roughness=np.ones(rows), mixing=np.zeros(rows))
+    found = learn_systematic(controls, two_groups(3, 3)).terms[0] * (1 / 3 + 1 / 3)
+    assert np.sqrt(found) == pytest.approx(error, abs=0.08)
 
 
 def test_direction_is_tested_at_r_alpha_over_m():

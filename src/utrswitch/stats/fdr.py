@@ -18,5 +18,5 @@ def null_share(p_values: np.ndarray) -> float:
 
     So low a threshold keeps the FDR under dependence (Blanchard and Roquain 2009).
     """
-    tested = np.count_nonzero(~np.isnan(p_values))
-    return float(min((np.count_nonzero(p_values > 0.05) + 1) / 0.95 / max(tested, 1), 1))
+    tested = int(np.count_nonzero(~np.isnan(p_values)))
+    return float(min((int(np.count_nonzero(p_values > 0.05)) + 1) / 0.95 / max(tested, 1), 1))

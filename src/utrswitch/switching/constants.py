@@ -1,34 +1,33 @@
 """The constants that can reach a calibrated p-value, each with its source. docs/methods.md explains the model.
 
-Not listed are grid sizes, numbers of rounds and tolerances, which set only the precision of the arithmetic.
+Not listed are grids, starting values, numbers of rounds and tolerances, which belong to the arithmetic of a fit.
 """
 
 # Variance between samples
-PRIOR_TERMS = (0.1, 0.02, 0.01, 0.08)  # counting, roughness, distance, mixing; a little above BrainSpan's and Jurkat's
+PRIOR_TERMS = (0.1, 0.02, 0.01, 0.08)  # counting, roughness, distance, mixing; above most of BrainSpan's fits
 PRIOR_ROWS = 5  # regions that each prior is worth; a convention, which decides only with a handful of genes
 OUTLIER_CAP = 16.0  # a squared z-score counts for no more than this in any fit; a convention (four standard errors)
-FACTOR_SPREAD = 1.2  # prior scale of the log of a region's variance factor
+FACTOR_SPREAD = 1.2  # prior scale of the log of a region's variance factor; a third above BrainSpan's
 UNREPLICATED_SPREAD = 0.9  # its standard deviation with no replicates; what replicated BrainSpan splits show
 UNREPLICATED_TERMS = (0.3, 0.01, 0.0025, 0.02)  # as PRIOR_TERMS; from pairs of cerebellum and zebrafish replicates
-SWITCH_SIZE = 1.8  # typical change in the logit of usage, against which noise is told apart with no replicates
-
-PLAUSIBLE = 0.6  # a region is learnt from if this much of its weight says that it has a site
+SWITCH_SIZE = 1.8  # typical change in the logit of usage, against which noise is told apart; chosen on simulations
+PLAUSIBLE = 0.6  # a region is learnt from if this much of its weight says that it has a site; judged
 FEW_REGIONS = 30  # with fewer, nothing is selected or learnt that needs many; a convention
 
 # Systematic error
 TAIL_DF = 6  # of every t distribution that stands for a heavy tail
 LEAST_ERROR = 0.02  # in log odds; no number of samples shows a smaller effect to be real; a convention
-CORRECTION_DOUBT = 0.35  # standard error of a correction that gene bodies cannot check, as a share of it
+CORRECTION_DOUBT = 0.35  # relative error of a correction that bodies cannot check; 0.25 to 0.5 in simulations
 DECAY_SPREAD = 0.7  # prior spread of a gene's own decay, as a share of the libraries'; wide, so that its body decides
 MOST_USAGE = 0.8  # a site that takes less of the transcripts than the rest cannot be told from a bump
 
 # Weights of regions
 MOST_WEIGHT = 4.0  # reached in real libraries, where most regions are too shallow to show a switch; judged
-MIDDLE_SHARES = (0.1, 0.25, 0.85)  # of the weight that middle parts get: least, prior and most
+MIDDLE_SHARES = (0.1, 0.25, 0.85)  # of the weight that middle parts get: least, prior and most; judged
 MID_RANGE_EXCESS = 0.2  # by which the Cauchy combination runs small for p of 0.01 to 0.5; measured on normal scores
-TELLING = 1.8  # the z-score that a unit change in the logit of usage gets from counts that earn half the weight
+TELLING = 1.8  # z-score of a unit change in the logit of usage, at half the weight; chosen on planted real losses
 
-# Hidden factors
+# Hidden factors; judged on simulated batches and responses, and on Jurkat
 LEAST_GAIN = 0.01  # in log likelihood a region
 SHARED = 0.3  # of the furthest library's distance from the median: how far a second one on its side must lie
 APART = (0.15, 0.6)  # a gap between the sides, over their mean difference, that is real; and one that is plain

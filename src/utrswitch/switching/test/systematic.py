@@ -53,8 +53,8 @@ def fit_systematic(controls: Splits, fit: Fit) -> SystematicError:
     features[:, :, SYSTEMATIC_TERMS.index("slope")] = 0  # that term is the error of the libraries' fitted slopes
     overlap, errors = len(df) / len(np.unique(controls.region)), []
     for direction, usable in enumerate((expected > 0).T):
-        own = (values[usable, direction] for values in (features, squared, expected))
-        errors.append(_fitted(*own, scatter[usable], df[usable], overlap))
+        own = usable, direction
+        errors.append(_fitted(features[own], squared[own], expected[own], scatter[usable], df[usable], overlap))
     return SystematicError(np.max([error.terms for error in errors], axis=0), min(error.tail for error in errors))
 
 

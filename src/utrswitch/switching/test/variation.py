@@ -80,9 +80,9 @@ def learn_variation(
     if design.df == 0 and design.tested:
         effect, squares = fit.apply(splits.log_odds[0])[:, -1], fit.contrast[:, -1] ** 2
         known = fit.variance_of(finite(splits.log_odds[1])) + variation.systematic.variance(splits, fit)
-        rows = (values[squares.any(1)] for values in (effect, known[:, -1], variation.features(splits, squares)))
+        seen, features = squares.any(1), variation.features(splits, squares)
+        terms = null_terms(effect[seen], known[seen, -1], features[seen], splits.mixing[seen], rows_a_region)
         factors, prior = null_factors()
-        terms = null_terms(*rows, splits.mixing[squares.any(1)], rows_a_region)
         return replace(variation, terms=terms, factors=factors, prior=prior)
     logs = np.arange(-4, 9, min(0.4, 1.6 / np.sqrt(max(design.df, 1))))  # finer where replicates pin a factor down
     likelihood = residual_summary(fit, variation.extra(splits)).likelihood(np.exp(logs))
