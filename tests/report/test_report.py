@@ -289,7 +289,7 @@ def test_a_run_past_the_pages_size_keeps_every_gene_and_says_what_gave_way(resul
     run = Results(results)
     table = report.gene_table(run).blocks[0]
     assert set(table.rows["gene_id"]) == set(run.genes["gene_id"])
-    assert re.search(r"draws the surest \d+ of \d+ regions", html := words_of(results)) and "are left out" in html
+    assert re.search(r"draws \d+ of \d+ regions", html := words_of(results)) and "are left out" in html
 
 
 def test_a_folder_without_its_coverage_still_gives_usage(results, tmp_path):

@@ -12,7 +12,7 @@ from utrswitch.plots.gene_view import lane_kind, reads_unit
 from utrswitch.plots.groups import sample_groups, side_names
 from utrswitch.report.content import GeneBrowser, Text, note
 from utrswitch.report.genes.lanes import FIRST_CHARACTER, STEPS, Lane, lane_sizes, plan_lanes, read_lanes, site_lanes
-from utrswitch.report.genes.rows import MEASURED, gene_rows
+from utrswitch.report.genes.rows import TESTED, gene_rows
 from utrswitch.report.genes.windows import Annotator, windows
 from utrswitch.report.page.packing import packed_json
 from utrswitch.results.palette import CALL_COLOURS, GREY, INK, SLATE
@@ -37,7 +37,7 @@ class BrowserData(NamedTuple):
 def browser_data(browser: GeneBrowser) -> BrowserData:
     run, table = browser.run, gene_rows(browser.run)
     lanes, rows = plan_lanes(run), table.rows
-    tested = rows["status"].isin(["tested", MEASURED])
+    tested = rows["status"].isin(TESTED)
     rows = rows[tested | (rows["reads_reference"] + rows["reads_target"] > 0)]
     wanted = rows["region_id"][tested].nunique()
     room = PAGE_BYTES - _other_bytes(run) - _ROW_BYTES * table.cost
@@ -63,9 +63,13 @@ def _other_bytes(run: Results) -> int:
 
 
 def _what_fits(run: Results, rows: pd.DataFrame, wanted: int, lanes: int, room: float) -> tuple[int, pd.Index]:
-    """The number of bins, and the regions to draw. Detail gives way first, and then the least sure regions."""
+    """The number of bins, and the regions to draw. Detail gives way first, then genes' further regions, and
+    then the least sure genes.
+    """
     samples = {contrast.id: len(contrast.samples) for contrast in run.plan.contrasts} | {"": len(run.plan.samples)}
     usages = rows["contrast"].map(samples).groupby(rows["region_id"], sort=False).sum()
+    firsts = rows[rows["status"].isin(TESTED)].drop_duplicates("gene_id")["region_id"]
+    usages = usages.iloc[np.argsort(~usages.index.isin(firsts), kind="stable")]
     fixed = _WINDOW_BYTES + _LANE_BYTES * lanes + _USAGE_BYTES * usages.to_numpy(float)
     bins = _SITES_A_GENE
     if run.libraries:
@@ -139,8 +143,8 @@ def _limits(run: Results, lanes: list[Lane], wanted: int, shown: int) -> list[Te
     limits = []
     if shown < wanted:
         limits.append(
-            f"To keep this page small enough to mail, it draws the surest {shown:,} of {counted(wanted, 'region')}. "
-            "The others show their numbers alone."
+            f"To keep this page small enough to mail, it draws {shown:,} of {counted(wanted, 'region')}. "
+            "Each gene's best region comes first. The others show their numbers alone."
         )
     if len(lanes) < len(run.plan.samples):
         read = sum(len(lane.read) for lane in lanes)

@@ -11,6 +11,7 @@ from utrswitch.results.reader import SET_ASIDE, SWITCHES, Results
 MOST_ROWS = 80_000  # tested ones; an untested row is mostly empty, and counts for less
 UNTESTED_COST = 0.25
 MEASURED = "measured"  # the status of a region with a usage in a run that compares nothing
+TESTED = ("tested", MEASURED)
 _NAMES = ["gene_name", "gene_id", "region_id", "contrast", "event", "status", "call", "chrom", "strand"]
 _NUMBERS = [
     *("site", "site_low", "site_high", "end_used", "usage_reference", "usage_target"),
@@ -29,7 +30,7 @@ def gene_rows(run: Results) -> GeneRows:
     tables = [_wanted(table).assign(contrast=name) for name, table in run.switch_tables.items()] or [_measured(run)]
     rows = pd.concat(tables, ignore_index=True).reindex(columns=[*_NAMES, *_NUMBERS, "start", "end"])
     rows = ranked(rows.astype(dict.fromkeys([*_NUMBERS, "start", "end"], float)))
-    costs = np.where(rows["status"].isin(["tested", MEASURED]), 1, UNTESTED_COST)
+    costs = np.where(rows["status"].isin(TESTED), 1, UNTESTED_COST)
     # Each gene keeps its best row. Next come the calls, and then the other rows of the surest genes.
     gene_rank = pd.factorize(rows["gene_id"])[0]
     need = np.select([~rows["gene_id"].duplicated(), rows["call"].isin(SWITCHES)], [0, 1], 2)

@@ -23,7 +23,7 @@ from utrswitch.report.content import (
     note,
     said,
 )
-from utrswitch.report.genes.rows import MEASURED, gene_rows
+from utrswitch.report.genes.rows import MEASURED, TESTED, gene_rows
 from utrswitch.report.section import section
 from utrswitch.results.reader import SWITCHES, Results
 from utrswitch.results.wording import KINDS, status_words
@@ -50,7 +50,7 @@ def top_genes(run: Results, most: int = 8) -> Iterator[Block]:
     if rows.empty:
         return
     yield _how_to_read(run)
-    called, drawable = rows[rows["call"].isin(SWITCHES)], rows[rows["status"].isin(["tested", MEASURED])]
+    called, drawable = rows[rows["call"].isin(SWITCHES)], rows[rows["status"].isin(TESTED)]
     if not run.switch_tables:
         yield note("With no comparison to rank them, the first regions have the clearest sites and most varied usage.")
     elif called.empty and len(drawable):

@@ -3,6 +3,7 @@
 
 const TITLE_ROW = 20;
 const FEATURE_ROW = 22;
+const NAME_LETTERS = 23;
 const NARROW = 620;
 const READS_A_BUMP = 25; // density is smoothed over as many bins as hold about this many
 const LANE_HEADINGS = { density: "Read density", ends: "3' ends of reads", shares: "Reads at each site" };
@@ -83,7 +84,7 @@ function layOut({ row, view, lanes, usage }, width) {
     atShare,
     x,
     isNarrow,
-    letters: isNarrow ? 13 : 23,
+    letters: isNarrow ? 13 : NAME_LETTERS,
   };
 }
 

@@ -43,7 +43,8 @@ function changeMark(genes, row) {
   );
 }
 
-function samplesTable({ genes, usage }, contrast) {
+// It is open where the figure cannot name every sample in full.
+function samplesTable({ genes, usage, lanes }, contrast) {
   const samples = contrast.groups.flatMap((group) => group.samples.map((sample) => ({ group, sample })));
   const columns = [
     ["Sample", ({ sample }) => genes.samples[sample]],
@@ -51,5 +52,6 @@ function samplesTable({ genes, usage }, contrast) {
     ["Long isoform", ({ sample }) => numberText(usage.get(sample), NUMBERS.percent), true],
   ];
   const summary = make("summary", {}, "Each sample's usage as a table");
-  return make("details", { className: "each-sample" }, summary, plainTable(columns, samples));
+  const open = lanes.length < samples.length || lanes.some((lane) => lane.name.length > NAME_LETTERS);
+  return make("details", { className: "each-sample", open }, summary, plainTable(columns, samples));
 }
