@@ -81,8 +81,8 @@ def test_motifs_are_listed_in_exons_alone_and_tested_in_tandem_calls(events, los
 def test_summary_counts_each_kind_and_no_unwanted_row(events, tmp_path):
     switches = Results(events).switches()
     inner = switches["event"] == "intronic"
-    called = (switches["call"] != "none") & inner
-    assert f"{called.sum()} at an end in an intron" in " ".join(summarise(events).contrasts[CONTRAST])
+    called = (switches["call"] == "shortened") & inner
+    assert f"{called.sum()} intronic sites used more" in " ".join(summarise(events).contrasts[CONTRAST])
     copy = shutil.copytree(events, tmp_path / "copy")
     unwanted = switches.assign(status=switches["status"].mask(inner, "event_not_requested"))
     write_table(unwanted, copy / CONTRAST / "switches.tsv")

@@ -12,7 +12,8 @@ MOST_ROWS = 80_000  # tested ones; an untested row is mostly empty, and counts f
 UNTESTED_COST = 0.25
 MEASURED = "measured"  # the status of a region with a usage in a run that compares nothing
 TESTED = ("tested", MEASURED)
-_NAMES = ["gene_name", "gene_id", "region_id", "contrast", "event", "status", "call", "chrom", "strand"]
+FOR_FIGURES = ["start", "end", "last_exon_start"]  # columns that only place a region's figure
+_NAMES = ["gene_name", "gene_id", "region_id", "contrast", "event", "status", "call", "chrom", "strand", "end_basis"]
 _NUMBERS = [
     *("site", "site_low", "site_high", "end_used", "usage_reference", "usage_target"),
     *("delta_usage", "delta_usage_low", "delta_usage_high", "p_value", "q_value", "reads_reference", "reads_target"),
@@ -20,7 +21,7 @@ _NUMBERS = [
 
 
 class GeneRows(NamedTuple):
-    rows: pd.DataFrame  # calls first, then surest first; `start` and `end` are only for finding a region's reads
+    rows: pd.DataFrame  # calls first, then surest first
     left_out: int
     cost: float  # in tested rows
 
@@ -28,8 +29,8 @@ class GeneRows(NamedTuple):
 @lru_cache(maxsize=1)
 def gene_rows(run: Results) -> GeneRows:
     tables = [_wanted(table).assign(contrast=name) for name, table in run.switch_tables.items()] or [_measured(run)]
-    rows = pd.concat(tables, ignore_index=True).reindex(columns=[*_NAMES, *_NUMBERS, "start", "end"])
-    rows = ranked(rows.astype(dict.fromkeys([*_NUMBERS, "start", "end"], float)))
+    rows = pd.concat(tables, ignore_index=True).reindex(columns=[*_NAMES, *_NUMBERS, *FOR_FIGURES])
+    rows = ranked(rows.astype(dict.fromkeys([*_NUMBERS, *FOR_FIGURES], float)))
     costs = np.where(rows["status"].isin(TESTED), 1, UNTESTED_COST)
     # Each gene keeps its best row. Next come the calls, and then the other rows of the surest genes.
     gene_rank = pd.factorize(rows["gene_id"])[0]

@@ -45,7 +45,7 @@ def regions_by_gene(run: Results) -> dict[tuple[str, str], list[Region]]:
 def windows(run: Results, rows: pd.DataFrame, sites: Mapping[str, np.ndarray]) -> list[GeneWindow]:
     """One for each region, in the order of `rows`, wide enough for every contrast. `sites` are counted ones."""
     columns = ["region_id", "gene_id", "chrom", "strand", "event", "start", "end"]
-    columns += ["site", "site_low", "site_high", "end_used"]
+    columns += ["site", "site_low", "site_high", "end_used", "last_exon_start"]
     cells = rows[columns].astype(object).where(rows[columns].notna(), None).to_numpy().tolist()
     by_region: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for values in cells:
@@ -60,7 +60,10 @@ def windows(run: Results, rows: pd.DataFrame, sites: Mapping[str, np.ndarray]) -
         scale: tuple[Sequence[int], Sequence[float]] = (left, right), (0, 1)
         gene = models.get((row["gene_id"], row["chrom"]))
         if gene and row["event"] != "tandem" and right - left > _LONGEST_TO_SCALE:
-            points = [*(each[key] for each in own for key in ("site", "end_used") if each[key]), *counted]
+            points = [
+                *(each[key] for each in own for key in ("site", "end_used", "last_exon_start") if each[key]),
+                *counted,
+            ]
             scale = _with_short_introns(gene, points, span)
         found.append(GeneWindow(name, row["gene_id"], row["chrom"], row["strand"], span, *scale))
     return found
@@ -87,7 +90,10 @@ class Annotator:
         self._isoforms: dict[str, Blocks] = {}
         for name, best in rows.drop_duplicates("region_id").groupby("contrast"):
             if name in run.switch_tables:
-                self._isoforms |= long_isoforms(best, run.switch_tables[name], run.regions)
+                switches = run.switch_tables[name]
+                self._isoforms |= long_isoforms(
+                    switches[switches["region_id"].isin(best["region_id"])], switches, run.regions
+                )
         known = run.table(KNOWN_SITES)
         self.has_known_sites = known is not None
         by_strand = () if known is None else known.groupby(["chrom", "strand"])["position"]

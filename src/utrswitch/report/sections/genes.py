@@ -23,7 +23,7 @@ from utrswitch.report.content import (
     note,
     said,
 )
-from utrswitch.report.genes.rows import MEASURED, TESTED, gene_rows
+from utrswitch.report.genes.rows import FOR_FIGURES, MEASURED, TESTED, gene_rows
 from utrswitch.report.section import section
 from utrswitch.results.reader import SWITCHES, Results
 from utrswitch.results.wording import KINDS, status_words
@@ -100,7 +100,7 @@ def _worded(rows: pd.DataFrame) -> pd.DataFrame:
     cases = rows[["event", "status", "call"]].drop_duplicates()
     cases["result"] = [_result(*case) for case in cases.to_numpy()]
     cases["kind"] = [KINDS[event].label for event in cases["event"]]
-    rows = rows.drop(columns=["start", "end"]).merge(cases, how="left")
+    rows = rows.drop(columns=FOR_FIGURES).merge(cases, how="left")
     return rows.assign(call=rows["call"].where(rows["status"] == "tested", "untested"))
 
 

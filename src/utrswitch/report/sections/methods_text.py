@@ -14,9 +14,17 @@ REFERENCES = {
     "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical "
     "and powerful approach to multiple testing. Journal of the Royal Statistical Society B 57:289-300. "
     "doi:10.1111/j.2517-6161.1995.tb02031.x",
+    "Genovese et al. 2006": "Genovese CR, Roeder K, Wasserman L (2006). False discovery control with p-value "
+    "weighting. Biometrika 93:509-524. doi:10.1093/biomet/93.3.509",
     "Guo et al. 2010": "Guo W, Sarkar SK, Peddada SD (2010). Controlling false discoveries in multidimensional "
     "directional decisions, with applications to gene expression data on ordered categories. Biometrics 66:485-492. "
     "doi:10.1111/j.1541-0420.2009.01292.x",
+    "Liu and Xie 2020": "Liu Y, Xie J (2020). Cauchy combination test: a powerful test with analytic p-value "
+    "calculation under arbitrary dependency structures. Journal of the American Statistical Association 115:393-402. "
+    "doi:10.1080/01621459.2018.1554485",
+    "Storey et al. 2004": "Storey JD, Taylor JE, Siegmund D (2004). Strong control, conservative point estimation and "
+    "simultaneous conservative consistency of false discovery rates: a unified approach. Journal of the Royal "
+    "Statistical Society B 66:187-205. doi:10.1111/j.1467-9868.2004.00439.x",
     "Tan et al. 2015": "Tan YD, Chandler AM, Chaudhury A, Neilson JR (2015). A powerful statistical approach for "
     "large-scale differential transcription analysis. PLoS ONE 10:e0123658. doi:10.1371/journal.pone.0123658",
     "Wang et al. 2014": "Wang W, Wei Z, Li H (2014). A change-point model for identifying 3'UTR switching by "
@@ -29,6 +37,12 @@ _BIASES = {
     "background": "unspliced RNA",
     "dna_per_kb": "genomic DNA",
     "gc_bias": "GC bias",
+}
+_OVERRIDES = {
+    "force_assay": "the assay",
+    "force_strandedness": "strandedness",
+    "ignore_library_types": "mixed library types",
+    "skip_assembly_check": "the assembly",
 }
 _NORMALISATIONS = {
     "robust": "Library sizes were fitted to the features that do not change.",
@@ -75,6 +89,8 @@ def _reading(run: Results, settings: Settings) -> Iterator[str]:
             yield "A track's number of reads was estimated from its steps in coverage."
     if run.facts("libraries").get("assay_found"):
         yield "The kind of library was recognised from the data."
+    if overridden := [words for name, words in _OVERRIDES.items() if settings.get(name)]:
+        yield f"The checks of {_joined(overridden)} were overridden."
     options = run.facts("libraries").get("reading_options") or settings
     if options and ("records" in checks or (run.plan.assay == "cells" and not settings.get("counts"))):
         multimapped = "counted at their primary alignment" if options.get("keep_multimapped") else "left out"
@@ -177,6 +193,12 @@ def _switching(run: Results, settings: Settings) -> Iterator[str]:
     yield f"{regions} were tested for switches {_joined(kinds)}, by {model}."
     if not published:
         yield from _corrections(run, test)
+        if settings.get("hidden_factors") == 0:
+            yield "Hidden factors were not looked for."
+        yield (
+            "A region's candidate sites were combined by the Cauchy method (Liu and Xie 2020), and regions were "
+            "weighted blind to the labels (Genovese et al. 2006)."
+        )
     limits = [f"an odds ratio beyond {odds:g}-fold"] if (odds := calls.get("min_odds_ratio") or 1) > 1 else []
     limits += [f"a change in usage of at least {delta:g}"] if (delta := calls.get("min_delta_usage")) else []
     what = {"both": "Shortening and lengthening were"}.get(calls["direction"], f"Only {calls['direction']} was")
@@ -187,6 +209,8 @@ def _switching(run: Results, settings: Settings) -> Iterator[str]:
         f"{what} called at a mixed directional false discovery rate of {100 * calls['alpha']:g}%{apart} (Benjamini and "
         f"Hochberg 1995; Guo et al. 2010){f', requiring {_joined(limits)}' if limits else ''}."
     )
+    if calls.get("fdr_by_kind") and not published:
+        yield "That rate allowed for the estimated share of regions that do not switch (Storey et al. 2004)."
 
 
 def _corrections(run: Results, test: dict[str, Any]) -> Iterator[str]:

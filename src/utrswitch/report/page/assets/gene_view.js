@@ -127,6 +127,7 @@ function verdict(genes, row, contrast) {
     genes.contrasts.length > 1 ? `Contrast: ${contrast.id}.` : "",
     `Change ${numberText(row.delta_usage, NUMBERS.points)} points${interval}, q = ${numberText(row.q_value, NUMBERS.pValue)}.`,
     `${isCalled ? "The short isoform ends at" : "The best candidate for a site is"} ${site}.`,
+    row.end_basis === "max_extension" ? "Coverage goes on past the end drawn, where the search stopped." : "",
     row.event === "tandem" ? "" : genes.kinds[row.event].meaning,
   ];
   return lines(make("span", {}, result, shares), details.join(" "));
