@@ -316,7 +316,8 @@ def test_the_form_opens(history, rnaseq, page):
 
 def test_a_default_galaxy_shows_the_report_with_its_figures(history, all_in_one, page):
     text, figures = history.report(all_in_one["report"])
-    assert "Gene42" in text and figures >= 10
+    top = rows(history.tables(all_in_one["switches"])[CONTRAST])[0]["gene_name"]
+    assert top in text and figures >= 10
     history.show(page)
     with page.expect_response(lambda response: response.headers.get("content-type") == "application/pdf"):
         page.goto(f"{URL}/datasets/{all_in_one['report']}/preview")

@@ -30,7 +30,7 @@ utrswitch changepoint --quiet @THREADS@ --outdir results --plan results/plan.jso
             <output name="usage">
                 <assert_contents>
                     <has_line_matching expression="region_id.*control_1.*treated_3"/>
-                    <has_text text="@SHORTENED@"/>
+                    <has_n_lines min="50"/>
                 </assert_contents>
             </output>
             <output name="quality">

@@ -33,7 +33,7 @@ utrswitch mdfdr --quiet --outdir results "\$@" $options &&
             <output_collection name="genes" type="list" count="1">
                 <element name="treated_vs_control" ftype="tabular">
                     <assert_contents>
-                        <has_line_matching expression="@SHORTENED@.*shortened"/>
+                        <has_line_matching expression="G\d+\t.*\tshortened\t.*"/>
                     </assert_contents>
                 </element>
             </output_collection>

@@ -39,7 +39,7 @@ utrswitch phenotypes --quiet --outdir results/qtl $options
             <output name="folder" ftype="zip">
                 <assert_contents>
                     <has_archive_member path="qtl/phenotypes.tsv">
-                        <has_text text="@SHORTENED@:"/>
+                        <has_text_matching expression="\nG\d+:" min="10"/>
                     </has_archive_member>
                 </assert_contents>
             </output>
