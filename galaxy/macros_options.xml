@@ -111,7 +111,7 @@
             <param argument="--features" type="data" format="bed" multiple="true" optional="true" label="BED file of features, such as binding sites, to find in the segments"/>
         </section>
         <section name="calling" title="Which changes to call">
-            <param argument="--min-odds-ratio" type="float" min="1" optional="true" label="Call only changes in odds shown to be above this fold" help="If empty: 1.05; 1 if published."/>
+            <param argument="--min-odds-ratio" type="float" value="1.0" min="1" label="Call only changes in odds shown to be above this fold"/>
             <param argument="--min-delta-usage" type="float" value="0.0" min="0" max="1" label="Call only changes in usage at least this large"/>
             <param argument="--direction" type="select" label="Which way a call may point">
                 <option value="both" selected="true">Both</option>
@@ -316,7 +316,7 @@
     <xml name="mdfdr_form">
         <param argument="--alpha" type="float" value="0.05" min="1e-12" max="1" label="False discovery rate at which calls are made"/>
         <section name="calling" title="Which changes to call" expanded="true">
-            <param argument="--min-odds-ratio" type="float" min="1" optional="true" label="Call only changes in odds shown to be above this fold" help="If empty: 1.05; 1 if published."/>
+            <param argument="--min-odds-ratio" type="float" value="1.0" min="1" label="Call only changes in odds shown to be above this fold"/>
             <param argument="--min-delta-usage" type="float" value="0.0" min="0" max="1" label="Call only changes in usage at least this large"/>
             <param argument="--direction" type="select" label="Which way a call may point">
                 <option value="both" selected="true">Both</option>

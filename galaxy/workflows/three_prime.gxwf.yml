@@ -176,7 +176,7 @@ steps:
     state:
       alpha: 0.05
       calling:
-        min_odds_ratio: null
+        min_odds_ratio: 1.0
         min_delta_usage: 0.0
         direction: both
   report:
