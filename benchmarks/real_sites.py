@@ -64,6 +64,7 @@ def opening_depth(folder, regions):
 def distances(folder, regions, known):
     """A row for each region with a site: how far that is from a known one, where it lies and when moved."""
     usage = pd.read_csv(folder / "usage.tsv", sep="\t", index_col="region_id").dropna(subset="site")
+    usage = usage[usage["event"] == "tandem"] if "event" in usage else usage
     rows = []
     for region, lengths, depth in zip(regions, known, opening_depth(folder, regions), strict=True):
         if lengths is not None and region.region_id in usage.index:

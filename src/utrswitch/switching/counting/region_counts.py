@@ -9,7 +9,15 @@ import numpy as np
 
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
-from utrswitch.switching.constants import BIN, BODY_WINDOWS, END_SLACK, INTRON_WINDOWS, LONGEST_FRAGMENT, USUAL_FRAGMENT
+from utrswitch.switching.constants import (
+    BIN,
+    BODY_WINDOWS,
+    DIM,
+    END_SLACK,
+    INTRON_WINDOWS,
+    LONGEST_FRAGMENT,
+    USUAL_FRAGMENT,
+)
 from utrswitch.switching.counting.background import intron_density
 from utrswitch.switching.counting.geometry import axis_position, free_room, neighbours, span
 from utrswitch.switching.counting.layout import add_bins, add_body, add_introns, add_whole
@@ -157,6 +165,9 @@ def count_regions(
         shares = [range(worker, len(libraries), workers) for worker in range(min(workers, len(libraries)))]
         tailed = np.sum(list(pool.map(project, shares)), axis=0)
     gc, evidence, marks = landmarks.along(chosen, first, bins, tailed[:size], _fragment_length(libraries, survey))
+    if any(region.stop_codon is not None for region in regions):
+        # The others are mostly pseudogenes and scarce RNAs, whose steps come more often from mapping than from a site.
+        evidence /= np.repeat([DIM if region.stop_codon is None else 1 for region in chosen], bins + 1 + _WINDOWS)
     exposure = grid.exposure().astype(float)
     binned = RegionCounts(
         counts=counts,
