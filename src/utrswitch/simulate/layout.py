@@ -55,7 +55,7 @@ def _exons(kind: str, varied: bool, rng: random.Random) -> Blocks:
         lengths += [spread(130 if rng.random() < 0.95 else 700, 0.45, 40, 3000) for _ in range(inner)]
         lengths.append(spread(1500, 0.7, 1200 if kind == "spliced_utr" else 400, 8000))
         introns = [spread(1400, 1.2, 80, 40_000) for _ in lengths]
-        if kind not in ("tandem", "utr_intron"):  # room for an early end
+        if inner and kind not in ("tandem", "utr_intron"):  # room for an early end
             introns[rng.randint(1, len(introns) - 2)] = spread(4000, 0.9, 2200, 60_000)
     else:
         lengths = [rng.randint(200, 400)] + [rng.randint(110, 290) for _ in range(rng.randint(4, 7))]

@@ -91,7 +91,7 @@ class Inputs:
                     "locus its own name, or give --annotation."
                 )
             genes = sites_by_gene(table)
-            placed = list(genes.rows[genes.rows["chrom"].astype(bool)].itertuples())
+            placed = list(genes.rows[genes.rows["chrom"] != "NA"].itertuples())
             return SiteSource(self.plan, genes, [], settings.min_reads, self._landmarks_of(placed) if placed else None)
         named, used = dict.fromkeys(region.chrom for region in self.regions), table.features["chrom"].unique()
         chroms = require_contigs(named, used, settings.chrom_aliases, str(self.counts)) if len(used) else {}

@@ -102,6 +102,7 @@ class EventBatch:
     def __init__(self, candidates: Sequence[Candidate], windows: Windows, biases: Biases, landmarks: Landmarks) -> None:
         self._windows, self._biases, self._landmarks = windows, biases, landmarks
         self._regions = [candidate.region for candidate in candidates]
+        self._chance = np.array([candidate.chance for candidate in candidates])
         self._cuts = [cut for candidate in candidates for cut in candidate.cuts]
         region = np.repeat(np.arange(len(candidates)), [len(candidate.cuts) for candidate in candidates])
         self._plus = np.array([candidate.region.strand == "+" for candidate in candidates], bool)
@@ -172,7 +173,7 @@ class EventBatch:
     @cached_property
     def blind_choice(self) -> Choice:
         choice = self._choice(self._likeliest, self._likeliest, self._likeliest)[1]
-        choice.columns["site_probability"] = np.bincount(self.splits.region, self.splits.weight).clip(max=1)
+        choice.columns["site_probability"] = self._chance
         return choice
 
     @property

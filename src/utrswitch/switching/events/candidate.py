@@ -50,6 +50,7 @@ class Candidate:
     cuts: tuple[Cut, ...]
     last_exon_start: int  # of the isoform that ends at `end`
     end_basis: str
+    chance: float = 1.0  # that pooled reads show an end there
 
 
 def pair_values(pair: WindowPair) -> list:

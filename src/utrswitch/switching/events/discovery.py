@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
+from scipy import special
 
 from utrswitch.reference.blocks import clip, merge, total_length
 from utrswitch.reference.region import Blocks, Region
@@ -16,9 +18,11 @@ from utrswitch.switching.constants import (
     SHORTEST_WINDOW,
     SITE_CHANCE,
     SITE_DOUBT,
+    TAIL_DF,
 )
 from utrswitch.switching.counting.geometry import Piece, on_axis, span, without
 from utrswitch.switching.counting.layout import BIN, START_UP
+from utrswitch.switching.cuts.body_evidence import level_variance
 from utrswitch.switching.cuts.outlines import choose_cuts
 from utrswitch.switching.events.anatomy import INTRON_BIN, Anatomy, Stretch
 from utrswitch.switching.events.candidate import Candidate, Cut, Window, WindowPair
@@ -34,9 +38,11 @@ class Pooling:
     extent: np.ndarray  # every region's expressed length
     end_basis: np.ndarray
     coverage: PooledCoverage
+    bumps: np.ndarray
     dispersion: float  # by which its reads were divided
     lag: int  # a site lies so many bases past its fall
     margin: int  # libraries fade differently over so many bases before it
+    overhang: int  # how far into an intron a read is counted if it is not aligned across the junction
 
 
 @dataclass(frozen=True)
@@ -87,12 +93,14 @@ class GeneEvents:
             if cuts := self._cuts_in_exon(exon):
                 event = "last_exon" if exon.end > stop_codon(self.main) else "intronic"
                 own = slice(exon.column, exon.column + (exon.end - exon.start) // BIN)
-                share = min(self.pooling.coverage.chance[own].sum(), 1) * self._density(exon) / level / 2
-                yield self._candidate(f"exon{exon.number + 1}", event, exon.start, cuts), share
+                chance = min(float(self.pooling.coverage.chance[own].sum()), 1)
+                found = self._candidate(f"exon{exon.number + 1}", event, exon.start, cuts)
+                yield replace(found, chance=chance), chance * self._density(exon) / level / 2
         for intron in gene.introns:
             fall = self._fall_in(intron)
             if fall and (cut := self._cut_in_intron(intron, fall)):
                 found = self._candidate(f"intron{intron.number + 1}", "intronic", intron.start, (cut,))
+                found = replace(found, chance=self._chance_of_site(intron, fall))
                 if (number := gene.composite.get(intron.start)) is not None:  # it takes the annotated end's row
                     found = replace(found, order=number, region_id=self.pooling.regions[number].region_id)
                 yield found, fall.density * self.pooling.dispersion / level
@@ -138,14 +146,24 @@ class GeneEvents:
         onward = self._spliced_on(stretch.start, fall.high, density)
         if self._has_junctions and onward * 2 > 1:
             return None
-        own = {end for _, end in self.gene.exons} | {opening.start for opening in self.gene.last_exons}
-        joined = total_flow(entry for entry in entries if entry.partner in own) * LEAST_FALL >= density
-        if not self._has_junctions:  # a gene within the intron would show its own first exon
-            donors = self.gene.splices.donors(self.gene.exons[0][0], stretch.start)
-            joined = self._would_show(density) and not self._strays(donors, (), density)
+        if self._has_junctions:
+            # It may have one new exon before it. A junction from anywhere else is another gene's, or the other strand's.
+            earlier = [self.gene.splices.acceptors(one.partner - 2 * SHORTEST_WINDOW, one.partner) for one in entries]
+            joined = self._from_the_gene(entries, density)
+            if not (joined or any(self._from_the_gene(one, density) for one in earlier)):
+                return None
+        else:  # another gene would show its own first exon
+            strays = self._strays(self.gene.splices.donors(self.gene.exons[0][0], stretch.start), (), density)
+            if strays and stretch.start > self.gene.known[-1][1]:
+                return None
+            joined = self._would_show(density) and not strays
         opening = stretch._replace(end=min(fall.edge, stretch.start + EVENT_WINDOW))
         place = fall.edge + lag, fall.low - 1, fall.high - 1 + lag, stretch.end
         return _Terminal(opening, *place, density, joined, onward < MINOR_SHARE, "reads")
+
+    def _from_the_gene(self, entries: list[Splice], density: float) -> bool:
+        donors = {end for _, end in self.gene.known} | {opening.start for opening in self.gene.last_exons}
+        return total_flow(entry for entry in entries if entry.partner in donors) * LEAST_FALL >= density
 
     def _cuts_between(self, terminals: list[_Terminal]) -> tuple[Cut, ...]:
         windows, first = [], terminals[0]
@@ -211,18 +229,33 @@ class GeneEvents:
         """An annotated end needs only half the fall, since it is not searched for."""
         coverage, number = self.pooling.coverage, self.gene.composite.get(intron.start)
         fall = coverage.fall(intron, INTRON_BIN, START_UP - total_length(self.gene.exons[: intron.number + 1]))
-        if fall or number is None:
-            return fall
+        if fall:  # deep unspliced RNA has bumps of that size, so the least share must stand above them
+            after = self._density_between(intron, fall.edge, intron.end)
+            overhangs = self.gene.splices.least_flow == np.inf and fall.edge - intron.start < self.pooling.overhang
+            if (fall.density - LEAST_FALL * after) * self.pooling.dispersion >= self._least and not overhangs:
+                return fall
+        if number is None:
+            return None
         edge = span(self.pooling.regions[number])[1] - self.pooling.lag
         if min(edge - intron.start, intron.end - edge) < SHORTEST_WINDOW:
             return None
-        bins, total = (edge - intron.start) // INTRON_BIN, (intron.end - intron.start) // INTRON_BIN
-        before, after = (
-            coverage.density(intron, bins),
-            coverage.density(intron._replace(column=intron.column + bins), total - bins),
-        )
+        before, after = (self._density_between(intron, *part) for part in pairwise((intron.start, edge, intron.end)))
         enough = before * (edge - intron.start) >= FEWEST_EVENT_READS and 2 * before > LEAST_FALL * after
         return Fall(edge, edge - SITE_DOUBT, edge + SITE_DOUBT, before) if enough else None
+
+    def _chance_of_site(self, intron: Stretch, fall: Fall) -> float:
+        """How often an intron has a site, against how often bumps alone would make such a fall."""
+        bases = np.array([fall.edge - intron.start, intron.end - fall.edge])
+        reads = bases * [fall.density, self._density_between(intron, fall.edge, intron.end)] + 0.5
+        error = np.sqrt(level_variance(self.pooling.bumps, reads, bases).sum())
+        by_bumps = special.stdtr(TAIL_DF, np.diff(np.log(reads / bases))[0] / error)
+        prior = SITE_CHANCE if intron.start in self.gene.composite else LEAST_ISOFORM_SHARE
+        # The fall was searched for, in about so many places.
+        return float(prior / (prior + by_bumps * bases.sum() / bases.min()))
+
+    def _density_between(self, intron: Stretch, start: int, end: int) -> float:
+        part = intron._replace(column=intron.column + (start - intron.start) // INTRON_BIN)
+        return self.pooling.coverage.density(part, (end - start) // INTRON_BIN)
 
     def _cut_in_intron(self, intron: Stretch, fall: Fall) -> Cut | None:
         pooling, donor = self.pooling, intron.start

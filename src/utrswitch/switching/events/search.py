@@ -10,7 +10,7 @@ import pandas as pd
 from utrswitch.coverage.library import Library
 from utrswitch.reference.region import Region
 from utrswitch.settings.switching import ChangepointSettings
-from utrswitch.switching.constants import SHORTEST_WINDOW
+from utrswitch.switching.constants import SHORTEST_WINDOW, SITE_DOUBT
 from utrswitch.switching.counting.layout import BIN
 from utrswitch.switching.counting.projection import fragments
 from utrswitch.switching.counting.survey import RegionSurvey, is_unstranded
@@ -64,6 +64,7 @@ def find_candidates(
         end_bases(regions, survey, settings.max_extension),
         float(biases.dispersion.mean() * model.texture.clumping),
     )
+    overhang = round(max(library.read_length for library in surveyed)) + int(survey.shift.max()) + SITE_DOUBT
     layout = GeneLayout(regions, survey, len(surveyed) / len(libraries), is_unstranded(libraries))
     expressed = [gene for gene in genes if survey.reads[gene].max() >= settings.min_reads]
     found: list[Candidate] = []
@@ -74,7 +75,9 @@ def find_candidates(
         ]
         reads = grid.pooled(surveyed, sources, settings.workers) / dispersion
         coverage = pool(reads, grid.exposure().astype(float), laid_out, regions, model.texture.bumps)
-        pooling = Pooling(regions, survey.extent, basis, coverage, dispersion, lag, margin)
+        pooling = Pooling(
+            regions, survey.extent, basis, coverage, model.texture.bumps, dispersion, lag, margin, overhang
+        )
         for anatomy in laid_out:
             found += GeneEvents(anatomy, pooling).candidates(settings.events)
     return found
