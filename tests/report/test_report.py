@@ -333,3 +333,15 @@ def test_cell_types_are_drawn_from_their_scores_and_contrasts(tmp_path):
     assert all(chart_of(block)[0].png(20) for block in report.cell_types(run).blocks[1:])
     html = words_of(run.folder)
     assert "each of 5 cell types against all other cells" in html and "Contrast (one of 5)" in html
+
+
+def test_reads_are_drawn_after_the_file_of_chromosome_aliases_is_gone(tmp_path):
+    sheet = utrswitch.simulate_data(tmp_path, genes=10, format="coverage", skip_genome=True)
+    annotation, aliases = tmp_path / "genes.gtf", tmp_path / "aliases.tsv"
+    annotation.write_text(re.sub(r"(?m)^chr", "piece", annotation.read_text()))
+    aliases.write_text("".join(f"piece{number}\tchr{number}\n" for number in range(1, 5)))
+    utrswitch.run(sheet, tmp_path / "out", annotation=annotation, chrom_aliases=aliases, skip_report=True, threads=1)
+    aliases.unlink()
+    run = Results(tmp_path / "out")
+    row = run.switches().nlargest(1, "reads_target").iloc[0]
+    assert sum(gene_view(run, row["region_id"]).totals.values()) >= row["reads_target"] > 0

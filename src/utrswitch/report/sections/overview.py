@@ -93,7 +93,8 @@ def _checks(run: Results, contrast: Contrast) -> Iterator[Block]:
     if len(tested := tested_rows(table)) < FEWEST_FOR_HISTOGRAMS:
         return
     by_kind = {kind: own for kind in KINDS if len(own := tested[tested["event"] == kind]) >= FEWEST_FOR_HISTOGRAMS}
-    plots = [p_value_histogram(own, KINDS[kind].label if len(by_kind) > 1 else "") for kind, own in by_kind.items()]
+    several = tested["event"].nunique() > 1
+    plots = [p_value_histogram(own, KINDS[kind].label if several else "") for kind, own in by_kind.items()]
     plots.append(shift_histogram(tested[tested["event"].isin(UTR_EVENTS)], shift := run.shift(contrast.id)))
     yield Figure(f"p-values and global shift in {contrast.id}", plots, _checks_caption(shift))
     if plot := variance_plot(run, contrast, points_allowed(2 * len(run.switch_tables))):
