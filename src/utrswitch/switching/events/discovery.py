@@ -147,7 +147,7 @@ class GeneEvents:
         if self._has_junctions and onward * 2 > 1:
             return None
         if self._has_junctions:
-            # It may have one new exon before it. A junction from anywhere else is another gene's, or the other strand's.
+            # One new exon may come before it. Any other junction is another gene's, perhaps from the other strand.
             earlier = [self.gene.splices.acceptors(one.partner - 2 * SHORTEST_WINDOW, one.partner) for one in entries]
             joined = self._from_the_gene(entries, density)
             if not (joined or any(self._from_the_gene(one, density) for one in earlier)):
