@@ -29,8 +29,8 @@ def test_a_sheet_that_the_reads_contradict_is_followed_only_if_forced(tmp_path, 
     add_sample(tmp_path, "c1", sense)
     with pytest.raises(InputError, match=rf"calls 'c1' {claimed}, but it looks .* --force-strandedness"):
         load(tmp_path, plan_of(["c1"], strandedness=claimed))
-    [library], _ = load(tmp_path, plan_of(["c1"], strandedness=claimed), force_strandedness=True)
-    assert library.strandedness == claimed
+    [library], notes = load(tmp_path, plan_of(["c1"], strandedness=claimed), force_strandedness=True)
+    assert library.strandedness == claimed and "contradict" in notes.warnings[0]
 
 
 def test_aliases_are_remembered(tmp_path):
@@ -81,7 +81,8 @@ def test_library_type_is_blocked_on_and_must_not_be_confounded(tmp_path, assay, 
         add_sample(tmp_path, name, **common | other_type if name[0] == "t" else common)
     with pytest.raises(InputError, match=r"column 'condition' is confounded with library type.*'t1', 't2'"):
         settled(tmp_path, plan_of(names, assay))
-    assert settled(tmp_path, plan_of(names, assay), ignore_library_types=True).plan == plan_of(names, assay)
+    ignored = settled(tmp_path, plan_of(names, assay), ignore_library_types=True)
+    assert ignored.plan == plan_of(names, assay) and "unadjusted" in ignored.notes.warnings[0]
 
     for name in names:
         add_sample(tmp_path, name, **common | other_type if name[1] == "2" else common)
@@ -104,7 +105,9 @@ def test_the_assay_is_found_and_another_is_refused(tmp_path, reach, assay, other
         load_libraries(plan_of(["c1"], other), regions(), tmp_path, tmp_path / "libraries.json", LibrarySettings())
     with pytest.raises(InputError, match=f"Give --assay {assay}, or --force-assay"):
         load(tmp_path, plan_of(["c1"], other))
-    assert settled(tmp_path, plan_of(["c1"], other), force_assay=True).plan.assay == other
+    forced = settled(tmp_path, plan_of(["c1"], other), force_assay=True)
+    assert forced.plan.assay == other and "may be false" in forced.notes.warnings[0]
+    assert not settled(tmp_path, plan_of(["c1"], assay), force_assay=True).notes.warnings
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Finds what kind of data the libraries are, and refuses those that contradict the assay that was named."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
 
 from utrswitch.coverage.checks.profiles import ENOUGH_GENES
@@ -25,8 +25,8 @@ _FORCE = "--force-assay"
 class Look(Enum):
     """What a library's reads do."""
 
-    SPREAD = "spread along transcripts, as in short-read RNA-seq"
-    PILED = "pile up at a few places in each transcript, as in 3'-end sequencing"
+    SPREAD = "spread along transcripts like those of RNA-seq"
+    PILED = "pile up at a few places in each transcript like those of 3'-end sequencing"
     LONG = "are long, and so run to the RNA's end"
     FIVE_PRIME = "lie at the 5' ends of transcripts, so this is not 3'-end data or RNA-seq, and shows no poly(A) site"
     LONG_TRACK = "seem to be long, and a track of long reads does not show where they end"
@@ -35,18 +35,30 @@ class Look(Enum):
 _ASSAYS = {Look.SPREAD: "rnaseq", Look.PILED: "3prime", Look.LONG: "3prime"}
 
 
-def settle_assay(plan: Plan, headers: Sequence[Header], surveys: Sequence[LibrarySurvey], force: bool) -> str:
-    if force:
-        return plan.assay
+def settle_assay(
+    plan: Plan, headers: Sequence[Header], surveys: Sequence[LibrarySurvey], force: bool
+) -> tuple[str, list[str]]:
+    """The assay, and a warning if it was forced against the data."""
     seen: dict[Look, list[str]] = {}
     for sample, header, survey in zip(plan.samples, headers, surveys, strict=True):
         if look := _clear_look(header, survey):
             seen.setdefault(look, []).append(sample.name)
     told = {look: f"the reads of {listed(names)} {look.value}" for look, names in seen.items()}
+    if not force:
+        return _found(plan, told, set(map(_hint, headers, surveys))), []
+    against = "; ".join(words for look, words in told.items() if _ASSAYS.get(look) != plan.assay)
+    warning = (
+        f"The data were analysed as --assay {plan.assay} because of {_FORCE}, but {against}. The results may be "
+        f"false. What to do: check what the libraries are, and run without {_FORCE}."
+    )
+    return plan.assay, [warning] if against else []
+
+
+def _found(plan: Plan, told: Mapping[Look, str], hints: set[str | None]) -> str:
     for look, advice in (Look.FIVE_PRIME, "Leave out such libraries"), (Look.LONG_TRACK, "Give the BAM files"):
-        if look in seen:
+        if look in told:
             raise InputError(f"This cannot be analysed: {told[look]}. {advice}, or give {_FORCE} if that is wrong.")
-    assays = {_ASSAYS[look] for look in seen}
+    assays = {_ASSAYS[look] for look in told}
     if len(assays) > 1:
         raise InputError(
             f"The samples are of two assays: {'; '.join(told.values())}. Analyse each kind by itself, or give "
@@ -59,7 +71,6 @@ def settle_assay(plan: Plan, headers: Sequence[Header], surveys: Sequence[Librar
         )
     if plan.assay_given or assays:
         return assays.pop() if assays else plan.assay
-    hints = set(map(_hint, headers, surveys))
     if hints == {None} or hints >= {"rnaseq", "3prime"}:
         raise InputError(
             "The reads lie less evenly than in RNA-seq, and more so than in 3'-end sequencing, so the assay cannot be "

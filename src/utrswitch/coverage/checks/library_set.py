@@ -8,7 +8,7 @@ from typing import Any
 
 from utrswitch.coverage.checks.assay import settle_assay
 from utrswitch.coverage.checks.assembly import check_assembly
-from utrswitch.coverage.checks.library_types import allow_for_types, library_types
+from utrswitch.coverage.checks.library_types import allow_for_types, ignored_types, library_types
 from utrswitch.coverage.checks.strandedness import settle_strandedness
 from utrswitch.coverage.checks.survey import GeneBlocks, LibrarySurvey, survey
 from utrswitch.coverage.gene_map import GeneMap
@@ -67,13 +67,13 @@ def inspect(plan: Plan, regions: Sequence[Region], coverage: Path, settings: Lib
         surveys = list(pool.map(survey, files.paths, files.contigs, [genes] * len(headers), headers))
     if not settings.skip_assembly_check:
         check_assembly(files.libraries([{"strandedness": "unstranded"}] * len(headers)), regions, surveys)
-    plan = replace(plan, assay=settle_assay(plan, headers, surveys, settings.force_assay))
-    strandedness, warnings = settle_strandedness(plan, headers, surveys, settings.force_strandedness)
+    assay, warnings = settle_assay(plan, headers, surveys, settings.force_assay)
+    plan = replace(plan, assay=assay)
+    strandedness, doubts = settle_strandedness(plan, headers, surveys, settings.force_strandedness)
     loaded = files.libraries(list(map(_qc, headers, surveys, strandedness)))
-    types = None if settings.ignore_library_types else library_types(loaded, headers)
-    if types:
-        plan, mixed = allow_for_types(plan, types)
-        warnings += mixed
+    types = library_types(loaded, headers)
+    plan, mixed = (plan, ignored_types(plan, types)) if settings.ignore_library_types else allow_for_types(plan, types)
+    warnings += doubts + mixed + _barcode_warnings(plan, headers)
     options = [header.source.get("options", {}) for header in headers if not header.is_track]
     facts = {
         "assay": plan.assay,
@@ -81,8 +81,9 @@ def inspect(plan: Plan, regions: Sequence[Region], coverage: Path, settings: Lib
         "strandedness": {library.name: library.strandedness for library in loaded},
         "reading_options": {name: any(used.get(name) for used in options) for name in READING_OPTIONS},
     }
-    findings = LibraryFindings({library.name: library.qc for library in loaded}, files.renamed, plan.assay, types)
-    return Inspection(plan, loaded, findings, Notes(warnings + _barcode_warnings(plan, headers), facts))
+    figures = {library.name: library.qc for library in loaded}
+    findings = LibraryFindings(figures, files.renamed, plan.assay, None if settings.ignore_library_types else types)
+    return Inspection(plan, loaded, findings, Notes(warnings, facts))
 
 
 def write_findings(findings: LibraryFindings, path: Path) -> None:

@@ -39,6 +39,15 @@ def allow_for_types(plan: Plan, types: Mapping[str, str]) -> tuple[Plan, list[st
     return replace(plan, contrasts=tuple(contrasts)), warnings
 
 
+def ignored_types(plan: Plan, types: Mapping[str, str]) -> list[str]:
+    return [
+        f"Contrast {contrast.id!r} mixes library types, which --ignore-library-types left unadjusted: "
+        f"{_describe(contrast, types)}. Its calls may reflect the type. What to do: run without that option."
+        for contrast in plan.contrasts
+        if len({types[name] for name in contrast.samples}) > 1
+    ]
+
+
 def _blocked(contrast: Contrast, types: Mapping[str, str]) -> Contrast:
     size, rank = len(contrast.samples), np.linalg.matrix_rank
     present = sorted({types[name] for name in contrast.samples})

@@ -23,16 +23,19 @@ def settle_strandedness(
     of_reads = (share for share, header in zip(shares, headers, strict=True) if not header.is_track)
     clear = {_verdict(share, STRANDED) for share in of_reads if share is not None}
     usual = next(iter(clear)) if len(clear) == 1 else "unstranded"
-    settled, mixed, unknown, swapped = [], [], [], []
+    settled, mixed, unknown, swapped, forced = [], [], [], [], []
     for sample, header, share in zip(plan.samples, headers, shares, strict=True):
         if header.is_track:  # the sheet's word is about the reads that the track was made from
             found = _of_tracks(sample, share, force) if header.form.by_strand else "unstranded"
+            forced += [sample.name] * (force and share is not None and _verdict(share, LEANING) != found)
             swapped += [sample.name] * (found == "reverse")
             mixed += [sample.name] * (found == "unstranded" and plan.assay == "3prime")
         elif sample.strandedness != "auto":
             found = sample.strandedness
-            if not force:
-                _refuse_contradiction(sample, share, header.read_length >= LONG_READ)
+            if share is not None and _is_contradicted(found, share, header.read_length >= LONG_READ):
+                if not force:
+                    raise _contradiction(sample, share)
+                forced.append(sample.name)
         elif header.read_length >= LONG_READ and (share is not None or header.qc.get("reads_oriented")):
             found = "unstranded" if share is None else _verdict(share, ORIENTED)
         elif share is None:
@@ -57,6 +60,8 @@ def settle_strandedness(
         "the other strand may pass for sites. What to do: check how the library was made.": mixed,
         f"The plus-strand tracks of {listed(swapped)} cover the genes of the minus strand, so the two tracks were "
         "exchanged. What to do: nothing, if they were named by the strand of the reads.": swapped,
+        f"The reads of {listed(forced)} contradict the sheet's strands, which were followed because of "
+        "--force-strandedness. The results may be false. What to do: check the sheet, and run without it.": forced,
     }
     return settled, [warning for warning, names in warnings.items() if names]
 
@@ -87,11 +92,13 @@ def _of_tracks(sample: Sample, share: float | None, force: bool) -> str:
     return found
 
 
-def _refuse_contradiction(sample: Sample, share: float | None, is_long: bool) -> None:
-    thresholds = [ORIENTED, STRANDED] if is_long else [STRANDED, LEANING]
-    if share is not None and all(sample.strandedness != _verdict(share, threshold) for threshold in thresholds):
-        raise InputError(
-            f"The sheet calls {sample.name!r} {sample.strandedness}, but it looks {_verdict(share, STRANDED)}: read 1 "
-            f"has the transcript's sense in {share:.0%} of fragments. Put auto in the strandedness column, or give "
-            "--force-strandedness to follow the sheet."
-        )
+def _is_contradicted(strandedness: str, share: float, is_long: bool) -> bool:
+    return strandedness not in (_verdict(share, STRANDED), _verdict(share, ORIENTED if is_long else LEANING))
+
+
+def _contradiction(sample: Sample, share: float) -> InputError:
+    return InputError(
+        f"The sheet calls {sample.name!r} {sample.strandedness}, but it looks {_verdict(share, STRANDED)}: read 1 "
+        f"has the transcript's sense in {share:.0%} of fragments. Put auto in the strandedness column, or give "
+        "--force-strandedness to follow the sheet."
+    )

@@ -45,6 +45,9 @@ def one_read(places: np.ndarray, values: np.ndarray) -> OneRead:
         length = _read_length(places, steps / depth)
     else:
         length = _binned_length(places, steps / height, depth / height, width)
+        if len(lone) >= MIN_LONE:  # mates can hide the peak; lone reads are cut by introns, or touch their mates
+            typical = float(lone[lone <= np.quantile(lone, 0.35, method="higher") + width].mean().round())
+            length = typical if length > 1.37 * typical else length
     if len(lone) >= MIN_LONE:
         longest = np.quantile(lone, 0.8, method="lower")
     else:  # a stack of reads is as wide as they are, and a pile is wider
