@@ -1,7 +1,6 @@
 """The one reader of tables that people type, or save from a spreadsheet."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections import Counter
@@ -15,7 +14,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from utrswitch.errors import InputError, listed
 from utrswitch.files.result_tables import unguard
@@ -28,7 +26,7 @@ MAX_CELLS = 1_000_000_000
 HEAD_LINES = 100  # the header must lie among these
 
 _ROW_BYTES = 2_000  # a file may average this much for each row that it may have
-_BLOCK_BYTES = 2**22  # Arrow reserves memory by the block for each column
+_BATCH_CELLS, _BATCH_ROWS = 1_000_000, 100
 _HEAD_CHARACTERS = 500_000  # a few lines of a wide table say enough
 _BETWEEN = "\x1f"  # joins the cells of a row on their way to Arrow
 _EMPTY_ROW = re.compile(r"[\s\x1f]*")
@@ -217,28 +215,23 @@ def _filled(record: str) -> int:
 
 
 def _frame(records: list[str], width: int) -> pd.DataFrame:
-    """Split the records, which are used up, into columns of trimmed text."""
-    names = [str(index) for index in range(width)]
-    content = io.BytesIO()
-    longest = width + max(map(len, records), default=0)
-    content.write(_BETWEEN.join(names).encode() + b"\n")
-    for record in records:
-        content.write((record + _BETWEEN * (width - 1 - record.count(_BETWEEN)) + "\n").encode())
-    records.clear()
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(content.getbuffer()),
-        pyarrow.csv.ReadOptions(use_threads=False, block_size=max(_BLOCK_BYTES, 8 * longest)),
-        pyarrow.csv.ParseOptions(delimiter=_BETWEEN, quote_char=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    )
-    return pd.DataFrame({name: pd.arrays.ArrowStringArray(_clean(table[name])) for name in names})
+    """Split the records, which are used up, into columns of trimmed text.
 
-
-def _clean(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    column = pc.utf8_trim_whitespace(column)
-    if pc.any(pc.starts_with(column, "'")).as_py():  # a table of ours may come back as input
-        return pa.chunked_array([[unguard(text) for text in column.to_pylist()]], pa.large_string())
-    return column
+    Arrow's CSV reader would reserve the size of the whole table for each column.
+    """
+    columns: list[list[pa.Array]] = [[] for _ in range(width)]
+    step = max(_BATCH_CELLS // width, _BATCH_ROWS)
+    while records:
+        rows = [record + _BETWEEN * (width - 1 - record.count(_BETWEEN)) for record in records[:step]]
+        del records[:step]
+        cells = pc.utf8_trim_whitespace(pc.split_pattern(pa.array(rows, pa.large_string()), _BETWEEN).flatten())
+        if pc.any(pc.starts_with(cells, "'")).as_py():  # a table of ours may come back as input
+            cells = pa.array(map(unguard, cells.to_pylist()), pa.large_string())
+        by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())
+        for index, column in enumerate(columns):
+            column.append(by_column.slice(index * len(rows), len(rows)))
+    arrays = (pd.arrays.ArrowStringArray(pa.chunked_array(column, pa.large_string())) for column in columns)
+    return pd.DataFrame({str(index): array for index, array in enumerate(arrays)})
 
 
 def _name_columns(table: UserTable, names: list[str], header: bool) -> None:
