@@ -16,8 +16,9 @@ from utrswitch.switching.counting.projection import fragments
 from utrswitch.switching.counting.survey import RegionSurvey, is_unstranded
 from utrswitch.switching.events.anatomy import GeneLayout
 from utrswitch.switching.events.candidate import Candidate
-from utrswitch.switching.events.discovery import GeneEvents, Pooling
+from utrswitch.switching.events.discovery import GeneEvents
 from utrswitch.switching.events.falls import pool
+from utrswitch.switching.events.gene_reads import Pooling
 from utrswitch.switching.events.sources import ReadModel
 from utrswitch.switching.events.splice_sites import IntronsOf, splice_maps
 
