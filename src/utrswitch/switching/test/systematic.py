@@ -11,9 +11,8 @@ from utrswitch.switching.constants import LEAST_ERROR, OUTLIER_CAP, PRIOR_ROWS, 
 from utrswitch.switching.test.splits import Splits
 
 SYSTEMATIC_TERMS = ("local", "regional", "slope", "correction")
-_TAILS = 2 + (TAIL_DF - 2) * 2.0 ** np.arange(-2, 3)  # degrees of freedom that are tried
-_CHANGES = SWITCH_SIZE / np.array([8, 4, 2])  # standard deviations of real changes in a gene's body
-_ROUNDS = 20
+# Degrees of freedom that are tried. A heavier tail among controls is splicing, which says nothing of artefacts.
+_TAILS = 2 + (TAIL_DF - 2) * 2.0 ** np.arange(3)
 _QUANTILES = np.array([0, 0.003, 0.03, 0.3, 1])  # at which a tail is cut into parts
 
 
@@ -87,6 +86,6 @@ def _fitted(
         excess = np.minimum(squared, OUTLIER_CAP * total) - np.minimum(variance * scatter, OUTLIER_CAP * total)
         error = SystematicError(nonnegative_fit(features, excess, still / total**2))
     evidence = [np.log(sum(densities(SystematicError(error.terms, tail), shares))).sum() / overlap for tail in _TAILS]
-    tail = special.softmax(evidence - np.log2((_TAILS - 2) / (TAIL_DF - 2)) ** 2 / 2) @ _TAILS
+    tail = special.softmax(evidence - np.arange(len(_TAILS)) ** 2) @ _TAILS
     signal = still @ (features @ error.terms / total) ** 2 / (2 * overlap)  # a squared z-score; noise gives about 1
     return SystematicError(error.terms * signal / (signal + 1), float(tail))
