@@ -132,9 +132,8 @@ def find_outlines(binned: RegionCounts, biases: Biases, texture: Texture) -> Reg
         profile.logs, profile.precision, prior, binned.bounds(bins), texture.bumps, biases.falling
     )
     at_cut, before = np.roll([chance, prior], -biases.lag, axis=1)
-    cuts, weights = choose_cuts(
-        at_cut, before, profile.reads * texture.clumping, binned.exposure, binned.bounds(tested)
-    )
+    mapped = binned.exposure * (whole.precision > 0)  # a part needs bases outside the holes
+    cuts, weights = choose_cuts(at_cut, before, profile.reads * texture.clumping, mapped, binned.bounds(tested))
     # A switch needs a site, so the test is weighted down where the reads speak against one.
     weights *= (np.bincount(binned.owner, chance, len(binned)) / SITES_A_REGION).clip(SELDOM, 1)[:, None]
     return RegionOutlines(

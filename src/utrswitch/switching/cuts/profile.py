@@ -31,7 +31,8 @@ def pooled_profile(binned: RegionCounts, biases: Biases, clumping: float) -> Pro
     reads = np.zeros(len(binned.exposure))
     for counts, dispersion in zip(binned.counts, biases.dispersion, strict=True):
         reads += counts[: len(reads)] / (dispersion * clumping)
-    logs, precision = log_density(reads, binned.exposure, binned.bounds(binned.bins))
+    # The emptiness past the end must not hide a hole just before it.
+    logs, precision = log_density(reads, binned.exposure, binned.bounds(binned.extent // BIN + biases.lag))
     distance = (binned.extent[binned.owner] - binned.place * BIN) / 1000
     return Profile(reads, logs - np.log(biases.decay(distance)), precision)
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from utrswitch.reference.region import Region
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.constants import BIN, CUTS, NEAREST_STEP, SELDOM, SHORTEST_PART
+from utrswitch.switching.constants import BIN, CUTS, DIM, NEAREST_STEP, SELDOM, SHORTEST_PART
 from utrswitch.switching.counting.geometry import last_bases
 from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.region_counts import RegionCounts
@@ -188,7 +188,7 @@ class TandemBatch:
         total = np.bincount(binned.owner, outlines.chance, len(binned))[binned.owner]
         last = np.where(outlines.weights > 0, outlines.cuts, 0).max(1, initial=0)
         possible = (binned.place <= last[binned.owner] + self.biases.lag + NEAREST_STEP) & (outlines.prior > 0)
-        chance = (outlines.chance + SELDOM * total * outlines.prior) / outlines.landmarks
+        chance = (outlines.chance + SELDOM / DIM * total * outlines.prior) / outlines.landmarks
         return np.where(possible, np.log(chance.clip(1e-300)), -np.inf)
 
     def _locate(self, log_chance: np.ndarray, stop: np.ndarray) -> np.ndarray:
