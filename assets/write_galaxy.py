@@ -72,6 +72,8 @@ OPEN = {
 # The tools set these themselves, or ask for them beside the samples.
 NOT_OFFERED = {"threads", "skip_report", "pdf_report", "apaeval_samples", "annotation"}
 BESIDE_SAMPLES = ("counts", "assay", "reference", "blocking")
+# The fields of a workflow's steps that are no settings, and are kept as they are written there.
+BY_HAND = ("samples", "source", "skip_unsupported", "minus", "annotation")
 FORMATS = {
     "cells": "tabular,tsv,csv,txt,xlsx,h5ad",
     "fasta": "fasta,fasta.gz",
@@ -215,13 +217,15 @@ def _workflow(path: Path) -> str:
     for step in workflow["steps"].values():
         step["tool_version"] = f"{__version__}+galaxy{suffix}"
         tool = step["tool_id"].removeprefix("utrswitch_")
+        state = {name: value for name, value in step.pop("state", {}).items() if name in BY_HAND}
         for name, settings in _form(tool).items() if tool in TOOLS else ():
             defaults = {
                 one.name: None if value_type(one) is Path else list(one.default) if is_list(one) else one.default
                 for one in settings
                 if f"{name}|{one.name}".lstrip("|") not in step["in"]
             }
-            step.setdefault("state", {}).update({name: defaults} if name else defaults)
+            state |= {name: defaults} if name else defaults
+        step |= {"state": state} if state else {}
     return yaml.safe_dump(workflow, sort_keys=False, width=116)
 
 

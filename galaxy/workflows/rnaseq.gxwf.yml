@@ -54,13 +54,14 @@ steps:
     in:
       reads: Reference samples
     state:
+      minus: null
+      references:
+        fasta: null
+        chrom_aliases: null
       reading:
         drop_duplicates: false
         keep_multimapped: false
         ignore_umis: false
-      references:
-        fasta: null
-        chrom_aliases: null
   target coverage:
     doc: Reads each target sample once.
     tool_id: utrswitch_coverage
@@ -68,13 +69,14 @@ steps:
     in:
       reads: Target samples
     state:
+      minus: null
+      references:
+        fasta: null
+        chrom_aliases: null
       reading:
         drop_duplicates: false
         keep_multimapped: false
         ignore_umis: false
-      references:
-        fasta: null
-        chrom_aliases: null
   plan:
     doc: Checks the samples, and names the two conditions.
     tool_id: utrswitch_plan
@@ -93,6 +95,7 @@ steps:
         - condition: treated
         assay: rnaseq
         strandedness: auto
+      annotation: null
       references:
         skip_assembly_check: false
         force_assay: false
@@ -125,7 +128,6 @@ steps:
         polya_sites: null
         sites_from: null
         chrom_aliases: null
-      sites_from: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr
@@ -148,11 +150,11 @@ steps:
     state:
       source:
         kind: analysis
+      alpha: 0.05
       sets:
         enrichment_test: corrected
         min_set_size: 1
         max_set_size: null
-      alpha: 0.05
   report:
     doc: Writes the report and tracks.
     tool_id: utrswitch_report

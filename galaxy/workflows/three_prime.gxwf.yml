@@ -56,13 +56,14 @@ steps:
     in:
       reads: Reference samples
     state:
+      minus: null
+      references:
+        fasta: null
+        chrom_aliases: null
       reading:
         drop_duplicates: false
         keep_multimapped: false
         ignore_umis: false
-      references:
-        fasta: null
-        chrom_aliases: null
   target coverage:
     doc: Reads each target sample once.
     tool_id: utrswitch_coverage
@@ -70,13 +71,14 @@ steps:
     in:
       reads: Target samples
     state:
+      minus: null
+      references:
+        fasta: null
+        chrom_aliases: null
       reading:
         drop_duplicates: false
         keep_multimapped: false
         ignore_umis: false
-      references:
-        fasta: null
-        chrom_aliases: null
   plan:
     doc: Checks the samples, and names the two conditions.
     tool_id: utrswitch_plan
@@ -95,6 +97,7 @@ steps:
         - condition: treated
         assay: 3prime
         strandedness: auto
+      annotation: null
       references:
         skip_assembly_check: false
         force_assay: false
@@ -114,18 +117,17 @@ steps:
       analysis: plan/results
       references|fasta: Genome sequence
     state:
+      method: calibrated
       references:
         polya_sites: null
         sites_from: null
         chrom_aliases: null
-      method: calibrated
       site_options:
         min_site_reads: 5
         min_site_share: 0.01
         keep_novel_sites: false
         cluster_radius: 20
         max_downstream: 5000
-      sites_from: null
   mbeta:
     doc: Tests each site for a change in expression.
     tool_id: utrswitch_mbeta
@@ -133,9 +135,11 @@ steps:
     in:
       analysis: sites/results
     state:
-      alpha: 0.05
-      method: calibrated
       skip_unsupported: true
+      method: calibrated
+      alpha: 0.05
+      testing:
+        hidden_factors: 5
       mbeta_options:
         mbeta_level: site
         mbeta_test: mbeta
@@ -143,8 +147,6 @@ steps:
         min_mean_count: 5.0
         null_simulations: null
         seed: 1
-      testing:
-        hidden_factors: 5
   changepoint:
     doc: Tests each 3' end for a switch.
     tool_id: utrswitch_changepoint
@@ -166,7 +168,6 @@ steps:
         polya_sites: null
         sites_from: null
         chrom_aliases: null
-      sites_from: null
   mdfdr:
     doc: Makes the calls.
     tool_id: utrswitch_mdfdr

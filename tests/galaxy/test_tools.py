@@ -77,6 +77,15 @@ def test_a_tool_has_the_options_of_its_commands(tools, step):
     assert passed | flags == set(options_of(tool)) - LEFT_OUT.get(step, set())
 
 
+@pytest.mark.parametrize("path", sorted(GALAXY.glob("workflows/*")), ids=lambda path: path.name)
+def test_a_workflow_states_every_field(tools, path):
+    """Galaxy does not start one that leaves a field out."""
+    for step in yaml.safe_load(path.read_text())["steps"].values():
+        form = tools[step["tool_id"].removeprefix("utrswitch_")].find("inputs")
+        names = {field.get("name") or field.get("argument")[2:].replace("-", "_") for field in form}
+        assert {*step.get("state", ()), *(name.partition("|")[0] for name in step["in"])} == names
+
+
 def test_the_tools_require_this_version(tools):
     image = re.search(r"'(localhost/utrswitch:[^']+)'", (ROOT / "nextflow.config").read_text())[1]
     for tool in tools.values():
