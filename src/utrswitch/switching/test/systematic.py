@@ -14,6 +14,8 @@ SYSTEMATIC_TERMS = ("local", "regional", "slope", "correction")
 # Degrees of freedom that are tried. A heavier tail among controls is splicing, which says nothing of artefacts.
 _TAILS = 2 + (TAIL_DF - 2) * 2.0 ** np.arange(3)
 _QUANTILES = np.array([0, 0.003, 0.03, 0.3, 1])  # at which a tail is cut into parts
+_CHANGES = SWITCH_SIZE / np.array([8, 4, 2])  # standard deviations of real changes in a gene's body
+_ROUNDS = 20
 
 
 @dataclass(frozen=True)
