@@ -12,7 +12,6 @@ from typing import Any
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 import yaml
-from utrswitch.settings.gather import GatherSettings
 
 from utrswitch import __version__
 from utrswitch.settings.base import flag, is_list, own_first, value_type
@@ -20,6 +19,7 @@ from utrswitch.settings.cells import CellSettings
 from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings, LibrarySettings
 from utrswitch.settings.design import DesignSettings
+from utrswitch.settings.gather import GatherSettings
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.settings.report import EnrichSettings, ExportSettings, ReportSettings
 from utrswitch.settings.run import RunSettings

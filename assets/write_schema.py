@@ -9,13 +9,12 @@ from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
-from utrswitch.settings.gather import GatherSettings
-
 from utrswitch.settings.base import is_list, own_first, value_type
 from utrswitch.settings.cells import CellSettings
 from utrswitch.settings.cohorts import PhenotypeSettings
 from utrswitch.settings.coverage import CoverageSettings, LibrarySettings
 from utrswitch.settings.design import DesignSettings
+from utrswitch.settings.gather import GatherSettings
 from utrswitch.settings.mbeta import MbetaSettings
 from utrswitch.settings.motifs import MotifSettings
 from utrswitch.settings.report import EnrichSettings, ExportSettings, ReportSettings
