@@ -180,6 +180,13 @@ def test_unoriented_long_reads_give_only_their_three_prime_ends(tmp_path, clue):
     assert as_dict(library.read("chr1").cleavage_ends("-")) == {regions()[1].start: 200}
 
 
+def test_three_prime_reads_with_no_strand_are_refused(tmp_path):
+    add_sample(tmp_path, "c1", sense=0.5, reach=PILE)
+    with pytest.raises(InputError, match="no clear strand"):
+        load(tmp_path, plan_of(["c1"], "3prime"))
+    assert "both strands" in load(tmp_path, plan_of(["c1"], "3prime"), force_strandedness=True)[1].warnings[0]
+
+
 def test_an_orientation_that_cannot_be_found_is_asked_for(tmp_path):
     add_sample(tmp_path, "c1", reach=PILE)
     with pytest.raises(InputError, match="strandedness column"):

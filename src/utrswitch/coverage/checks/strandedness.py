@@ -53,6 +53,12 @@ def settle_strandedness(
             f"{listed(unknown)}: too few reads lie on known genes or have poly(A) tails to tell which way they point. "
             "Give an --annotation, or forward or reverse in the sheet's strandedness column."
         )
+    if mixed and plan.assay == "3prime" and not force:
+        raise InputError(
+            f"The 3'-end reads of {listed(mixed)} have no clear strand, so the sites of neighbouring genes would pass "
+            "for each other's. Give tracks as coverage_plus and coverage_minus, or alignments of a stranded library; "
+            "or give --force-strandedness to count both strands."
+        )
     warnings = {
         f"Too few reads of {listed(unknown)} lie on genes to tell the strandedness, which is taken as {usual}. "
         "What to do: set it in the sheet's strandedness column.": unknown,
