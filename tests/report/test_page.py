@@ -273,3 +273,18 @@ def test_results_of_the_first_release_open_at_a_linked_gene(browser, tmp_path):
         assert all(name in words for name in (gene, *(sample.name for sample in run.plan.samples)))
         assert tab.locator("#gene-view").bounding_box()["y"] < 200
         assert tab.locator(".warning").count() == tab.locator(".warning .advice").count() > 0
+
+
+def test_many_contrasts_follow_one_menu_and_many_samples_share_lanes(browser, make_run):
+    run = Results(make_run("--genes 20 --conditions 5 --replicates 5 --skip-genome"))
+    assert main(["report", "--results", str(run.folder)]) == 0
+    row = run.switches(CONTRAST).nlargest(1, "reads_target").iloc[0]
+    with opened(browser, run.folder / "report.html", f"#gene={row['region_id']}&contrast={CONTRAST}") as (tab, _):
+        view = tab.locator("#gene-view")
+        assert view.locator(".lane").count() == 2 and "4 of 5 samples" in view.inner_text()
+        assert all(name in view.inner_text() for name in run.contrast(CONTRAST).samples)
+        volcano = tab.get_by_role("group", name=f"Switches in {CONTRAST}: Size and certainty")
+        assert not volcano.is_visible()
+        tab.locator(".contrast-menu select").last.select_option(CONTRAST)
+        volcano.get_by_role("button", name="Save SVG").wait_for()
+        assert volcano.locator(".point").count() == (run.switches(CONTRAST)["status"] == "tested").sum()

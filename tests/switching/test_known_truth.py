@@ -85,6 +85,7 @@ def test_sites_are_counted_and_seldom_invented(clean, given, least_right):
         ("outlier", 0.2, "'treated_3' is far noisier"),
         ("swapped", 0, "swapped labels"),
         ("duplicates", 0.1, "duplicate"),
+        ("hidden_batch", 0.15, "go together"),
         ("curved_decay", 0.2, "3' bias"),
         ("insert_sizes", 0.2, None),
     ],

@@ -227,7 +227,7 @@ function drawAxis({ genes, row, view }, frame, top) {
 function roundPositions(low, high, wanted) {
   const rough = (high - low) / (wanted + 0.5);
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = [1, 2, 5, 10].map((first) => first * power).find((size) => size >= rough);
+  const step = [1, 2, 2.5, 5, 10].map((first) => first * power).find((size) => size >= rough);
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, place) => (first + place) * step);
 }

@@ -51,7 +51,7 @@ function samplesTable({ genes, usage, lanes }, contrast) {
     ["Group", ({ group }) => group.name],
     ["Long isoform", ({ sample }) => numberText(usage.get(sample), NUMBERS.percent), true],
   ];
-  const summary = make("summary", {}, "Each sample's usage as a table");
+  const summary = make("summary", {}, `Usage in each of ${counted(samples.length, "sample")}`);
   const open = lanes.length < samples.length || lanes.some((lane) => lane.name.length > NAME_LETTERS);
   return make("details", { className: "each-sample", open }, summary, plainTable(columns, samples));
 }
