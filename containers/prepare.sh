@@ -9,7 +9,7 @@ rm -rf "$packages"/{numba,pandas,matplotlib,pyarrow}/tests "$packages"/scipy/*/t
 # Python keeps the bytecode of just the modules that these runs import, and checks it against its source's time.
 # Image layers round times to the second.
 find /opt/utrswitch -name '*.py' -exec touch --date=@1700000000 {} +
-export NUMBA_CACHE_DIR=/opt/utrswitch/cache/numba MPLCONFIGDIR=/opt/utrswitch/cache/matplotlib
+export MPLCONFIGDIR=/opt/utrswitch/cache/matplotlib
 cd "$(mktemp -d)"
 
 # analyse NAME 'SIMULATION OPTIONS' RUN OPTIONS...
@@ -25,7 +25,7 @@ references() {
 
 printf 'name\tmotif\nelement\tTGTAHATA\n' > motifs.tsv
 analyse reads '--last-exons 0.1 --intronic-sites 0.1 --utr-introns 0.1' $(references reads) \
-    --events tandem,last_exon,intronic --motifs motifs.tsv --features reads/atlas.bed
+    --phenotypes --motifs motifs.tsv --features reads/atlas.bed
 analyse reads '' --skip-report --method published
 analyse single '--single-end --library-type unstranded --conditions 3' --skip-report
 analyse single '' --skip-report --all-levels
@@ -37,7 +37,8 @@ analyse reverse '' --skip-report --assay 3prime --method published
 analyse forward '--protocol 3prime_forward' --skip-report --assay 3prime --fasta forward/genome.fa
 analyse counts '--format counts --donor-effect 0.5' --skip-report --counts counts/counts.tsv --blocking donor
 analyse counts '' --skip-report --counts counts/counts.tsv --method published
+analyse droplets '--protocol droplets --cells 150' --cells droplets/cells.csv --fasta droplets/genome.fa
 
-chmod -R a+rX /opt/utrswitch/cache
-cp "$here/seed_caches.py" "$packages/"
-echo 'import seed_caches' > "$packages/seed_caches.pth"
+chmod -R a+rX /opt/utrswitch
+cp "$here/seed_fonts.py" "$packages/"
+echo 'import seed_fonts' > "$packages/seed_fonts.pth"

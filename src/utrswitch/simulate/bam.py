@@ -32,21 +32,21 @@ _FIXED_BYTES = 36 + len(_NAME_PREFIX) + _NAME_DIGITS + 1 + len(_TAGS)
 def write_bam(
     path: Path,
     chromosomes: list[Chromosome],
-    contents: Iterable[tuple[AlignedReads, *tuple[np.ndarray, ...]]],
+    contents: Iterable[tuple[AlignedReads, np.ndarray, np.ndarray | None]],
     read_length: int,
     seed: int,
 ) -> None:
-    """`contents` gives each chromosome's reads and sequence, so only one is held at a time.
+    """`contents` gives each chromosome's reads, sequence and any further tags, so only one is held at a time.
 
-    A third item may give further tags, as a row of bytes a read.
+    Further tags are a row of bytes a read.
     """
     qualities = array_stream(seed, "qualities", path.name).choice(QUALITIES, 1 << 20, p=QUALITY_SHARES)
     with replacing(path) as scratch, replacing(path.with_suffix(".bam.bai")) as index:
         with scratch.open("wb") as bam:
             header = _header(chromosomes, path.stem)
             bam.writelines(_block(header[at : at + BLOCK_BYTES]) for at in range(0, len(header), BLOCK_BYTES))
-            for number, (chromosome, (reads, sequence, *more)) in enumerate(zip(chromosomes, contents, strict=True)):
-                tags, codes = more[0] if more else np.empty((len(reads.start), 0), np.uint8), _CODES[sequence]
+            for number, (chromosome, (reads, sequence, more)) in enumerate(zip(chromosomes, contents, strict=True)):
+                tags, codes = np.empty((len(reads.start), 0), np.uint8) if more is None else more, _CODES[sequence]
                 bam.writelines(_record_blocks(number, chromosome, reads, tags, codes, qualities, read_length))
             bam.write(EOF_BLOCK)
         pysam.index(str(scratch), str(index))

@@ -113,7 +113,7 @@ def gene_models(transcripts: Sequence[Transcript], ends: TranscriptEnds, molecul
     """
     sites, used = ends.sites, np.flatnonzero(ends.site >= 0)
     exon = pd.factorize(sites["region_id"])[0]
-    used = used[np.lexsort(([transcripts[at].name for at in used.tolist()], molecules[used]))]
+    used = used[np.lexsort((np.array([transcripts[at].name for at in used.tolist()]), molecules[used]))]
     main = dict(zip(exon[ends.site[used]].tolist(), used.tolist(), strict=True))  # the last, and so the strongest
     amounts = ends.add_up(np.arange(len(transcripts)), molecules)
     along = np.where(sites["strand"] == "+", sites["position"] + 1, -sites["position"])

@@ -2,30 +2,25 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 # numba imports `coverage` if it can, and breaks on the coverage/ folder of a results folder that Python runs in.
 if "coverage" not in sys.modules and (_spec := find_spec("coverage")) and _spec.origin is None:
     sys.modules["coverage"] = None  # type: ignore[assignment]
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+
+from utrswitch.stats.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., object])
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-class KernelCache(FunctionCache):
-    def load_overload(self, sig: object, target_context: object) -> object:
-        rtsys.initialize(target_context)  # all that running needs; numba would load its whole compiler
-        return self._load_overload(sig, target_context)
+_njit = partial(cast(Any, numba.njit), nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def kernel(function: Function, **options: bool) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL so that threads scale."""
-    compiled = numba.njit(function, **_OPTIONS, **options)
+    compiled = _njit(function, **options)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
@@ -37,4 +32,4 @@ def bare_kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """A bare kernel that only other kernels may call. It is stored as part of them."""
-    return cast(Function, numba.njit(function, **_OPTIONS, _nrt=False, no_cpython_wrapper=True))
+    return cast(Function, _njit(function, _nrt=False, no_cpython_wrapper=True))

@@ -130,7 +130,8 @@ def _write_sample(
     reads = (simulate_reads(chromosome, landscape, sample, settings) for chromosome in chromosomes)
     if settings.format == "bam":
         sequences = (chromosome_sequence(chromosome, landscape, settings.seed) for chromosome in chromosomes)
-        write_bam(path, chromosomes, zip(reads, sequences, strict=True), settings.read_length, settings.seed)
+        contents = ((own, sequence, None) for own, sequence in zip(reads, sequences, strict=True))
+        write_bam(path, chromosomes, contents, settings.read_length, settings.seed)
     elif settings.format == "coverage":
         write_ends(path, chromosomes, reads, is_paired(settings), settings.read_length)
     else:

@@ -28,7 +28,7 @@ def measure_counts(stored: StoredSites, rows: pd.DataFrame, table: CountTable, a
     sides, wanted, found = np.zeros((2, len(rows), table.counts.shape[1])), 0, 0
     for row in rows[rows["yardstick"] != ""].itertuples():
         where = row.gene_id if by_gene else None, chroms.get(row.chrom, row.chrom), row.strand
-        members = [[places.get((*where, at)) for at in side] for side in json.loads(row.yardstick)]
+        members = [[places.get((*where, at), []) for at in side] for side in json.loads(row.yardstick)]
         wanted += 1
         if all(map(all, members)):
             found += 1
