@@ -5,6 +5,7 @@ also reads no folder that it cannot write to, and fails if there is none that it
 """
 
 import hashlib
+import os
 import shutil
 import sys
 from collections.abc import Callable
@@ -38,7 +39,7 @@ _FOLDER = _PREFIX + _source_digest()
 @cache
 def _folders() -> list[Path]:
     """All are read, and the first that allows it is written to. With none, each process compiles for itself."""
-    chosen = numba.config.CACHE_DIR
+    chosen = os.environ.get("NUMBA_CACHE_DIR")
     bases = [chosen] if chosen else [_INSTALLED, AppDirs("numba", appauthor=False).user_cache_dir]
     return [Path(base, _FOLDER) for base in bases]
 
@@ -60,7 +61,7 @@ class KernelCache(NullCache):
                     return CompileResult._rebuild(target_context, *stored)
         return None
 
-    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+    def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:  # it holds addresses of this process
             return
         key = sig, cres.codegen.magic_tuple()
