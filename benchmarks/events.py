@@ -85,7 +85,7 @@ def false_and_found(calls, genes):
 def events(run):
     header("From", "Event", "Calls", "False share", "Large, well-covered changes", "Found")
     for source, suffix in (("alignments", ""), ("tracks", "+tracks")):
-        truth, calls = run("look_alikes+all_events" + suffix)
+        truth, calls = run("look_alikes" + suffix)
         hidden = truth["kind"] == "hidden_last_exon"
         for event in EVENTS:
             figures = false_and_found(calls[calls["event"] == event], truth[(truth["event"] == event) & ~hidden])

@@ -4,6 +4,7 @@
 
 A name joins scenarios of the simulator and variants of the run with "+", as in gc+fasta, hidden_batch+counts+4v4 or
 degraded+tracks. "Best cut-off" is the most true calls that any cut-off on the p-values gives with at most 5% false.
+All kinds of switch are tested, as by default. The figures are of tandem calls, but for the column on the others.
 A case of 2,000 genes costs about 4 CPU seconds; `--workdir` keeps the simulations, which saves half of that.
 """
 
@@ -18,6 +19,7 @@ import pandas as pd
 import sketch
 
 from utrswitch.files.result_tables import read_table
+from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.settings.run import RunSettings
 from utrswitch.settings.simulation import SimulationSettings
 from utrswitch.settings.switching import CallSettings
@@ -40,14 +42,15 @@ BATCHES = tuple(
 ALL = (
     *POWER,
     *("null", "single_end", "noisy", "donors", "hundred_pairs", "three_sites", "close_sites", "long_ends"),
-    *("long_ends_unspliced", "short_ends", "unspliced", "dna", "neighbours", "hidden_neighbours", "facing", "silenced"),
+    *("long_ends_unspliced", "short_ends", "unspliced", "dna", "neighbours", "hidden_neighbours", "hidden_ends"),
+    *("facing", "silenced"),
     *("hidden_batch", "hidden_batch+counts", "hidden_batch+global_shortening+one_way", "fade", "gc", "gc+fasta"),
     *("outlier", "swapped", "duplicates", "cohort", "curved_decay", "uneven_decay", "unequal_variation"),
     *("insert_sizes", "insert_sizes+forward", "one_v_one+null", "one_v_one+degraded", "one_v_one+global_shortening"),
     *("clean+unstranded", "clean+tracks", "degraded+tracks", "clean+counts"),
 )
 SUITES = {"all": ALL, "power": POWER, "batches": BATCHES}
-RUN_ONLY = {"atlas", "all_events", "published", "blocked"}  # variants that can share a simulation
+RUN_ONLY = {"atlas", "published", "blocked"}  # variants that can share a simulation
 SIMULATED_AS = {
     "tracks": {"format": "bigwig", "track_scale": (1.0, 0.037, 12.5), "library_type": "unstranded"},
     "counts": {"format": "counts"},
@@ -60,7 +63,6 @@ SIMULATED_AS = {
     "unstranded": {"library_type": "unstranded"},
     "forward": {"library_type": "forward", "single_end": True},
 }
-EVENTS = ("tandem", "last_exon", "intronic")
 LEVELS = (0.01, 0.025, 0.05, 0.1, 0.2)
 MOST_PAIRED_GENES = 600  # for a hundred pairs, which would otherwise take most of the time
 
@@ -90,7 +92,6 @@ def analyse(name, folder):
         fasta=folder / "genome.fa" if "fasta" in words else None,
         polya_sites=folder / "atlas.bed" if "atlas" in words else None,
         method="published" if "published" in words else "calibrated",
-        events=EVENTS if {"events", "all_events"} & set(words) else ("tandem",),
         threads=1,
     )
     plan = plan_run(folder / "samples.csv", results / "plan.json", settings)
@@ -120,10 +121,14 @@ def run_case(name, genes, seed, workdir, with_sketch, with_curve):
 def measure(name, folder, with_sketch=False, with_curve=False):
     contrast, truth = analyse(name, folder), read_truth(folder / "truth.tsv")
     switches = read_table(contrast / "switches.tsv")
-    found = {"name": name, **vars(score(switches, truth)), "best": best_cut_off(switches, truth)}
+    others = switches["event"].isin(SPLICED_EVENTS)
+    found = {"name": name, "others": score(switches[others], truth).false_calls}
+    switches = switches[~others]
+    found |= {**vars(score(switches, truth)), "best": best_cut_off(switches, truth)}
     steady = switches["gene_id"].isin(truth["gene_id"][truth["direction"] == "none"])
     found["null_p"] = switches["p_value"][steady].dropna().to_numpy()
     tests, _, method = read_tests(contrast / "tests.parquet")
+    tests = tests[~tests["event"].isin(SPLICED_EVENTS)]
     found["curve"] = np.array(
         [score(call_switches(tests, method, CallSettings(alpha=a)), truth).false_share for a in LEVELS * with_curve]
     )
@@ -141,6 +146,7 @@ def table_row(name, cases):
         f"{mean.switching:.0f}",
         f"{mean.false_calls:.1f} / {mean.true_calls:.0f}",
         f"{mean.false_share:.3f}",
+        f"{mean.others:.1f}",
         f"{mean.best:.0f} ({mean.true_calls / mean.best:.0%})" if mean.best else "",
     ]
     cells += [theirs, " / ".join(f"{(null_p < level).mean() / level:.1f}" for level in (0.05, 0.01, 0.001))]
@@ -192,9 +198,10 @@ def main():
     args = parser.parse_args()
     names = SUITES.get(args.scenarios) or args.scenarios.split(",")
     print(
-        "| Scenario | Switching | False / true calls | False share | Best cut-off (share made) | Prototype "
+        "| Scenario | Switching | False / true calls | False share | False, other kinds | Best cut-off (share made) "
+        "| Prototype "
         "| Null p below 0.05 / 0.01 / 0.001, over expected | Site within 50 nt | Interval cover | Width "
-        "| Delta error |\n" + "| --- " * 11 + "|"
+        "| Delta error |\n" + "| --- " * 12 + "|"
     )
     with ProcessPoolExecutor(args.jobs) as pool:
         shared = args.workdir, args.sketch, bool(args.figures)

@@ -12,6 +12,13 @@ process LIST_MOVES {
     tuple path('moves.json'), path('results/.utrswitch', hidden: true), path('warnings.txt'), emit: moves
 
     script:
+    listMoves(inputs, adding)
+
+    stub:
+    listMoves(inputs, adding)
+}
+
+def listMoves(inputs, adding) {
     """
     if [ -L outdir ] && [ ! -e outdir ]; then echo 'Error: tasks cannot see --outdir. Put it on the shared file system.' >&2; exit 1; fi
     ${mergeParts()}

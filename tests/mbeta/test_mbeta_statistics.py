@@ -131,10 +131,11 @@ def test_a_covariate_that_tracks_the_groups_gives_false_calls_unless_adjusted_fo
     effects = np.exp(np.outer(random.normal(0, 1.5, 1500) * (random.random(1500) < 0.4), batch))
     counts = random.poisson(100 * effects * random.gamma(50, 0.02, effects.shape))
 
-    def share_below(**design):
-        return np.mean(run(counts, target, null_simulations=5, **design).p_values < 0.05)
+    def share_below(**options):
+        return np.mean(run(counts, target, null_simulations=5, **options).p_values < 0.05)
 
-    assert share_below() > 0.15
+    assert share_below(hidden_factors=0) > 0.15
+    assert share_below() < 0.07
     assert share_below(blocks=batch) < 0.07
     assert share_below(covariates=batch[:, None]) < 0.07
 

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 OLDEST, NEWEST = "24.10.0", "25.04.0"
 PROFILE = os.environ.get("TEST_PROFILE")
+
+_HUNG = 1800 if PROFILE else 300  # seconds
 
 # These hold times or paths.
 _NOT_COMPARED = ("run.json", "report.html", "report.ipynb")
@@ -50,7 +53,11 @@ class Nextflow:
 
     def call(self, *words, succeeds=True):
         with self.start(*words) as process:
-            output = process.stdout.read()
+            try:
+                output = process.communicate(timeout=_HUNG)[0]
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
         assert (process.returncode == 0) == succeeds, output
         return output
 

@@ -185,7 +185,7 @@ def test_a_killed_kernel_is_one_line(results, tmp_path, monkeypatch, capsys):
 
 def test_the_report_claims_only_what_was_done(make_run):
     options = "--counts DATA/counts.tsv --gene-sets DATA/sets.gmt"
-    html = words_of(make_run("--genes 40 --format counts --replicates 1 --switching 0", options))
+    html = words_of(make_run("--genes 40 --format counts --replicates 1 --switching 0", f"{options} --alpha 0.001"))
     methods = re.search("<blockquote>.*</blockquote>", html)[0]
     assert "estimated across genes" in methods
     assert [words for words in ("mBeta", "Gene sets", "tandem") if words in methods] == []

@@ -124,7 +124,8 @@ def test_a_global_shift_is_kept_and_decay_is_not_taken_for_one(experiment):
 def test_blocking_on_donors_wins_back_the_power_even_with_a_pair_incomplete(experiment):
     data = experiment(scenario="donors", genes=700, seed=15)
     plain, blocked = (
-        score(data.analyse(data.sheet[1:], blocking=names).switches(), data.truth) for names in ((), "donor")
+        score(data.analyse(data.sheet[1:], **options).switches(), data.truth)
+        for options in ({"hidden_factors": 0}, {"blocking": "donor"})  # else the donors are found as hidden factors
     )
     assert_few_false(blocked)
     assert blocked.true_calls > 2 * plain.true_calls + 5

@@ -21,10 +21,13 @@ def test_srsf3_knock_down_shortens_both_genes_at_their_mace_sites(data, tmp_path
     table = switches(
         folder / "samples.csv", tmp_path, annotation=folder / APAEVAL_GTF, reference="siControl", method=method
     )
-    calls = table.query("call != 'none'")
+    calls, others = (table.query(f"call != 'none' and event {is_} 'tandem'") for is_ in ("==", "!="))
     assert sorted(calls["gene_name"]) == sorted(MACE_SITES)
+    # By MACE-seq, Cxadr's later last exon rises from 3% to 10% of the gene.
+    expected = [["Cxadr", "last_exon", "lengthened"]] if method == "calibrated" else []
+    assert others[["gene_name", "event", "call"]].to_numpy().tolist() == expected
     for row in calls.itertuples():
-        assert (row.call, row.event) == ("shortened", "tandem")
+        assert row.call == "shortened"
         assert row.delta_usage < 0
         assert abs(row.site - MACE_SITES[row.gene_name]) <= 100
         assert method == "published" or row.site_low <= MACE_SITES[row.gene_name] <= row.site_high

@@ -28,6 +28,7 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     "dna": {"dna": (1.0, 20.0)},
     "neighbours": {"neighbours": 0.08, "library_type": "unstranded"},
     "hidden_neighbours": {"hidden_neighbours": 0.6, "library_type": "unstranded"},
+    "hidden_ends": {"hidden_neighbours": 0.1, "short_ends": 0.3, "library_type": "unstranded"},
     "facing": {"facing_neighbours": 0.2, "library_type": "unstranded"},
     "silenced": {"silenced": 0.1},
     "hidden_batch": {"hidden_batch": 0.25},

@@ -153,8 +153,9 @@ def global_shift(training: TrainingRegions, question: Question) -> dict[str, flo
         splits = training.splits
         unsure = (*splits.doubts, *splits.rivals, *([] if splits.curve is None else [_CURVE_DOUBT * splits.curve]))
         doubts = [sample_effect(doubt.mean(0), question)[0] for doubt in unsure]
-        error = float(np.sqrt(error**2 + np.nanmean(training.usage) ** 2 * np.square(doubts).sum() + 1e-12))
-        margin = float(special.stdtrit(df, 0.975)) * error
-        p_value = float(2 * special.stdtr(df, -abs(shift) / error))
+        whole = float(np.sqrt(error**2 + np.nanmean(training.usage) ** 2 * np.square(doubts).sum() + 1e-12))
+        freedom = df * (whole / (error + 1e-9)) ** 4  # Satterthwaite's: only the scatter is estimated from few samples
+        margin = float(special.stdtrit(freedom, 0.975)) * whole
+        p_value = float(2 * special.stdtr(freedom, -abs(shift) / whole))
         found |= {"shift_low": max(shift - margin, -1), "shift_high": min(shift + margin, 1), "shift_p_value": p_value}
     return found

@@ -16,6 +16,7 @@ from utrswitch.switching.constants import (
     HIDDEN_FALL,
     LONGEST_FRAGMENT,
     OUTLYING,
+    SELDOM,
     SHORTEST_PART,
 )
 from utrswitch.switching.counting.region_counts import RegionCounts
@@ -26,15 +27,18 @@ _SLACK, _STRETCH = END_SLACK // BIN, LONGEST_FRAGMENT // BIN
 _SURE_INTRUDER = 100  # a log likelihood ratio
 
 
-def learn_fall_share(binned: RegionCounts, profile: Profile, biases: Biases, bumps: np.ndarray) -> float:
-    """Of the regions whose coverage runs past the annotated end, the share in which it falls there."""
+def learn_fall_share(binned: RegionCounts, profile: Profile, biases: Biases, bumps: np.ndarray) -> tuple[float, bool]:
+    """Of the regions whose coverage runs past the annotated end, the share in which it falls there.
+
+    Also whether the reads, and not only the prior, show that to be common.
+    """
     beyond = np.flatnonzero(binned.extent > binned.annotated).tolist()
     evidence = np.array([_fall_at_annotated_end(binned, profile, biases, bumps, region) for region in beyond])
     share = HIDDEN_FALL  # with few regions it stays there, so coverage is followed only where a fall is ruled out
     for _ in range(30):
         falls = (share * evidence / (share * evidence + 1 - share)).sum()
         share = (falls + HIDDEN_FALL * FEW_GENES) / (len(beyond) + FEW_GENES)
-    return float(share)
+    return float(share), bool(falls > max(SELDOM * len(beyond), 1))
 
 
 def settle_ends(

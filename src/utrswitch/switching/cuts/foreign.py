@@ -71,7 +71,7 @@ def refusals(binned: RegionCounts, outlines: RegionOutlines, biases: Biases, sid
     return np.select([silent.any(1), foreign.any(1)], [SILENT, RISING], "")
 
 
-def may_be_antisense(binned: RegionCounts, outlines: RegionOutlines, site: np.ndarray, fall_share: float) -> np.ndarray:
+def may_be_antisense(binned: RegionCounts, outlines: RegionOutlines, site: np.ndarray, are_common: bool) -> np.ndarray:
     """Without strands, coverage past the annotated end may be another transcript's. Could that make a change at `site`?
 
     It could where pooled density does not fall there, which is where that transcript would begin. Where such
@@ -79,4 +79,4 @@ def may_be_antisense(binned: RegionCounts, outlines: RegionOutlines, site: np.nd
     """
     near = site[:, None] + np.array([-SHORTEST_PART, SHORTEST_PART + 1])
     after, before = (binned.sums(values, near)[:, 0] for values in (outlines.chance, outlines.prior))
-    return binned.unstranded & (outlines.end > binned.annotated) & ((after < before / DIM) | (fall_share > SELDOM))
+    return binned.unstranded & (outlines.end > binned.annotated) & ((after < before / DIM) | are_common)

@@ -35,6 +35,7 @@ class Texture:
     clumping: float  # as `profile` has it
     bumps: np.ndarray  # as `staircase` has them
     fall_share: float  # as `ends` has it
+    falls_are_common: bool
     body_gap: np.ndarray  # the mean and the unexplained variance of log density in a gene's body over its region's
     trust: np.ndarray  # for each kind of mark, how much more often it is a site than the binned's landmarks say
 
@@ -83,7 +84,7 @@ def learn_texture(binned: RegionCounts, biases: Biases) -> Texture:
     return Texture(
         clumping,
         bumps,
-        learn_fall_share(binned, profile, biases, bumps),
+        *learn_fall_share(binned, profile, biases, bumps),
         learn_body_gap(binned, profile, biases, bumps),
         _learn_trust(binned, flat, biases, prior, _some(bounds, _TRUST_BINS), bumps),
     )

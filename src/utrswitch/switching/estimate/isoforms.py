@@ -3,7 +3,7 @@
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.constants import BIN, SITES_A_REGION
+from utrswitch.switching.constants import BIN
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.counting.sequence import Landmarks
 from utrswitch.switching.cuts.outlines import RegionOutlines
@@ -14,9 +14,9 @@ from utrswitch.switching.test.question import Question
 
 Sides = tuple[np.ndarray, np.ndarray, np.ndarray]  # by column, as `change_evidence` takes them
 
-# The power to which the reads' evidence is taken, and the odds needed. These invent a site in 4% of two-site genes.
-# Bumps mislead more often than their model says, which matters once there are landmarks to weigh them against.
-_READS_ALONE, _WITH_GENOME, _WITH_ATLAS = (1.0, 0.8), (0.5, 1.0), (0.5, 0.78)
+# The odds that a further site needs. They invent one in up to 5% of simulated two-site genes. Signals are so common
+# that a bump often has one near, so with those alone more is asked.
+_ODDS_NEEDED, _WITH_SIGNALS_ALONE = 0.8, 4.0
 _APART = 15  # bins between sites
 _CHANGING = 0.4  # the chance that a further site also differs between the sides
 _CHANGE_COST = 2.0  # in log likelihood, for the size of that difference being free
@@ -37,7 +37,7 @@ def further_sites(
     sites = np.zeros((len(binned), MAX_STEPS, 3), int)
     sites[:, 0] = first
     growing, profile = first[:, 0] > 0, outlines.profile
-    power, needed = _WITH_ATLAS if landmarks.atlas else _WITH_GENOME if landmarks.genome else _READS_ALONE
+    needed = _WITH_SIGNALS_ALONE if landmarks.genome and not landmarks.atlas else _ODDS_NEEDED
     for slot in range(1, MAX_STEPS):
         cuts = np.where(sites[:, :, 0] > 0, sites[:, :, 0] - biases.lag, -1)
         edges = np.sort(np.column_stack([cuts.clip(0), outlines.tested]), axis=1)[growing] + binned.first[growing, None]
@@ -56,8 +56,7 @@ def further_sites(
             outlines.bumps,
             biases.falling,
         )
-        tempered = odds**power * (SITES_A_REGION**slot * outlines.prior) ** (1 - power)
-        growing = np.bincount(binned.owner, tempered, len(binned)) > needed
+        growing = np.bincount(binned.owner, odds, len(binned)) > needed
         if not growing.any():
             break
         log_chance = np.where(odds > 0, np.log((odds / outlines.landmarks).clip(1e-300)), -np.inf)

@@ -15,6 +15,7 @@ from utrswitch.switching.bias.biases import Biases, decay_terms, gc_terms
 from utrswitch.switching.constants import (
     CORRECTION_DOUBT,
     FLOOR_PRIOR,
+    LEAST_FALL,
     LEAST_ISOFORM_SHARE,
     LEVEL_DOUBT,
     MINOR_SHARE,
@@ -107,7 +108,8 @@ class EventBatch:
         region = np.repeat(np.arange(len(candidates)), [len(candidate.cuts) for candidate in candidates])
         self._plus = np.array([candidate.region.strand == "+" for candidate in candidates], bool)
         main, weight = [cut.comparison for cut in self._cuts], np.array([cut.weight for cut in self._cuts])
-        self._main = self._compare(main, region, np.arange(len(main)), weight)
+        unsure = ((1 - self._chance[region]) / MINOR_SHARE).clip(max=1)
+        self._main = self._compare(main, region, np.arange(len(main)), weight, unsure)
         self.splits = self._main.splits
         self.checks: Splits | None = self._needed_checks()
         self.reads = self._main.reads[np.searchsorted(region, np.arange(len(candidates)))].sum(1)
@@ -215,8 +217,14 @@ class EventBatch:
         return np.where(self._plus[region, None], places + 1, -places)
 
     def _compare(
-        self, comparisons: Sequence[WindowPair], region: np.ndarray, number: np.ndarray, weight: np.ndarray
+        self,
+        comparisons: Sequence[WindowPair],
+        region: np.ndarray,
+        number: np.ndarray,
+        weight: np.ndarray,
+        unsure: np.ndarray | float = 0.0,
     ) -> _Compared:
+        """`unsure` runs from 0, for an end that pooled reads show beyond doubt, to 1."""
         windows, biases, size = self._windows, self._biases, len(comparisons)
         sides = [side for comparison in comparisons for side in (comparison.proximal, comparison.distal)]
         member = np.array([windows.number[window] for side in sides for window in side], int)
@@ -237,6 +245,12 @@ class EventBatch:
         raw, shown, background = by_side(reads), by_side(signal * relative), by_side(own * bases)
         expected = with_background(shown, background, raw)
         plain, decayed, clean, offset = map(parts.log_odds, (by_side(signal), by_side(signal * decay), shown, expected))
+        # An end is looked for where coverage stands above its floor, so a bump in the background is what gets found.
+        bump = (reads.sum(1) / (own * bases).sum(1).clip(1e-9)).clip(1, LEAST_FALL)
+        bump **= np.broadcast_to(unsure, size)[owner // 2] * (windows.floor[member] >= 0)
+        bumped = bump[:, None] * own * bases
+        rest = np.maximum(signal - (bumped - own * bases).sum(1, keepdims=True), LEAST_ISOFORM_SHARE * signal)
+        rivals = (shown, by_side(usual * bases)), (by_side(rest * relative), by_side(bumped))
         scale = 1 / bases.clip(1) / relative / biases.decay(distance)[:, None]
         amount = by_side((reads - own * bases).clip(0) * scale)
         nested, within = (np.array([c.whole == side for c in comparisons], bool) for side in ("proximal", "distal"))
@@ -258,7 +272,7 @@ class EventBatch:
             mixing=np.where(nested | within, (1 - part) ** 2 + (LEVEL_DOUBT * part) ** 2, 1),
             curve=clean - plain,
             doubts=(CORRECTION_DOUBT * (decayed - plain), CORRECTION_DOUBT * (offset - clean)),
-            rivals=(parts.log_odds(with_background(shown, by_side(usual * bases), raw)) - offset,),
+            rivals=tuple(parts.log_odds(with_background(*rival, raw)) - offset for rival in rivals),
             **parts.geometry(raw.sum(2), by_side(bases[:, 0]), by_side(telling * signal[:, 0]) / by_side(signal[:, 0])),
         )
         usage = amount[:, 1] / np.where(whole > 0, whole, np.nan)

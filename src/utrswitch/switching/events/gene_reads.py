@@ -37,6 +37,7 @@ class Pooling:
     lag: int  # a site lies so many bases past its fall
     margin: int  # libraries fade differently over so many bases before it
     overhang: int  # how far into an intron a read is counted if it is not aligned across the junction
+    unstranded: bool
 
 
 class GeneReads:

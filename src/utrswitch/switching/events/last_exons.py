@@ -1,6 +1,7 @@
 """A gene's expressed last exons, annotated or not, and the cuts between them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from utrswitch.switching.constants import (
     EVENT_WINDOW,
@@ -14,7 +15,7 @@ from utrswitch.switching.counting.layout import BIN
 from utrswitch.switching.events.anatomy import Stretch
 from utrswitch.switching.events.candidate import Candidate, Cut, Window, WindowPair
 from utrswitch.switching.events.gene_reads import GeneReads, window_bases
-from utrswitch.switching.events.splice_sites import Splice, total_flow
+from utrswitch.switching.events.splice_sites import UNKNOWN, Splice, total_flow
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,9 @@ class LastExonSearch(GeneReads):
             strays = self.strays(self.gene.splices.donors(self.gene.exons[0][0], stretch.start), (), density)
             if strays and stretch.start > self.gene.known[-1][1]:
                 return None
+            late = self.gene.splices.donors(self._last_sure_donor + 1, stretch.start)
+            if total_flow(late) >= MINOR_SHARE * density:
+                return None
             joined = self.would_show(density) and not strays
         opening = stretch._replace(end=min(fall.edge, stretch.start + EVENT_WINDOW))
         place = fall.edge + lag, fall.low - 1, fall.high - 1 + lag, stretch.end
@@ -97,7 +101,14 @@ class LastExonSearch(GeneReads):
 
     def _from_the_gene(self, entries: list[Splice], density: float) -> bool:
         donors = {end for _, end in self.gene.known} | {opening.start for opening in self.gene.last_exons}
-        return total_flow(entry for entry in entries if entry.partner in donors) * LEAST_FALL >= density
+        own = (entry for entry in entries if entry.partner in donors and entry.partner <= self._last_sure_donor)
+        return total_flow(own) * LEAST_FALL >= density
+
+    @cached_property
+    def _last_sure_donor(self) -> int:
+        """Without strands, an intron that begins in or past the final exon may be that of a facing transcript."""
+        starts = (span(self.pooling.regions[opening.number])[0] for opening in self.gene.last_exons)
+        return max(starts) if self.pooling.unstranded else UNKNOWN
 
     def _cuts_between(self, terminals: list[_Terminal]) -> tuple[Cut, ...]:
         windows, first = [], terminals[0]

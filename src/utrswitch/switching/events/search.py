@@ -66,7 +66,8 @@ def find_candidates(
         float(biases.dispersion.mean() * model.texture.clumping),
     )
     overhang = round(max(library.read_length for library in surveyed)) + int(survey.shift.max()) + SITE_DOUBT
-    layout = GeneLayout(regions, survey, len(surveyed) / len(libraries), is_unstranded(libraries))
+    unstranded = is_unstranded(libraries)
+    layout = GeneLayout(regions, survey, len(surveyed) / len(libraries), unstranded)
     expressed = [gene for gene in genes if survey.reads[gene].max() >= settings.min_reads]
     found: list[Candidate] = []
     for chrom, own in groupby(expressed, lambda gene: regions[gene[0]].chrom):
@@ -77,7 +78,7 @@ def find_candidates(
         reads = grid.pooled(surveyed, sources, settings.workers) / dispersion
         coverage = pool(reads, grid.exposure().astype(float), laid_out, regions, model.texture.bumps)
         pooling = Pooling(
-            regions, survey.extent, basis, coverage, model.texture.bumps, dispersion, lag, margin, overhang
+            regions, survey.extent, basis, coverage, model.texture.bumps, dispersion, lag, margin, overhang, unstranded
         )
         for anatomy in laid_out:
             found += GeneEvents(anatomy, pooling).candidates(settings.events)

@@ -177,7 +177,7 @@ class TandemBatch:
         members[question.libraries] = question.side[:, None] == [-1, 1]
         refusal = refusals(self.binned, self.outlines, self.biases, members)
         clear = np.bincount(splits.region, evidence, len(stop)) > _CLEAR
-        antisense = may_be_antisense(self.binned, self.outlines, found[:, 0], self.texture.fall_share)
+        antisense = may_be_antisense(self.binned, self.outlines, found[:, 0], self.texture.falls_are_common)
         refusal = np.where(clear & antisense, NEIGHBOUR, refusal)[region]
         return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found), refusal=refusal)
 
