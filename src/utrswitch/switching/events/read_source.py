@@ -11,17 +11,18 @@ from utrswitch.design.plan import Plan
 from utrswitch.reference.region import Region
 from utrswitch.settings.switching import ChangepointSettings
 from utrswitch.switching.bias.fit import learn_biases
+from utrswitch.switching.constants import END_SLACK
 from utrswitch.switching.counting.layout import BIN
 from utrswitch.switching.counting.region_counts import RegionCounts, count_regions
 from utrswitch.switching.counting.sequence import Landmarks
-from utrswitch.switching.counting.survey import RegionSurvey, survey_regions
+from utrswitch.switching.counting.survey import RegionSurvey, is_unstranded, survey_regions
 from utrswitch.switching.cuts.outlines import learn_texture
 from utrswitch.switching.events.batch import EventBatch, Windows, count_windows
 from utrswitch.switching.events.candidate import Candidate
 from utrswitch.switching.events.search import basis_of_ends, end_bases, find_candidates, genes_of
 from utrswitch.switching.events.sources import ReadModel, Work, learnt_regions, shard_numbers
 from utrswitch.switching.events.splice_sites import read_introns, remembering_introns
-from utrswitch.switching.events.splicing import refuse_whole_genes, utr_introns, without_splicing
+from utrswitch.switching.events.splicing import refuse_whole_genes, utr_introns, without_facing_exons, without_splicing
 from utrswitch.switching.events.tandem import TandemBatch
 from utrswitch.switching.test.batch import TandemRegions, Untested, region_rows, untested_reasons
 from utrswitch.switching.test.controls import control_splits
@@ -77,11 +78,18 @@ class ReadSource:
         basis = end_bases(self._regions, model.survey, self._settings.max_extension)
         deep = index[self._deep(model.survey)[index]]
         introns = utr_introns(
-            self._regions, deep, model.survey.extent, self._libraries, self._introns_of, self._settings.workers
+            self._regions,
+            deep,
+            model.survey.extent + END_SLACK,
+            self._libraries,
+            self._introns_of,
+            self._settings.workers,
         )
 
         def review(found: Findings, question: Question) -> Findings:
             found = without_splicing(found, question, self._regions, introns, model.biases.lag * BIN)
+            if introns.from_reads and is_unstranded(self._libraries):
+                found = without_facing_exons(found, introns)
             return replace(found, tests=found.tests.assign(end_basis=basis_of_ends(found.tests, model.survey, basis)))
 
         return replace(work, review=review)

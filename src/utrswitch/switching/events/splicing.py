@@ -1,7 +1,7 @@
 """In RNA-seq, a change in splicing within a last exon leaves the same step as a change of poly(A) site."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -13,14 +13,17 @@ from utrswitch.errors import InputError
 from utrswitch.reference.region import Region
 from utrswitch.stats.overlaps import points_inside
 from utrswitch.switching.constants import (
+    END_SLACK,
     FEWEST_EVENT_READS,
     LEAST_FALL,
     LEAST_ISOFORM_SHARE,
     LEVEL_DOUBT,
     MINOR_SHARE,
+    SELDOM,
     SITE_DOUBT,
 )
 from utrswitch.switching.counting.geometry import span
+from utrswitch.switching.cuts.foreign import NEIGHBOUR
 from utrswitch.switching.events.splice_sites import (
     UNKNOWN,
     Introns,
@@ -141,13 +144,29 @@ def without_splicing(
         allowed = np.where(doubt > 0, 2 * special.ndtr(-np.abs(effect) / error), 0)
         for column in tests.columns.intersection(["p_value", "p_middle"]):
             tests.loc[labels, column] = np.maximum(tests.loc[labels, column], allowed)
-    withdrawn = tests["order"][spliced]
+    return _withdrawn(replace(found, tests=tests), spliced, "at_splice_site")
 
-    def others(table: pd.DataFrame) -> pd.DataFrame:
-        return table[~table["order"].isin(withdrawn)]
 
-    tests = tests.assign(status=tests["status"].mask(spliced, "at_splice_site"), p_value=tests["p_value"].mask(spliced))
-    return Findings(tests, others(found.sample_usage), others(found.segments))
+def without_facing_exons(found: Findings, introns: UtrIntrons) -> Findings:
+    """For reads with no strand. Coverage past the annotated end that is spliced may be another transcript's.
+
+    It is what the last exon of a facing transcript looks like, and the gene's own end would then pass for a site.
+    """
+    tests = found.tests
+    row = pd.Index(tests["order"]).get_indexer(introns.region)
+    own = tests.iloc[row]
+    first = own["start"].where(own["strand"] == "+", own["end"])
+    site, end = ((own[name] - first).abs().to_numpy(float) + 1 for name in ("site", "end_used"))
+    distal = own["order"].map(found.sample_usage.groupby("order")["reads_distal"].sum()).to_numpy(float)
+    beyond = np.minimum(end, introns.donor) > (own["end"] - own["start"]).to_numpy() + END_SLACK
+    used = introns.flow.sum(1) * (end - site) >= SELDOM * distal
+    return _withdrawn(found, np.isin(np.arange(len(tests)), row[(row >= 0) & beyond & used]), NEIGHBOUR)
+
+
+def _withdrawn(found: Findings, chosen: np.ndarray, status: str) -> Findings:
+    tests, orders = found.tests, found.tests["order"][chosen]
+    tests = tests.assign(status=tests["status"].mask(chosen, status), p_value=tests["p_value"].mask(chosen))
+    return Findings(tests, *(table[~table["order"].isin(orders)] for table in (found.sample_usage, found.segments)))
 
 
 def _explained(
