@@ -1,6 +1,7 @@
 """The constants that can reach a calibrated p-value, each with its source. docs/methods.md explains the model.
 
-Not listed are grids, starting values, numbers of rounds and tolerances, which belong to the arithmetic of a fit.
+Not listed are grids, starting values, numbers of rounds, tolerances and bounds on the work. Some weak priors and
+clipping bounds also stand as literals in the fits of `bias/`, `counting/` and `cuts/`.
 """
 
 # Variance between samples
@@ -38,7 +39,7 @@ RARE = 0.005  # a p-value that rules chance out, for a factor between the sides 
 COPY_SCATTER = 0.35  # of counting noise; MAQC's two base callings give far less, and replicates 1 or more
 
 # Last-exon, intronic and counted events
-LEAST_ISOFORM_SHARE = 0.03  # of the main last exon's density, for another end to be tested; as for a region's end
+LEAST_ISOFORM_SHARE = 0.03  # of the main last exon's density, for reads to count as an isoform's; judged
 MINOR_SHARE = 0.15  # reads of another origin under this share cannot fake a change; judged, at half a bump's size
 LEAST_FALL = 3.0  # the fold by which coverage falls at an end; judged, above the bumps of real libraries
 FEWEST_EVENT_READS = 15  # pooled, to see a fall or to miss a junction; a Poisson count this large is good to a quarter
@@ -61,11 +62,11 @@ USUAL_FRAGMENT, LONGEST_FRAGMENT = 200, 400  # a first guess, and a bound; the r
 START_UP = 300  # from a transcript's start, few whole fragments end nearer than this
 
 # Coverage: conventions, each used wherever its word applies
-FEW_READS, FEW_GENES = 5, 5  # the least that counts as evidence, and what a first guess is worth against the data
+FEW_READS = 5  # the least that counts as evidence
+PSEUDO_COUNT = 2.0  # added to the reads of a split; the bias that this leaves is worked out, and removed
 OUTLYING = 3.0  # standard deviations
 SELDOM = 0.1  # the chance of what should seldom be, and a share too small to matter
 DIM = 4  # so many times less coverage is another level altogether, not a bump
-EXPRESSED = 0.03  # of a region's density; the least that is still taken for its own
 
 # Coverage: the libraries' biases
 WINDOW_VARIANCE = 0.02  # of a library's log density in a window, beyond counting; BrainSpan and the cerebellum
@@ -82,5 +83,7 @@ SITES_A_REGION = 0.6  # prior odds of a site in 1 kb of 3'UTR; each further site
 NEAREST_STEP, SHORTEST_PART = 10, 4  # bins between sites that reads can tell apart, and on each side of a cut
 CUTS = 16  # tested in a region, and as many middle parts; a bound on the work
 HIDDEN_FALL = 0.3  # the chance that a neighbour's reads hide a gene's end; chosen in simulation
+SURE_INTRUDER = 100  # a log likelihood ratio, beyond which more than counting noise is at work; judged
+CLEAR_CHANGE = 50  # weight over p-value; with less, a change is too unsure to say what kind it is; judged
 SIGNAL_OFFSET, SIGNAL_SD = 21, 6  # from a poly(A) signal's first base to the cleavage, as usual in mammals
 UNMARKED, AT_ANNOTATED_END = 0.2, 40  # sites with no signal or atlas entry, and the odds of an annotated end; relearnt

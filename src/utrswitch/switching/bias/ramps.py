@@ -12,10 +12,10 @@ from utrswitch.coverage.library import Library
 from utrswitch.switching.constants import (
     BIN,
     END_SLACK,
-    FEW_GENES,
     LONGEST_FRAGMENT,
     MARGIN,
     OUTLYING,
+    PRIOR_ROWS,
     SELDOM,
     USUAL_FRAGMENT,
     WINDOW_VARIANCE,
@@ -38,7 +38,7 @@ def learn_ramps(
     distance = (np.arange(RAMP + _PLATEAU) + 0.5) * BIN
     seen, ends = _pooled_ramp(counts.sum(2), exposure * np.exp(-mean_slope * distance / 1000))
     usual = np.mean([_usual_ramp(library, distance[:RAMP]) for library in libraries], axis=0)
-    guessed = FEW_GENES / (FEW_GENES + ends)
+    guessed = PRIOR_ROWS / (PRIOR_ROWS + ends)
     pooled = (guessed * usual + (1 - guessed) * seen).clip(1e-3)
     # What a few ends show may be their own switches.
     ramps = pooled * _relative_ramps(counts, slopes, pooled) ** (1 - guessed)

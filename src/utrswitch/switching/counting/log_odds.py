@@ -6,8 +6,8 @@ from math import exp, log
 import numpy as np
 
 from utrswitch.stats.jit import kernel
+from utrswitch.switching.constants import PSEUDO_COUNT
 
-PSEUDO_COUNT = 2.0
 _TABLE_SIZE = 256
 _TABLE_MIDDLE = 4.0  # the table is even in mean / (mean + this)
 

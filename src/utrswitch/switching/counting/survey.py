@@ -12,9 +12,9 @@ from utrswitch.switching.constants import (
     BIN,
     BODY_WINDOW,
     END_SLACK,
-    EXPRESSED,
     FEW_READS,
     INTRON_WINDOWS,
+    LEAST_ISOFORM_SHARE,
     LONGEST_FRAGMENT,
     NEAREST_STEP,
     OUTLYING,
@@ -108,7 +108,7 @@ def _expression_ends(
             width += bases[x]
             if width > 0 and (width >= START_UP or x == annotated - 1):
                 top = max(top, reads[region] / width)
-        floor = min(EXPRESSED * top + 1.5 * background[region], top / 2)
+        floor = min(LEAST_ISOFORM_SHARE * top + 1.5 * background[region], top / 2)
         end = _last_above(y, bases, 0, annotated, floor, annotated)[0]
         recent = _density(y, bases, end - START_UP // BIN, end)
         missing = (recent - floor) * bases[end:annotated].sum()

@@ -6,7 +6,7 @@ The body only sharpens the scale of usage. It never enters a test, where a chang
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.constants import BIN, BODY_WINDOW, BODY_WINDOWS, DRIFT, FEW_GENES, OUTLYING, USUAL_BUMPS
+from utrswitch.switching.constants import BIN, BODY_WINDOW, BODY_WINDOWS, DRIFT, OUTLYING, PRIOR_ROWS, USUAL_BUMPS
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.profile import Profile
 
@@ -26,7 +26,7 @@ def learn_body_gap(binned: RegionCounts, profile: Profile, biases: Biases, bumps
     used = (bases > 0) & (variance < 0.4)
     if not used.any():
         return np.array([0, USUAL_BUMPS[1]])
-    centre, trust = np.median(gap[used]), used.sum() / (used.sum() + FEW_GENES)
+    centre, trust = np.median(gap[used]), used.sum() / (used.sum() + PRIOR_ROWS)
     excess = max((1.48 * np.median(np.abs(gap[used] - centre))) ** 2 - np.median(variance[used]), 0)
     return np.array([trust * centre, trust * excess + (1 - trust) * USUAL_BUMPS[1]])
 

@@ -11,20 +11,20 @@ from utrswitch.switching.bias.biases import Biases
 from utrswitch.switching.constants import (
     BIN,
     END_SLACK,
-    EXPRESSED,
-    FEW_GENES,
     HIDDEN_FALL,
+    LEAST_ISOFORM_SHARE,
     LONGEST_FRAGMENT,
     OUTLYING,
+    PRIOR_ROWS,
     SELDOM,
     SHORTEST_PART,
+    SURE_INTRUDER,
 )
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.profile import Profile
 from utrswitch.switching.cuts.staircase import fall_evidence, find_steps
 
 _SLACK, _STRETCH = END_SLACK // BIN, LONGEST_FRAGMENT // BIN
-_SURE_INTRUDER = 100  # a log likelihood ratio
 
 
 def learn_fall_share(binned: RegionCounts, profile: Profile, biases: Biases, bumps: np.ndarray) -> tuple[float, bool]:
@@ -37,7 +37,7 @@ def learn_fall_share(binned: RegionCounts, profile: Profile, biases: Biases, bum
     share = HIDDEN_FALL  # with few regions it stays there, so coverage is followed only where a fall is ruled out
     for _ in range(30):
         falls = (share * evidence / (share * evidence + 1 - share)).sum()
-        share = (falls + HIDDEN_FALL * FEW_GENES) / (len(beyond) + FEW_GENES)
+        share = (falls + HIDDEN_FALL * PRIOR_ROWS) / (len(beyond) + PRIOR_ROWS)
     return float(share), bool(falls > max(SELDOM * len(beyond), 1))
 
 
@@ -89,12 +89,12 @@ def _intruder_start(counts: np.ndarray, exposure: np.ndarray, flank: np.ndarray)
     # No stretch that a foreign transcript covers can be much emptier than the flank.
     reads, width = (np.convolve(values, np.ones(_STRETCH))[_STRETCH - 1 :] for values in (counts.sum(1), exposure))
     emptier = reads + 2 * np.sqrt(reads + 1) < flank.sum() * width / 2
-    support[np.logical_or.accumulate(emptier[::-1])[::-1][_SLACK:-1]] = -_SURE_INTRUDER
-    support /= 1 + max(support.max(), 0) / _SURE_INTRUDER  # in deep regions, more than counting noise is at work
+    support[np.logical_or.accumulate(emptier[::-1])[::-1][_SLACK:-1]] = -SURE_INTRUDER
+    support /= 1 + max(support.max(), 0) / SURE_INTRUDER  # in deep regions, more than counting noise is at work
     chance = np.exp(support - support.max())
     if support.max() + np.log(chance.mean()) < 1:
         return None
-    return _SLACK + int(np.searchsorted(np.cumsum(chance), EXPRESSED * chance.sum()))
+    return _SLACK + int(np.searchsorted(np.cumsum(chance), LEAST_ISOFORM_SHARE * chance.sum()))
 
 
 def _expressed(binned: RegionCounts, region: int) -> slice:

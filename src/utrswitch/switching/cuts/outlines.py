@@ -9,9 +9,9 @@ from utrswitch.switching.bias.biases import Biases
 from utrswitch.switching.constants import (
     BIN,
     CUTS,
-    FEW_GENES,
     FEW_READS,
     NEAREST_STEP,
+    PRIOR_ROWS,
     SELDOM,
     SHORTEST_PART,
     SITES_A_REGION,
@@ -116,7 +116,7 @@ def _learn_trust(
     )
     for _ in range(30):
         seen, expected = ((values * trust).T @ (1 / (1 + values @ trust)) for values in (after, before))
-        trust *= (seen + FEW_GENES) / (expected + FEW_GENES * trust)
+        trust *= (seen + PRIOR_ROWS) / (expected + PRIOR_ROWS * trust)
     # The clearest step says how sites are shared among the kinds, but not how many a region has.
     return trust * before.sum() / (before @ trust).sum().clip(1e-300)
 

@@ -7,7 +7,7 @@ import numpy as np
 from utrswitch.stats.linear import nonnegative_fit
 from utrswitch.switching.bias.biases import Biases
 from utrswitch.switching.bias.fit import shared_noise, window_pairs
-from utrswitch.switching.constants import BIN, DIM, FEW_GENES, FEW_READS, OUTLYING, USUAL_BUMPS
+from utrswitch.switching.constants import BIN, DIM, FEW_READS, OUTLYING, PRIOR_ROWS, USUAL_BUMPS
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.staircase import log_density
 
@@ -55,7 +55,7 @@ def learn_clumping(binned: RegionCounts, biases: Biases) -> float:
         features = np.column_stack([np.full(len(expected) + 1, seen), np.append(reads[used], 0)])
         values, weight = (
             np.append(squares[used].clip(max=OUTLYING**2 * expected), seen),
-            np.append(expected**-2, FEW_GENES / clumping**2),
+            np.append(expected**-2, PRIOR_ROWS / clumping**2),
         )
         clumping, bumpiness = nonnegative_fit(features, values, weight)
         clumping = max(clumping, 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.constants import BIN, EXPRESSED
+from utrswitch.switching.constants import BIN, LEAST_ISOFORM_SHARE
 from utrswitch.switching.counting.background import expected_background
 from utrswitch.switching.counting.region_counts import RegionCounts
 from utrswitch.switching.cuts.ends import flank_edges
@@ -29,7 +29,7 @@ def cut_up(binned: RegionCounts, outlines: RegionOutlines, biases: Biases, edges
     reads, exposure = binned.sums(binned.counts, edges), binned.sums(binned.exposure, edges)
     background = expected_background(*binned.intron_density, binned.opening_level, biases.background)
     pooled = reads.sum(2)
-    signal = np.maximum(pooled - background.sum(1, keepdims=True) * exposure, EXPRESSED * pooled)
+    signal = np.maximum(pooled - background.sum(1, keepdims=True) * exposure, LEAST_ISOFORM_SHARE * pooled)
     if outlines.mix is not None:
         signal = outlines.mix * signal.sum(1, keepdims=True)
     centre = (edges[:, 1:] + edges[:, :-1]) * BIN / 2000

@@ -11,7 +11,7 @@ import pandas as pd
 
 from utrswitch.reference.region import Region
 from utrswitch.switching.bias.biases import Biases
-from utrswitch.switching.constants import BIN, CUTS, DIM, NEAREST_STEP, SELDOM, SHORTEST_PART
+from utrswitch.switching.constants import BIN, CLEAR_CHANGE, CUTS, DIM, NEAREST_STEP, SELDOM, SHORTEST_PART
 from utrswitch.switching.counting.geometry import last_bases
 from utrswitch.switching.counting.parts import SplitParts
 from utrswitch.switching.counting.region_counts import RegionCounts
@@ -28,7 +28,6 @@ from utrswitch.switching.test.question import Question
 from utrswitch.switching.test.splits import Splits, best_rows
 
 _BLIND_SITES = 3  # the most that a region has usage at
-_CLEAR = 50  # weight over p-value; with less, a change is too unsure to say what kind it is
 
 
 class TandemBatch:
@@ -164,7 +163,7 @@ class TandemBatch:
         parts, evidence = self._parts, splits.weight / p_value
         best = splits.number[best_rows(splits.region, evidence)]
         region, stop = parts.region[best], self.outlines.tested.copy()
-        shown = np.bincount(splits.region, evidence * np.isin(splits.number, self.middle))[region] > _CLEAR
+        shown = np.bincount(splits.region, evidence * np.isin(splits.number, self.middle))[region] > CLEAR_CHANGE
         stop[region[shown]] = self._edges[region, parts.stop[best]][shown]
         sides = self._sides(question)
         # Reads past the tested bins are left out, but a site can lie among them.
@@ -176,7 +175,7 @@ class TandemBatch:
         members = np.zeros((len(self.binned.counts), 2))
         members[question.libraries] = question.side[:, None] == [-1, 1]
         refusal = refusals(self.binned, self.outlines, self.biases, members)
-        clear = np.bincount(splits.region, evidence, len(stop)) > _CLEAR
+        clear = np.bincount(splits.region, evidence, len(stop)) > CLEAR_CHANGE
         antisense = may_be_antisense(self.binned, self.outlines, found[:, 0], self.texture.falls_are_common)
         refusal = np.where(clear & antisense, NEIGHBOUR, refusal)[region]
         return chosen, replace(choice, isoforms=self._isoforms(question, sides, region, found), refusal=refusal)
