@@ -97,7 +97,21 @@ def test_artefacts_give_no_false_calls_and_are_named(experiment, scenario, least
     assert_few_false(found)
     assert found.true_calls >= least_found * found.switching
     assert (results.switches()["status"] == "tested").sum() > 500
+    assert results.switches().query("event != 'tandem' and call != 'none'").empty
     assert warning in warnings_of(results) if warning else not warnings_of(results)
+
+
+def test_a_bump_in_one_groups_dna_is_no_intronic_site(experiment):
+    switches = experiment(scenario="dna", dna=(1.0, 30.0), genes=1000, seed=21).analyse().switches()
+    assert len(intronic := switches.query("event == 'intronic' and status == 'tested'")) > 10
+    assert (intronic["call"] == "none").all()
+
+
+def test_without_strands_a_spliced_transcript_past_a_short_annotation_is_no_longer_isoform(experiment):
+    data = experiment(scenario="hidden_neighbours,short_ends", switching=0, genes=300, depth=1500, seed=22)
+    switches = data.analyse().switches()
+    assert (switches["status"] == "overlaps_neighbour").sum() > 80  # three in five genes have such a transcript
+    assert (switches["call"] != "none").sum() <= 6
 
 
 def test_tracks_at_any_scale_find_most_of_what_reads_find(experiment):

@@ -66,11 +66,6 @@ def open_text(path: Path) -> Iterator[TextIO]:
             raise InputError(f"{path}: this is not UTF-8 text. {advice}") from None
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    with open_text(path) as text:
-        yield from checked_lines(path, text)
-
-
 def checked_lines(path: Path, text: TextIO) -> Iterator[str]:
     """Yield each line with its newline. A file that is one endless line is refused before it fills the memory."""
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):

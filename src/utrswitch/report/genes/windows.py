@@ -95,7 +95,6 @@ class Annotator:
                     switches[switches["region_id"].isin(best["region_id"])], switches, run.regions
                 )
         known = run.table(KNOWN_SITES)
-        self.has_known_sites = known is not None
         by_strand = () if known is None else known.groupby(["chrom", "strand"])["position"]
         self._known = {key: np.sort(positions.to_numpy(np.int64)) for key, positions in by_strand}
 
