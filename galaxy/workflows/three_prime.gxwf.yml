@@ -153,6 +153,7 @@ steps:
     tool_version: 0.2.0+galaxy0
     in:
       analysis: mbeta/results
+      references|fasta: Genome sequence
     state:
       method: calibrated
       testing:
@@ -164,7 +165,6 @@ steps:
         max_extension: 5000
         hidden_factors: 5
       references:
-        fasta: null
         polya_sites: null
         sites_from: null
         chrom_aliases: null
