@@ -80,6 +80,7 @@ def with_flank(region: Region) -> tuple[int, int]:
 def _counts_along(region: Region, before: ReadsBefore) -> np.ndarray:
     """The reads before each base of the spliced transcript, and after the last."""
     blocks = sorted([*region.exons, with_flank(region)])
-    bases = np.concatenate([np.arange(start, end) for start, end in blocks])
-    counts = np.diff(before(region, np.stack([bases, bases + 1])), axis=0)[0]
+    edges = [np.arange(start, end + 1) for start, end in blocks]
+    between_blocks = np.cumsum(list(map(len, edges)))[:-1] - 1
+    counts = np.delete(np.diff(before(region, np.concatenate(edges))), between_blocks)
     return np.concatenate([[0], np.cumsum(counts if region.strand == "+" else counts[::-1])])

@@ -89,7 +89,13 @@ class _Sampled:
 
     def counter(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         before = np.concatenate([[0], np.cumsum(weights)])
-        return lambda keys: before[self.keys.searchsorted(keys)]
+
+        def count(keys: np.ndarray) -> np.ndarray:
+            # A gene's keys are searched for among its own few rows.
+            first, last = self.keys.searchsorted([keys.min(), keys.max()]) if keys.size else (0, 0)
+            return np.asarray(before[first + self.keys[first:last].searchsorted(keys)])
+
+        return count
 
     def holds(self, spans: np.ndarray) -> np.ndarray:
         """Whether all rows of each span were read."""
