@@ -14,6 +14,7 @@ from utrswitch.results.isoforms import SPLICED_EVENTS
 from utrswitch.results.run_file import refuse_finished_run
 from utrswitch.settings.switching import CallSettings
 from utrswitch.stats.fdr import benjamini_hochberg, null_share
+from utrswitch.switching.constants import SELDOM
 from utrswitch.switching.test.directional import directional_calls
 from utrswitch.switching.test.tables import COUNT_COLUMNS, SWITCH_COLUMNS, read_tests
 
@@ -43,7 +44,8 @@ def call_switches(tests: pd.DataFrame, method: str, settings: CallSettings) -> p
 def _call_kind(tests: pd.DataFrame, method: str, settings: CallSettings) -> pd.DataFrame:
     switches = tests.reindex(columns=SWITCH_COLUMNS)
     p_value, shorter = switches["p_value"].to_numpy(float), switches["odds_ratio"].to_numpy(float) < 1
-    nulls = null_share(p_value) if method == "calibrated" else 1.0
+    # Null p-values are only about uniform, so a tenth of the adaptive level is held back.
+    nulls = min(null_share(p_value) / (1 - SELDOM), 1) if method == "calibrated" else 1.0
     switches["q_value"] = q_value = np.maximum(benjamini_hochberg(p_value) * nulls, p_value)
     asked = (q_value <= settings.alpha) & (
         shorter != (settings.direction == "lengthening") if settings.direction != "both" else True
