@@ -55,6 +55,8 @@ def find_factors(
         better = rows.settle(known, rows.start(guess, plain.noise))
         if better.evidence - plain.evidence < max(LEAST_GAIN * len(values), len(side) * np.log(len(values)) / 2):
             break
+        if better.moved < FEW / 2:  # so faint a pattern makes no false calls, and removing it costs every row power
+            break
         found.append(better)
     for index in range(len(found) if len(found) > 1 else 0):  # the first were fitted with the later ones as noise
         others = [_removable(each, design, side) for each in found[:index] + found[index + 1 :]]

@@ -39,7 +39,7 @@ def _fitted(
     rows_a_region: float,
     switching: float,
 ) -> tuple[np.ndarray, float]:
-    """The terms and their log likelihood, by EM. `switching` is the first guess at each kind of switch's share."""
+    """The terms and their log posterior, by EM. `switching` is the first guess at each kind of switch's share."""
     factors, chances = null_factors()
     prior = np.array(UNREPLICATED_TERMS) / (factors @ chances)
     # Small switches can be told from noise only by their excess in one direction, so they are fitted in that one.
@@ -59,4 +59,5 @@ def _fitted(
         leverage = still * factors / variance
         seen, due = ((leverage * values).sum(1) @ features * terms for values in (squared, 1))
         terms = (terms * seen + PRIOR_ROWS * prior) / (due + PRIOR_ROWS)
-    return terms, float(np.log(total).sum() / rows_a_region)
+    implausible = PRIOR_ROWS / 2 * (np.log(terms / prior) + prior / terms).sum()
+    return terms, float(np.log(total).sum() / rows_a_region - implausible)
