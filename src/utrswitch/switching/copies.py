@@ -23,6 +23,7 @@ def originals(splits: Splits, question: Question) -> np.ndarray:
     alike = (scatter < COPY_SCATTER) & (rows > 0)
     alike[alike] = special.chdtr(rows[alike], (rows * scatter)[alike]) < RARE / alike.size
     tested = np.unique(question.design.columns[:, -question.design.tested :], axis=0, return_inverse=True)[1]
+    tested = tested.ravel()  # numpy 2.0.0 gives a column
     reads = np.log1p(splits.distal + splits.proximal)
     for first, second in np.argwhere(np.triu(alike & (scatter < _SAME_READS) & (tested[:, None] != tested))):
         # Equal usage alone is what any table without noise has.
