@@ -21,7 +21,7 @@ requirements:
     - python >=3.11
     - anndata >=0.11
     - beautifulsoup4 >=4.13
-    - click >=8.2
+    - click >=8.2.1
     - h5py >=3.11
     - ipykernel >=6.29
     - itables >=2.5
