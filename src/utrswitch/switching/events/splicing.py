@@ -155,12 +155,17 @@ def without_facing_exons(found: Findings, introns: UtrIntrons) -> Findings:
     tests = found.tests
     row = pd.Index(tests["order"]).get_indexer(introns.region)
     own = tests.iloc[row]
-    first = own["start"].where(own["strand"] == "+", own["end"])
-    site, end = ((own[name] - first).abs().to_numpy(float) + 1 for name in ("site", "end_used"))
+    site, end = _isoform_lengths(own)
     distal = own["order"].map(found.sample_usage.groupby("order")["reads_distal"].sum()).to_numpy(float)
     beyond = np.minimum(end, introns.donor) > (own["end"] - own["start"]).to_numpy() + END_SLACK
     used = introns.flow.sum(1) * (end - site) >= SELDOM * distal
     return _withdrawn(found, np.isin(np.arange(len(tests)), row[(row >= 0) & beyond & used]), NEIGHBOUR)
+
+
+def _isoform_lengths(tests: pd.DataFrame) -> np.ndarray:
+    """Two rows: the bases from each region's start to its site, and to its end."""
+    first = tests["start"].where(tests["strand"] == "+", tests["end"])
+    return np.array([(tests[name] - first).abs().to_numpy(float) + 1 for name in ("site", "end_used")])
 
 
 def _withdrawn(found: Findings, chosen: np.ndarray, status: str) -> Findings:
@@ -180,8 +185,7 @@ def _explained(
     orders, owner = np.unique(introns.region[own], return_inverse=True)
     rows = pd.Index(found.tests["order"]).get_indexer(orders)
     tests = found.tests.iloc[rows]
-    first = tests["start"].where(tests["strand"] == "+", tests["end"])
-    site, end = ((tests[name] - first).abs().to_numpy(float)[owner] + 1 for name in ("site", "end_used"))
+    site, end = _isoform_lengths(tests)[:, owner]
     samples = found.sample_usage[found.sample_usage["order"].isin(orders)].sort_values("order", kind="stable")
     counted = samples[["reads_proximal", "reads_distal"]].to_numpy(float).reshape(len(orders), -1, 2)
     reach, flow = introns.reach[question.libraries], introns.flow[own][:, question.libraries]
